@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: MIT
+"""Fetches Debian packages without installing them.
+
+apt runs on private state, so it needs no privilege, checks signatures as
+usual and leaves the system's sources and lists alone.
+"""
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from . import cache
+from .host import Error, output, run
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+RELEASES = ("bookworm", "trixie")
+
+
+def mirror(suite: str, variable: str) -> str | None:
+    """The address from which this machine takes a suite."""
+    if os.environ.get(variable):
+        return os.environ[variable]
+    targets = output(["apt-get", "indextargets", "--no-release-info",
+                      "--format", "$(REPO_URI) $(RELEASE) $(COMPONENT)"])
+    for line in targets.splitlines():
+        if line.split()[1:] == [suite, "main"]:
+            return line.split()[0]
+    return None
+
+
+def sources(suite: str | None) -> list[str]:
+    host = cache.codename()
+    if host not in RELEASES:
+        raise Error("the VM is set up from the packages of Debian 12 or 13, "
+                    f"and this system is '{host}'; use a Debian container")
+    main = mirror(host, "M50_MIRROR")
+    if not main:
+        raise Error(f"apt has no source for '{host} main'; "
+                    "set M50_MIRROR to the address of a Debian mirror")
+    signed = f"[signed-by={KEYRING} arch=amd64]"
+    if suite:
+        return [f"{kind} {signed} {main} {suite} main"
+                for kind in ("deb", "deb-src")]
+    lines = [f"deb {signed} {main} {host} main"]
+    if security := mirror(f"{host}-security", "M50_SECURITY_MIRROR"):
+        lines.append(f"deb {signed} {security} {host}-security main")
+    return lines
+
+
+class Archive:
+    def __init__(self, state: Path, log: Path, suite: str | None) -> None:
+        self.state = state
+        self.log = log
+        for name in ("lists/partial", "cache", "parts"):
+            (state / name).mkdir(parents=True)
+        (state / "status").touch()
+        (state / "sources.list").write_text("\n".join(sources(suite)) + "\n")
+        (state / "apt.conf").write_text(f"""
+            Dir::Etc::SourceList "{state}/sources.list";
+            Dir::Etc::SourceParts "{state}/parts";
+            Dir::State::Lists "{state}/lists";
+            Dir::State::status "{state}/status";
+            Dir::Cache "{state}/cache";
+            APT::Sandbox::User "root";
+            APT::Default-Release "";
+            Acquire::Languages "none";
+            Acquire::Retries "3";
+            #clear APT::Update::Post-Invoke;
+            #clear APT::Update::Post-Invoke-Success;
+            """.replace("            ", ""))
+        self.get("update", "--error-on=any")
+
+    def get(self, *arguments: str) -> None:
+        run(["apt-get", "-c", self.state / "apt.conf", *arguments], self.log,
+            cwd=self.state)
+
+    def dependency(self, package: str, prefix: str) -> str:
+        """The package with this prefix that another one depends on."""
+        text = output(["apt-cache", "-c", self.state / "apt.conf", "depends",
+                       package])
+        found = re.search(rf"Depends: ({re.escape(prefix)}\S*)", text)
+        if not found:
+            raise Error(f"{package} depends on no {prefix}* package")
+        return found[1]
+
+    def unpack(self, packages: Sequence[str], into: Path) -> None:
+        self.get("download", *packages)
+        for deb in self.state.glob("*.deb"):
+            run(["dpkg-deb", "-x", deb, into], self.log)
+            deb.unlink()
+
+    def unpack_source(self, package: str, into: Path) -> None:
+        self.get("source", "--download-only", package)
+        control = next(self.state.glob(f"{package}_*.dsc"))
+        run(["dpkg-source", "--no-copy", "-x", control, into], self.log)
+
+
+@contextlib.contextmanager
+def opened(entry: Path, suite: str | None = None) -> Iterator[Archive]:
+    """A suite, or this system's release, for filling a cache entry."""
+    with tempfile.TemporaryDirectory(dir=entry) as state:
+        yield Archive(Path(state), entry / cache.LOG, suite)

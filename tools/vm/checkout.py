@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: MIT
+"""Builds what is stale of this checkout: the model, driver and programs.
+
+Everything is written under build/; the cache is only read.
+"""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from . import qemu_base
+from .host import BUILD, HERE, JOBS, ROOT, Error, output, say
+from .kernels import Kernel
+
+MODEL = ROOT / "qemu-device"
+# The model is compiled as QEMU compiles this device of its own.
+TEMPLATE = "hw/nvme/ctrl.c"
+
+
+def digest(files: Iterable[Path], *words: object) -> str:
+    state = hashlib.sha256(repr(words).encode())
+    for path in sorted(files):
+        state.update(bytes(path) + b"\0" + path.read_bytes())
+    return state.hexdigest()
+
+
+def refresh(target: Path, key: str, build: Callable[[], object]) -> None:
+    """Call build() unless target was last built from the same key."""
+    stamp = target.with_name(target.name + ".key")
+    if target.exists() and stamp.exists() and stamp.read_text() == key:
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    stamp.unlink(missing_ok=True)
+    build()
+    stamp.write_text(key)
+
+
+def qemu_command(field: str, ending: str) -> list[str]:
+    """One of the commands that built QEMU. They run in its objects folder."""
+    for step in json.loads((qemu_base.get() / "commands.json").read_text()):
+        if step["command"] and step[field].endswith(ending):
+            return shlex.split(step["command"])
+    raise Error(f"QEMU's build has no step for {ending}")
+
+
+def model_compiler() -> list[str]:
+    command = qemu_command("file", TEMPLATE)
+    return [*command[:command.index("-MD")], "-g", "-Werror"]
+
+
+def link_qemu(program: Path) -> None:
+    say("building the model into QEMU")
+    folder = qemu_base.get() / "objects"
+    compiler = model_compiler()
+
+    def compile_one(source: Path) -> str:
+        target = program.with_name(source.stem + ".o")
+        refresh(target, digest([source, *MODEL.glob("*.h")], folder, compiler),
+                lambda: output([*compiler, "-c", source, "-o", target],
+                               folder))
+        return str(target)
+
+    with ThreadPoolExecutor(JOBS) as pool:
+        objects = list(pool.map(compile_one, sorted(MODEL.glob("*.c"))))
+    linker = qemu_command("output", qemu_base.PROGRAM)
+    at = linker.index("-o")
+    # By rename, since the old program may be running.
+    fresh = program.with_name("linking")
+    linker[at:at + 2] = ["-o", str(fresh), *objects]
+    output([*linker, "-lm"], folder)
+    fresh.replace(program)
+
+
+def qemu() -> Path:
+    program = BUILD / "vm/qemu" / qemu_base.PROGRAM
+    refresh(program, digest(MODEL.glob("*.[ch]"), qemu_base.get()),
+            lambda: link_qemu(program))
+    return program
+
+
+def driver(kernel: Kernel) -> list[Path]:
+    """m50.ko and, for the debug kernel, the module of its KUnit suites."""
+    if not (ROOT / "Kbuild").exists():
+        return []
+    folder = BUILD / "vm" / kernel.name
+    order = folder / "modules.order"
+    options = ["CONFIG_DRM_ACCEL_M50_KUNIT_TEST=m"] * (kernel.name == "debug")
+    sources = [path for top in ("kernel", "uapi")
+               for path in (ROOT / top).rglob("*") if path.is_file()]
+
+    def build() -> None:
+        say(f"building the driver for the {kernel.name} kernel")
+        output([HERE / "kbuild", kernel.headers, folder, "-s", f"-j{JOBS}",
+                *options, "modules"])
+
+    refresh(order, digest([ROOT / "Kbuild", *sources], kernel, options), build)
+    names = {Path(line).stem for line in order.read_text().splitlines()}
+    return [path for path in sorted(folder.rglob("*.ko"))
+            if path.stem in names]
+
+
+def programs() -> None:
+    output(["make", "-s", f"-j{JOBS}", "vm-programs"], ROOT)

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+"""QEMU's command line: the board, the chips and the shared folders."""
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from .options import IOMMU_MODES
+
+FIRST_SLOT = 0x10
+# On a loaded host, the kernel's checks of its timers fail for no reason.
+KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 panic=-1 oops=panic
+    no_timer_check tsc=reliable mitigations=off nokaslr pcie_ports=native
+    cryptomgr.notests=1 printk.devkmsg=on
+    firmware_class.path=/run/m50/firmware""".split()
+
+
+def escaped(value: object) -> str:
+    return str(value).replace(",", ",,")
+
+
+def accelerator() -> list[str]:
+    # A /dev/kvm on a CPU without these flags hangs the guest.
+    usable = (os.access("/dev/kvm", os.R_OK | os.W_OK) and
+              re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
+    if os.environ.get("M50_ACCEL", "kvm" if usable else "tcg") == "kvm":
+        return ["-accel", "kvm,kernel-irqchip=split", "-cpu", "host"]
+    return ["-accel", "tcg,thread=multi",
+            "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"]
+
+
+def chips(options: Namespace) -> Iterator[str]:
+    """Ports and chips, such that PCI addresses rise with chip numbers."""
+    hotplug = "on" if options.hotplug else "off"
+    if options.switch:
+        yield (f"pcie-root-port,id=m50-uplink,bus=pcie.0,addr={FIRST_SLOT:x},"
+               "chassis=2,hotplug=off")
+        yield "x3130-upstream,id=m50-switch,bus=m50-uplink"
+    for chip in range(options.chips):
+        port = (f"xio3130-downstream,bus=m50-switch,addr={chip:x}"
+                if chip < options.switch else
+                f"pcie-root-port,bus=pcie.0,addr={FIRST_SLOT + chip:x}")
+        yield (f"{port},id=m50-port-{chip},chassis=1,slot={chip},"
+               f"hotplug={hotplug}")
+        # QEMU takes the last value, so one chip's own options come last.
+        properties = [escaped(text) for wanted in (None, chip)
+                      for which, text in options.device_opt if which == wanted]
+        yield ",".join([f"m50,id=m50-{chip},bus=m50-port-{chip}", *properties])
+
+
+def share(tag: str, folder: Path, access: str) -> list[str]:
+    return ["-fsdev", f"local,id={tag},path={escaped(folder)},{access},"
+            "security_model=none,multidevs=remap",
+            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+
+
+def arguments(options: Namespace, cwd: Path) -> list[str]:
+    words = ["-nodefaults", "-no-user-config", "-display", "none",
+             "-no-reboot", "-machine", "q35,sata=off,smbus=off,i8042=off",
+             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+             "-m", options.memory, "-smp", str(options.cpus), *accelerator()]
+    if options.iommu != "off":
+        words += ["-device", "intel-iommu,intremap=on"]
+    words += share("host", Path("/"), "readonly=on")
+    words += share("cwd", cwd, "readonly=off")
+    for device in chips(options):
+        words += ["-device", device]
+    line = [*KERNEL_ARGUMENTS, IOMMU_MODES[options.iommu], *options.append]
+    return [*words, "-append", " ".join(line)]
