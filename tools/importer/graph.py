@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: MIT
+"""Reads an ONNX file and walks its graph."""
+
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from . import Refusal, require
+from .module import Module, Shape, Tensor
+from .node import Node, read_tensor, type_name
+from .operators import OPERATORS
+
+MAX_FILE_BYTES = (1 << 31) - 1
+MAX_OPSET = 24
+DOMAINS = ("", "ai.onnx")
+DAMAGED = "it is not an ONNX model, or is truncated or corrupt"
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as error:
+        raise Refusal(f"{subject}: {error}") from error
+
+
+def _load(path: Path) -> tuple[onnx.GraphProto, int]:
+    require(not (path.is_char_device() or path.is_block_device()), "it is a device, not a file")
+    require(path.stat().st_size <= MAX_FILE_BYTES, "an ONNX file is smaller than 2 GiB")
+    data = path.read_bytes()
+    require(not data.startswith(b"version https://git-lfs"),
+            "it is a Git LFS pointer; fetch the model with 'git lfs pull'")
+    model = onnx.ModelProto()
+    try:
+        model.ParseFromString(data)
+    except (DecodeError, UnicodeDecodeError) as error:
+        raise Refusal(DAMAGED) from error
+    require(model.ir_version > 0 and model.graph.output, f"{DAMAGED} (no graph with outputs)")
+    versions = [entry.version for entry in model.opset_import if entry.domain in DOMAINS]
+    require(model.opset_import or model.ir_version < 3, f"{DAMAGED} (no opset)")
+    opset = max(versions, default=1)
+    require(1 <= opset <= MAX_OPSET, f"opset {opset} is unknown; export for {MAX_OPSET} or lower")
+    require(not model.graph.sparse_initializer, "sparse initializers are not supported")
+    return model.graph, opset
+
+
+def _declared_shape(value: onnx.ValueInfoProto) -> Shape:
+    """Return the sizes, with -1 for a symbolic one."""
+    return tuple(dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else -1
+                 for dim in value.type.tensor_type.shape.dim)
+
+
+def _input_shape(value: onnx.ValueInfoProto, batch: int) -> Shape:
+    require(value.type.HasField("tensor_type"), "only tensors are supported")
+    tensor = value.type.tensor_type
+    require(tensor.elem_type == onnx.TensorProto.FLOAT,
+            f"it has type {type_name(tensor.elem_type)}; an input must be float32")
+    shape = _declared_shape(value)
+    require(tensor.HasField("shape") and -1 not in shape[1:],
+            "only its first dimension may be symbolic; export the model with a fixed shape")
+    return tuple(batch if size < 0 else size for size in shape)
+
+
+def _check_output(value: onnx.ValueInfoProto, tensor: Tensor) -> None:
+    declared = _declared_shape(value)
+    require(not declared or len(declared) == len(tensor.shape)
+            and all(size in (-1, actual) for size, actual in zip(declared, tensor.shape)),
+            f"its shape is {list(tensor.shape)}, but the model declares {list(declared)}")
+
+
+def _describe(index: int, node: onnx.NodeProto) -> str:
+    name = repr(node.name) if node.name else f"#{index}"
+    return f"node {name} ({ascii(node.op_type)[1:-1]})"
+
+
+def convert(path: Path, batch: int) -> bytes:
+    """Return the module file for an ONNX file."""
+    graph, opset = _load(path)
+    module = Module()
+    values: dict[str, Tensor] = {}
+    used = {name for node in graph.node for name in node.input if name}
+    used.update(value.name for value in graph.output)
+
+    def find(name: str) -> Tensor:
+        require(name in values, f"no input, initializer or earlier node gives {name!r}")
+        return values[name]
+
+    # A missing operator is the reason that a user can least work around, so it comes first.
+    for index, proto in enumerate(graph.node):
+        with _about(_describe(index, proto)):
+            require(proto.domain in DOMAINS, f"domain {proto.domain!r} is not supported")
+            require(proto.op_type in OPERATORS, "the operator is not supported; see --help")
+    for stored in graph.initializer:
+        with _about(f"initializer {stored.name!r}"):
+            values[stored.name] = read_tensor(stored, path.parent)
+    for value in graph.input:
+        if value.name not in values:
+            readers = [_describe(i, n) for i, n in enumerate(graph.node) if value.name in n.input]
+            with _about(" of ".join([f"input {value.name!r}", *readers[:1]])):
+                values[value.name] = module.add_input(value.name, _input_shape(value, batch))
+    for index, proto in enumerate(graph.node):
+        with _about(_describe(index, proto)):
+            require(proto.output and proto.output[0] not in values, "it has no output of its own")
+            for name in proto.output[1:]:
+                require(name not in used, f"only its first output is supported, not {name!r}")
+            node = Node(proto, [find(name) if name else None for name in proto.input], opset,
+                        path.parent)
+            node.ignore("consumed_inputs")
+            values[proto.output[0]] = OPERATORS[proto.op_type](module, node)
+            node.check_all_taken()
+    for value in graph.output:
+        with _about(f"output {value.name!r}"):
+            _check_output(value, find(value.name))
+            module.add_output(value.name, find(value.name))
+    return module.serialise()
