@@ -7,6 +7,9 @@ B := build
 PYTHON := /usr/bin/python3
 
 PREFIX ?= /usr/local
+UDEVDIR ?= /etc/udev/rules.d
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 PKG_CONFIG ?= pkg-config
@@ -29,9 +32,10 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 include $(wildcard lib/build.mk tools/*/build.mk tests/*/build.mk Documentation/examples/build.mk)
 
-.PHONY: all user vm-programs test-programs clean
+.PHONY: all user module vm-programs test-programs libdrm
+.PHONY: install install-user install-module setup test demo lint docs clean
 
-all: user
+all: user module
 
 user: $(LIBRARIES) $(PROGRAMS)
 
@@ -39,9 +43,64 @@ vm-programs: user $(VM_PROGRAMS) $(GUEST_TESTS)
 
 test-programs: vm-programs $(HOST_TESTS)
 
-$(B)/obj/%.o: %.c
+libdrm:
+	@$(PKG_CONFIG) --exists libdrm || { \
+		echo "libdrm's headers are missing. On Debian, 'make setup' installs all that is needed." >&2; \
+		exit 1; }
+
+$(B)/obj/%.o: %.c | libdrm
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS_ALL) $(EXTRA_CFLAGS) -MMD -MP -c -o $@ $<
+
+ifneq ($(wildcard $(KDIR)/Makefile),)
+module:
+	+tools/vm/kbuild $(KDIR) $(B)/module modules
+
+install-module: module
+	+tools/vm/kbuild $(KDIR) $(B)/module INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+	$(if $(DESTDIR),,depmod $(KVER))
+	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/udev/70-m50.rules
+else
+module install-module:
+	@echo "m50.ko is left out: there are no kernel headers in $(KDIR)." >&2
+	@echo "Install linux-headers-$(KVER), or name a kernel's build folder with KDIR=." >&2
+	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
+endif
+
+install: install-user install-module
+
+DEST = $(DESTDIR)$(PREFIX)
+install-user: user
+	install -D -t "$(DEST)/bin" $(PROGRAMS)
+	install -D -m 644 -t "$(DEST)/include" $(wildcard lib/include/*.h*) uapi/m50_accel.h
+	install -D -t "$(DEST)/lib/m50" tools/m50-import
+	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py
+	ln -sf ../lib/m50/m50-import "$(DEST)/bin/m50-import"
+	cp -P --remove-destination $(LIBRARIES) "$(DEST)/lib"
+	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
+
+setup:
+	@tools/vm/install-packages tools/vm/packages.txt
+
+# The builds below are sub-makes, which start once set-up has installed the
+# tools that a build.mk may call while it is read.
+test: setup
+	@$(MAKE) -s -j$$(nproc) test-programs
+	@PYTHONPATH=tools:tests $(PYTHON) -m runner --host $(HOST_TESTS) --guest $(GUEST_TESTS)
+
+demo: setup
+	@tools/m50-vm --build-only
+	@tools/demo/run
+
+lint docs: PACKAGES := tools/vm/packages.txt tools/lint/packages.txt
+
+lint:
+	@tools/vm/install-packages $(PACKAGES)
+	@PYTHONPATH=tools $(PYTHON) -m lint
+
+docs:
+	@tools/vm/install-packages $(PACKAGES)
+	$(PYTHON) -m sphinx -q Documentation $(B)/html
 
 clean:
 	rm -rf $(B)

@@ -18,6 +18,7 @@ from .kernels import Kernel
 MODEL = ROOT / "qemu-device"
 # The model is compiled as QEMU compiles this device of its own.
 TEMPLATE = "hw/nvme/ctrl.c"
+KUNIT = "CONFIG_DRM_ACCEL_M50_KUNIT_TEST=m"
 
 
 def digest(files: Iterable[Path], *words: object) -> str:
@@ -87,7 +88,7 @@ def driver(kernel: Kernel) -> list[Path]:
         return []
     folder = BUILD / "vm" / kernel.name
     order = folder / "modules.order"
-    options = ["CONFIG_DRM_ACCEL_M50_KUNIT_TEST=m"] * (kernel.name == "debug")
+    options = [KUNIT] if kernel.name == "debug" else []
     sources = [path for top in ("kernel", "uapi")
                for path in (ROOT / top).rglob("*") if path.is_file()]
 

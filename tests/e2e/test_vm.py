@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: MIT
+"""m50-vm passes on what CMD does, and fails when the guest goes wrong."""
+
+import os
+import select
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from vm import kernels
+from vm.host import ROOT, output
+
+VM = [ROOT / "tools/m50-vm", "--chips", "0", "--timeout", "300"]
+FAULTY_MODULE = """
+#include <linux/module.h>
+#include <linux/slab.h>
+
+static int __init faulty_init(void)
+{
+    char *volatile block;
+
+    /* Many, since a stale copy of one pointer hides that one leak. */
+    for (int i = 0; i < 32; i++)
+        block = kmalloc(1234, GFP_KERNEL);
+    kfree(block);
+    return READ_ONCE(block[0]) & 0;
+}
+module_init(faulty_init);
+MODULE_LICENSE("Dual MIT/GPL");
+"""
+
+
+def boot(script, *options, arguments=(), stdin=b"", cwd=None):
+    return subprocess.run(
+        [*VM, *options, "--", "sh", "-c", script, "sh", *arguments],
+        input=stdin, cwd=cwd, capture_output=True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def built():
+    subprocess.run([*VM, "--build-only"], check=True)
+
+
+def test_command_runs_as_if_on_the_host(tmp_path):
+    folder = tmp_path / "it's a, folder"
+    folder.mkdir()
+    (tmp_path / "beside").write_text("seen\n")
+    data = bytes(range(256)) * 4096
+    words = ["a b", "", "$HOME", "'\"", "*", "two\nlines", "é", "--"]
+    done = boot("""cat; printf '[%s]' "$@" >/dev/stderr; cp ../beside written
+        touch /usr/m50-vm-test 2>/dev/null && exit 1
+        echo changed >../beside; sleep 1000 & exit 42""",
+                arguments=words, stdin=data, cwd=folder)
+    assert done.stderr.decode() == "".join(f"[{word}]" for word in words)
+    assert done.stdout == data
+    assert done.returncode == 42
+    assert (folder / "written").read_text() == "seen\n"
+    assert (tmp_path / "beside").read_text() == "seen\n"
+
+
+def test_panic_fails_the_run():
+    done = boot("echo c >/proc/sysrq-trigger")
+    assert done.returncode == 125
+    assert b"Kernel panic" in done.stderr
+
+
+def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
+    (tmp_path / "faulty.c").write_text(FAULTY_MODULE)
+    (tmp_path / "Kbuild").write_text("obj-m := faulty.o\n")
+    output(["make", "-C", kernels.debug().headers, f"M={tmp_path}", "modules"])
+    done = boot("insmod faulty.ko && echo loaded", "--debug-kernel",
+                cwd=tmp_path)
+    assert done.stdout == b"loaded\n"
+    assert done.returncode == 125
+    assert b"BUG: KASAN: slab-use-after-free in faulty_init" in done.stderr
+    assert b"unreferenced object" in done.stderr
+
+
+def test_time_limit():
+    done = boot("sleep 1000", "--timeout", "1")
+    assert done.returncode == 124
+    assert b"time limit of 1 s" in done.stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_signal_leaves_no_qemu(number):
+    with subprocess.Popen(
+            ["env", "--default-signal=INT", *VM, "--", "sh", "-c",
+             "echo up; sleep 1000"],
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as vm:
+        assert vm.stdout.readline() == b"up\n"
+        children = Path(f"/proc/{vm.pid}/task/{vm.pid}/children").read_text()
+        qemu = os.pidfd_open(int(children))
+        vm.send_signal(number)
+        assert vm.wait() != 0
+    assert select.select([qemu], [], [], 60)[0]
+    os.close(qemu)

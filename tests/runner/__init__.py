@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Runs every kind of test and counts the results: what `make test` calls."""

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: MIT
+"""Selects the tests, runs them and ends on one line of totals."""
+
+import argparse
+import dataclasses
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from vm.host import ROOT, Error
+
+from . import boots, pytests, tap
+from .tap import Tally
+
+HOST_SECONDS = 300
+PYTEST_FOLDERS = ("host", "model", "e2e")
+
+
+class Run:
+    def __init__(self, only: list[str], verbose: bool) -> None:
+        self.only = only
+        self.verbose = verbose
+        self.matched: set[str] = set()
+        self.total = Tally()
+        self.clock = time.monotonic()
+
+    def selected(self, name: str) -> bool:
+        hits = {word for word in self.only if word in name}
+        self.matched |= hits
+        return bool(hits) or not self.only
+
+    def report(self, name: str, tally: Tally, text: str = "") -> None:
+        if text.strip() and (tally.failed or self.verbose):
+            print(text.rstrip())
+        now = time.monotonic()
+        print(f"{'FAIL' if tally.failed else 'ok  '} {name} ({tally}; "
+              f"{now - self.clock:.0f} s)", flush=True)
+        self.clock = now
+        self.total.add(tally, name)
+
+    def host_program(self, path: Path) -> None:
+        done = subprocess.run(
+            ["timeout", "-k", "10", str(HOST_SECONDS), ROOT / path], cwd=ROOT,
+            stdin=subprocess.DEVNULL, capture_output=True, text=True,
+            errors="replace")
+        self.report(f"host/{path.name}",
+                    tap.parse(done.stdout, done.returncode),
+                    done.stdout + done.stderr)
+
+    def boot(self, boot: boots.Boot) -> None:
+        for program, text, status in boots.run(boot):
+            if not program:
+                # m50-vm has shown the splat or guest error by now.
+                if status:
+                    self.report(f"guest/{boot.name}", Tally(
+                        failed=[f"m50-vm ended with status {status}"]))
+                continue
+            tally = (Tally(failed=["the VM ended first"]) if status is None
+                     else tap.parse(text, status))
+            self.report(f"guest/{boot.name}/{program}", tally, text)
+
+    def everything(self, host: list[Path], guest: list[Path]) -> None:
+        table = boots.load()
+        if not self.only:
+            for name in boots.never_run(table, guest):
+                self.report(f"guest/{name}", Tally(
+                    failed=[f"is in no boot of {boots.TABLE.name}"]))
+        host = [path for path in host if self.selected(f"host/{path.name}")]
+        files = {folder: [
+            path for path in sorted(ROOT.glob(f"tests/{folder}/test_*.py"))
+            if self.selected(f"{folder}/{path.name}")]
+            for folder in PYTEST_FOLDERS}
+        table = [dataclasses.replace(boot, programs=programs)
+                 for boot in table if (programs := [
+                     program for program in boot.programs
+                     if self.selected(f"guest/{boot.name}/{program}")])]
+        if unmatched := set(self.only) - self.matched:
+            raise Error(f"no test's name contains '{unmatched.pop()}'")
+
+        # Built first, so that no test's time limit has to cover a build.
+        if table or files["model"] or files["e2e"]:
+            for kernel in ([], ["--debug-kernel"]):
+                if subprocess.call([boots.VM, "--build-only", *kernel]):
+                    raise Error("the VM could not be built")
+            self.clock = time.monotonic()
+        for path in host:
+            self.host_program(path)
+        for folder, paths in files.items():
+            if paths:
+                self.report(folder, pytests.run(paths))
+        for boot in table:
+            self.boot(boot)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="runner", description=__doc__)
+    parser.add_argument("--host", nargs="*", type=Path, default=[])
+    parser.add_argument("--guest", nargs="*", type=Path, default=[])
+    options = parser.parse_args()
+    # The user's own settings for the library must not reach the tests.
+    for name in list(os.environ):
+        if name.startswith(("TCIM_", "HDPL_", "MAKE")):
+            del os.environ[name]
+
+    run = Run(os.environ.pop("ONLY", "").replace(",", " ").split(),
+              os.environ.pop("V", "") == "1")
+    try:
+        run.everything(options.host, options.guest)
+    except Error as error:
+        run.total.failed.append(str(error))
+    except KeyboardInterrupt:
+        run.total.failed.append("interrupted")
+    for name in run.total.skipped:
+        print(f"skipped: {name}")
+    for name in run.total.failed:
+        print(f"FAILED: {name}")
+    print(run.total)
+    return int(bool(run.total.failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

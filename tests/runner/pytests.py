@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+"""Runs pytest and counts what it reports."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+from vm.host import ROOT
+
+from .tap import Tally
+
+SECONDS = 1800
+
+
+def count(report: str) -> Tally:
+    tally = Tally()
+    for case in ElementTree.fromstring(report).iter("testcase"):
+        module = case.get("classname", "").rpartition(".")[2]
+        name = f"{module}::{case.get('name')}"
+        if case.find("failure") is not None or case.find("error") is not None:
+            tally.failed.append(name)
+        elif (skip := case.find("skipped")) is not None:
+            tally.skipped.append(f"{name}: {skip.get('message')}")
+        else:
+            tally.passed += 1
+    return tally
+
+
+def run(files: list[Path]) -> Tally:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "report.xml")
+        status = subprocess.call(
+            ["timeout", "--foreground", "-s", "INT", "-k", "30", str(SECONDS),
+             sys.executable, "-m", "pytest", "-q", "--durations=3",
+             f"--junitxml={report}", *files],
+            cwd=ROOT, stdin=subprocess.DEVNULL)
+        tally = count(report.read_text()) if report.exists() else Tally()
+    if not tally.failed and (status or tally == Tally()):
+        tally.failed.append(f"pytest ended with status {status}")
+    return tally
