@@ -81,7 +81,7 @@ class Run:
 
         # Built first, so that no test's time limit has to cover a build.
         if table or files["model"] or files["e2e"]:
-            for kernel in ([], ["--debug-kernel"]):
+            for kernel in ((), ("--debug-kernel",)):
                 if subprocess.call([boots.VM, "--build-only", *kernel]):
                     raise Error("the VM could not be built")
             self.clock = time.monotonic()
