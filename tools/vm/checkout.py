@@ -88,7 +88,9 @@ def driver(kernel: Kernel) -> list[Path]:
         return []
     folder = BUILD / "vm" / kernel.name
     order = folder / "modules.order"
-    options = [KUNIT] if kernel.name == "debug" else []
+    # Debian's kernel would have pahole add type information to the module.
+    options = [KUNIT if kernel.name == "debug"
+               else "CONFIG_DEBUG_INFO_BTF_MODULES="]
     sources = [path for top in ("kernel", "uapi")
                for path in (ROOT / top).rglob("*") if path.is_file()]
 
