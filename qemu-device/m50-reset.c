@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Houmo M50: what each kind of reset clears and cures, and the link going down.
+ */
+#include "qemu/osdep.h"
+#include "hw/pci/msi.h"
+#include "hw/pci/msix.h"
+#include "hw/pci/pci_bridge.h"
+#include "hw/pci/pcie.h"
+
+#include "m50.h"
+
+static void clear_ipu(M50State *s)
+{
+    timer_del(&s->ipu_timer);
+    memset(&s->ipu, 0, sizeof(s->ipu));
+    for (int core = 0; core < M50_CORES; core++) {
+        m50_ram_wipe(&s->spm[core]);
+    }
+}
+
+/*
+ * The first reset of a busy IPU always lacks its pause. Going by the clock
+ * alone, a slow host would now and then supply one by accident.
+ */
+static bool lacks_pause(M50State *s)
+{
+    int64_t pause = (int64_t)s->faults.pause_ms * SCALE_MS;
+
+    if (!pause) {
+        return false;
+    }
+    return s->wedged ? s->quiet_ns < pause : s->ipu.busy;
+}
+
+void m50_reset_ipu(M50State *s)
+{
+    s->wedged = m50_fault_strikes(&s->faults.useless.count) || lacks_pause(s);
+    s->stats.ipu_resets++;
+    clear_ipu(s);
+}
+
+/* Shows the link's state in the port above, as an event if it does hot-plug. */
+static void set_link(M50State *s, bool up)
+{
+    PCIDevice *port = pci_bridge_get_device(pci_get_bus(PCI_DEVICE(s)));
+    const uint16_t armed = PCI_EXP_SLTCTL_HPIE | PCI_EXP_SLTCTL_DLLSCE;
+    uint8_t *cap;
+
+    if (s->link_lost != up) {
+        return;
+    }
+    s->link_lost = !up;
+    if (!port || !pci_is_express(port) || !pci_is_express_downstream_port(port)) {
+        return;
+    }
+    cap = port->config + port->exp.exp_cap;
+    pci_set_word_by_mask(cap + PCI_EXP_LNKSTA, PCI_EXP_LNKSTA_DLLLA, up);
+    if (!(pci_get_long(cap + PCI_EXP_SLTCAP) & PCI_EXP_SLTCAP_HPC)) {
+        return;
+    }
+    pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_DLLSC);
+    pci_word_test_and_set_mask(port->w1cmask + port->exp.exp_cap +
+                               PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_DLLSC);
+    /* QEMU's ports do not let the guest set DLLSCE, so HPIE has to do. */
+    if (!(pci_get_word(cap + PCI_EXP_SLTCTL) & armed)) {
+        return;
+    }
+    if (msix_enabled(port)) {
+        msix_notify(port, pcie_cap_flags_get_vector(port));
+    } else if (msi_enabled(port)) {
+        msi_notify(port, pcie_cap_flags_get_vector(port));
+    }
+}
+
+static bool chip_is_held(M50State *s)
+{
+    return s->down && (s->faults.reset_hold & BIT(s->down_cause));
+}
+
+bool m50_reset_is_held(M50State *s)
+{
+    return chip_is_held(s) ||
+           (s->sys.ipu_resetting &&
+            (s->faults.reset_hold & BIT(M50_RESET_IPU)));
+}
+
+/* Brings the chip back on the bus, unless something still keeps it down. */
+void m50_reset_finish(void *opaque)
+{
+    M50State *s = opaque;
+
+    if (s->down && !s->faults.gone && !chip_is_held(s) &&
+        !timer_pending(&s->link_timer)) {
+        s->down = false;
+        set_link(s, true);
+        m50_firmware_boot(s);
+    }
+}
+
+/* A reset that the chip starts. The PCI core then calls m50_reset_hold(). */
+void m50_reset_chip(M50State *s, M50Reset cause)
+{
+    s->down = true;
+    s->down_cause = cause;
+    s->resetting_itself = true;
+    pci_device_reset(PCI_DEVICE(s));
+    s->resetting_itself = false;
+
+    if (cause == M50_RESET_FLR) {
+        s->stats.flrs++;
+        m50_reset_finish(s);
+        return;
+    }
+    set_link(s, false);
+    if (cause == M50_RESET_FULL) {
+        s->stats.chip_resets++;
+        timer_mod(&s->link_timer, m50_now() +
+                  ((int64_t)s->link_down_ms + s->faults.delay_ms) * SCALE_MS);
+    }
+}
+
+static void cure(M50ResetFault *fault, M50Reset cause)
+{
+    if (MIN(cause, M50_RESET_FULL) > fault->upto) {
+        fault->count = 0;
+    }
+}
+
+void m50_reset_hold(Object *obj, ResetType type)
+{
+    M50State *s = M50(obj);
+    M50Reset cause = s->resetting_itself ? s->down_cause : M50_RESET_BUS;
+
+    pcie_cap_deverr_reset(PCI_DEVICE(s));
+    m50_bus_reset(s);
+    m50_firmware_stop(s);
+    timer_del(&s->dma_timer);
+    memset(s->channel, 0, sizeof(s->channel));
+    clear_ipu(s);
+    m50_ram_wipe(&s->ddr);
+
+    if (s->powered) {
+        s->stats.bus_resets += cause == M50_RESET_BUS;
+        cure(&s->faults.fail, cause);
+        cure(&s->faults.useless, cause);
+        s->wedged = s->faults.useless.count;
+    }
+    s->powered = true;
+    if (!s->down) {
+        m50_firmware_boot(s);
+    }
+}
