@@ -8,12 +8,16 @@
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
 #include "qemu/host-utils.h"
+#include "qemu/units.h"
 
 #include "m50.h"
 
 /* Work for one turn of the main loop, in units of M50Kernel.cost */
 #define SLICE       1000000
-#define LAUNCH_COST 1000
+#define TILE_COST   250
+
+/* Bytes of untouched memory that a core may populate in one turn */
+#define FILL_SLICE  (1 * MiB)
 
 /* Host timers are late by more than this, so shorter waits are polled. */
 #define SHORT_NS    (20 * SCALE_US)
@@ -21,7 +25,7 @@
 typedef struct Fetch {
     M50State *s;
     unsigned core;
-    int64_t *budget;
+    int64_t *fill;
     bool incomplete;
 } Fetch;
 
@@ -38,7 +42,7 @@ static void *lookup(void *opaque, uint64_t addr, uint64_t len)
     if (!m50_within(addr, len, base, ram->size)) {
         return NULL;
     }
-    if (!m50_ram_populate(ram, addr - base, len, fetch->budget)) {
+    if (!m50_ram_populate(ram, addr - base, len, fetch->fill)) {
         fetch->incomplete = true;
         return NULL;
     }
@@ -195,21 +199,21 @@ static void start_tiles(M50State *s, uint8_t tiles)
     s->stats.batches += head(s, first)->first;
 }
 
-/* If the budget runs out first, nothing starts and the next turn tries again. */
-static void launch(M50State *s, uint8_t tiles, int64_t *budget)
+/* Returns false if @fill ran out before the kernel's memory was populated. */
+static bool launch(M50State *s, uint8_t tiles, int64_t *fill)
 {
     M50KernelFault fault[M50_CORES] = { M50_KERNEL_OK };
     uint8_t hung = 0;
 
     for (unsigned core = 0; core < M50_CORES; core++) {
-        Fetch fetch = { s, core, budget };
+        Fetch fetch = { s, core, fill };
 
         if (!(tiles & M50_TILES_OF(core))) {
             continue;
         }
         fault[core] = decode(&fetch);
         if (fetch.incomplete) {
-            return;
+            return false;
         }
         if (fault[core] || s->ipu.core[core].kernel.opcode == M50_OP_HANG) {
             hung |= M50_TILES_OF(core);
@@ -232,7 +236,7 @@ static void launch(M50State *s, uint8_t tiles, int64_t *budget)
     s->stats.hangs += hung && !s->wedged;
     s->ipu.hung |= hung;
     start_tiles(s, tiles);
-    *budget -= LAUNCH_COST;
+    return true;
 }
 
 static void finish(M50State *s, unsigned n)
@@ -263,7 +267,7 @@ static void compute(M50State *s, unsigned n, int64_t *budget)
 
     m50_kernel_run(k, tile->item, tile->item + count);
     tile->item += count;
-    *budget -= count * k->cost;
+    *budget -= count * k->cost + TILE_COST;
     if (tile->item == tile->end) {
         finish(s, n);
     } else {
@@ -290,7 +294,7 @@ static int next_tile(M50State *s)
 void m50_engine_run(void *opaque)
 {
     M50State *s = opaque;
-    int64_t budget = SLICE;
+    int64_t budget = SLICE, fill[M50_CORES] = { FILL_SLICE, FILL_SLICE };
 
     if (s->sys.niu_off || s->sys.ipu_resetting) {
         return;
@@ -302,12 +306,9 @@ void m50_engine_run(void *opaque)
         for (unsigned core = 0; core < M50_CORES; core++) {
             uint8_t tiles = next_launch(s, core);
 
-            if (tiles) {
-                launch(s, tiles, &budget);
+            if (tiles && !launch(s, tiles, &fill[core])) {
+                timer_mod(&s->ipu_timer, m50_now() + M50_YIELD_NS);
             }
-        }
-        if (budget <= 0) {
-            break;
         }
         n = next_tile(s);
         if (n < 0) {
@@ -315,7 +316,7 @@ void m50_engine_run(void *opaque)
         }
         wait = s->ipu.tile[n].due - m50_now();
         if (wait > SHORT_NS) {
-            timer_mod(&s->ipu_timer, s->ipu.tile[n].due);
+            timer_mod_anticipate(&s->ipu_timer, s->ipu.tile[n].due);
             return;
         }
         if (wait > 0) {
