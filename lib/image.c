@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT
+/* The container of a module: header, sections and checksum. It is untrusted. */
+#include <endian.h>
+#include <inttypes.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "image.h"
+
+#define LENGTH_SIZE sizeof(uint64_t)
+#define REMEDY "copy or import the module again"
+
+static size_t section_pieces(const struct section *section)
+{
+	return (section->size + PIECE_SIZE - 1) / PIECE_SIZE;
+}
+
+size_t section_piece_size(const struct section *section, uint64_t offset)
+{
+	return section->size - offset < PIECE_SIZE ? section->size - offset :
+						     PIECE_SIZE;
+}
+
+bool section_equal(const struct section *a, const struct section *b)
+{
+	return a->size == b->size &&
+	       (!a->size || !memcmp(a->piece_crcs, b->piece_crcs,
+				    section_pieces(a) * sizeof(uint32_t)));
+}
+
+static enum tcim_status check_metadata(struct json_object *metadata)
+{
+	const char *version = json_text(json_member(metadata, "version"));
+	const char *target = json_text(json_member(metadata, "target"));
+
+	if (strcmp(json_text(json_member(metadata, "format")), "m50") != 0)
+		return fail(
+			TCIM_UNSUPPORTED,
+			"not a .m50 module, as its format is not 'm50'; make one with m50-import");
+	if (strcmp(version, "1") != 0)
+		return fail(
+			TCIM_UNSUPPORTED,
+			"its format version is '%.32s', but this library reads version 1",
+			version);
+	if (strcmp(target, "standin") != 0)
+		return fail(
+			TCIM_UNSUPPORTED,
+			"its target is '%.32s', but this library knows only 'standin'",
+			target);
+	return TCIM_OK;
+}
+
+/* The section must start @*end bytes into the data. Moves @*end past it. */
+static enum tcim_status parse_section(struct json_object *json, uint64_t limit,
+				      uint64_t *end, uint64_t *size)
+{
+	struct json_object *range = json_member(json, "data_offsets");
+	struct json_object *shape = json_member(json, "shape");
+	enum tcim_status status;
+	unsigned int length;
+
+	if (strcmp(json_text(json_member(json, "dtype")), "U8") != 0)
+		return fail_malformed("it is missing, or its dtype is not U8");
+	status = json_list(shape, "shape", 1, 1, &length);
+	if (!status)
+		status = json_number(json_object_array_get_idx(shape, 0),
+				     "its size", limit, size);
+	if (!status)
+		status = json_list(range, "data_offsets", 2, 2, &length);
+	if (status)
+		return status;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		uint64_t offset;
+
+		status = json_number(json_object_array_get_idx(range, i),
+				     "an offset", INT64_MAX - 1, &offset);
+		if (status)
+			return status;
+		if (offset != *end + i * *size)
+			return fail_malformed(
+				"data_offsets leave a gap, overlap or differ from its shape");
+	}
+	*end += *size;
+	return TCIM_OK;
+}
+
+static enum tcim_status
+parse_sections(struct image *image, struct json_object *header, uint64_t start)
+{
+	struct section crc;
+	const struct {
+		const char *name;
+		uint64_t limit;
+		struct section *section;
+	} sections[] = {
+		{ "code", MAX_CODE_SECTION, &image->code },
+		{ "weights", MAX_REGION_SIZE, &image->weights },
+		{ "crc32", sizeof(image->crc), &crc },
+	};
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		enum tcim_status status;
+
+		sections[i].section->offset = start + end;
+		status = parse_section(json_member(header, sections[i].name),
+				       sections[i].limit, &end,
+				       &sections[i].section->size);
+		if (status)
+			return fail(status, "section %s: %s", sections[i].name,
+				    tcim_last_error());
+	}
+	if (crc.size != sizeof(image->crc))
+		return fail_malformed("section crc32 must have 4 bytes");
+	if (start + end != image->source.size)
+		return fail_malformed(
+			"%s: it has %" PRIu64 " bytes and should have %" PRIu64
+			"; " REMEDY,
+			start + end > image->source.size ? "truncated" :
+							   "too long",
+			image->source.size, start + end);
+	return TCIM_OK;
+}
+
+static enum tcim_status parse_header(struct image *image, const char *text,
+				     size_t size)
+{
+	struct json_object *header, *metadata, *description = NULL;
+	enum tcim_status status;
+
+	status = json_parse(text, size, "the header", &header);
+	if (status)
+		return status;
+	metadata = json_member(header, "__metadata__");
+	text = json_text(json_member(metadata, "module"));
+
+	status = check_metadata(metadata);
+	if (!status)
+		status = parse_sections(image, header, LENGTH_SIZE + size);
+	if (!status)
+		status = json_parse(text, strlen(text), "the description",
+				    &description);
+	if (!status)
+		status = description_parse(image, description);
+	json_object_put(description);
+	json_object_put(header);
+	return status;
+}
+
+static enum tcim_status read_header_size(const struct source *source,
+					 uint64_t *size)
+{
+	char start[LENGTH_SIZE + 1];
+	enum tcim_status status;
+
+	if (source->size < sizeof(start))
+		return fail_malformed("truncated: it has only %" PRIu64
+				      " bytes; " REMEDY,
+				      source->size);
+	status = source_read(source, 0, start, sizeof(start));
+	if (status)
+		return status;
+	if (start[LENGTH_SIZE] != '{')
+		return fail(
+			TCIM_UNSUPPORTED,
+			"not a .m50 module (the vendor's .hmm cannot be loaded); make one from ONNX with m50-import");
+
+	memcpy(size, start, LENGTH_SIZE);
+	*size = le64toh(*size);
+	if (*size > MAX_HEADER)
+		return fail_malformed("its header claims %" PRIu64
+				      " bytes, but the limit is %u",
+				      *size, MAX_HEADER);
+	if (*size > source->size - LENGTH_SIZE)
+		return fail_malformed("truncated within its header; " REMEDY);
+	return TCIM_OK;
+}
+
+/* Adds the section to the image's checksum, and keeps that of each piece. */
+static enum tcim_status sum_section(struct image *image,
+				    struct section *section, void *piece)
+{
+	if (!section->size)
+		return TCIM_OK;
+	section->piece_crcs = calloc(section_pieces(section), sizeof(uint32_t));
+	if (!section->piece_crcs)
+		return fail_no_memory();
+
+	for (uint64_t at = 0; at < section->size; at += PIECE_SIZE) {
+		size_t size = section_piece_size(section, at);
+		enum tcim_status status;
+		uint32_t crc;
+
+		status = source_read(&image->source, section->offset + at,
+				     piece, size);
+		if (status)
+			return status;
+		crc = crc32_z(0, piece, size);
+		section->piece_crcs[at / PIECE_SIZE] = crc;
+		image->crc = crc32_combine(image->crc, crc, (z_off_t)size);
+	}
+	return TCIM_OK;
+}
+
+static enum tcim_status image_read(struct image *image, char *piece)
+{
+	const struct source *source = &image->source;
+	enum tcim_status status;
+	uint32_t stored;
+	uint64_t size;
+
+	_Static_assert(LENGTH_SIZE + MAX_HEADER <= PIECE_SIZE,
+		       "the header is read as one piece");
+	status = read_header_size(source, &size);
+	if (status)
+		return status;
+	status = source_read(source, 0, piece, LENGTH_SIZE + size);
+	if (status)
+		return status;
+	image->crc = crc32_z(0, (void *)piece, LENGTH_SIZE + size);
+
+	status = parse_header(image, piece + LENGTH_SIZE, size);
+	if (!status)
+		status = sum_section(image, &image->code, piece);
+	if (!status)
+		status = sum_section(image, &image->weights, piece);
+	if (!status)
+		status = source_read(source, source->size - sizeof(stored),
+				     &stored, sizeof(stored));
+	if (!status && le32toh(stored) != image->crc)
+		return fail_malformed(
+			"corrupt: its checksum is wrong; " REMEDY);
+	return status;
+}
+
+enum tcim_status image_open(struct source *source, struct image **result)
+{
+	struct image *image = calloc(1, sizeof(*image));
+	enum tcim_status status;
+	char *piece;
+
+	if (!image) {
+		source_close(source);
+		return fail_no_memory();
+	}
+	image->refs = 1;
+	image->source = *source;
+
+	piece = malloc(source->size < PIECE_SIZE ? source->size + 1 :
+						   PIECE_SIZE);
+	status = piece ? image_read(image, piece) : fail_no_memory();
+	free(piece);
+	if (status) {
+		set_message("%s: %s", source->name, tcim_last_error());
+		image_put(image);
+		return status;
+	}
+	*result = image;
+	return TCIM_OK;
+}
+
+void image_put(struct image *image)
+{
+	if (!image || !ref_put(&image->refs))
+		return;
+	description_free(image);
+	free(image->code.piece_crcs);
+	free(image->weights.piece_crcs);
+	source_close(&image->source);
+	free(image);
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The library's objects. A module's lock is taken before a stream's. Devices,
+ * buffers, images and jobs never change once made, and need none.
+ */
+#ifndef TCIM_INTERNAL_H
+#define TCIM_INTERNAL_H
+
+#include <m50_accel.h>
+#include <pthread.h>
+
+#include "image.h"
+
+struct tcim_device {
+	atomic_uint refs;
+	unsigned int index;
+	int fd;
+};
+
+struct tcim_buffer {
+	atomic_uint refs;
+	struct tcim_device *device;
+	uint32_t handle;
+	uint64_t size;
+	uint64_t address;
+	void *map; /* set for host buffers alone */
+
+	/* What puts lost contents back, if anything: a section or a copy. */
+	struct image *image;
+	const struct section *section;
+	void *copy;
+};
+
+/* A struct tcim_job in the driver's terms, to be submitted any number of times. */
+struct job {
+	atomic_uint refs;
+	struct tcim_device *device;
+	struct drm_m50_submit submit;
+	struct tcim_buffer **buffers;
+	struct drm_m50_buffer_ref *buffer_refs;
+	struct drm_m50_copy *copies;
+	struct drm_m50_launch *launches;
+};
+
+/* One time that a job was queued on a stream. */
+struct run;
+
+/* An input or output. With @host set, @device is the module's own staging area. */
+struct port {
+	struct tcim_buffer *host;
+	struct tcim_buffer *device;
+	bool has_value; /* an input is set; an output holds the latest run's */
+};
+
+struct tcim_module {
+	struct tcim_device *device;
+	struct image *image;
+	struct tcim_buffer *code;
+	struct tcim_buffer *weights;
+	struct tcim_buffer *scratch;
+
+	pthread_mutex_t lock; /* protects the rest */
+	struct port *ports[2]; /* by enum tcim_side */
+	uint32_t core_mask;
+	struct job *job; /* for the present ports and cores, or NULL */
+	struct tcim_stream *stream;
+	struct run *run; /* the latest that was queued on @stream */
+	enum tcim_status failure; /* of the latest run, if that is not @run */
+};
+
+/* device.c. device_ioctl() returns 0 or a positive errno. */
+int device_ioctl(struct tcim_device *device, unsigned long request, void *arg);
+enum tcim_status device_call(struct tcim_device *device, unsigned long request,
+			     void *arg, const char *what);
+enum tcim_status device_check_same(const struct tcim_device *device,
+				   const struct tcim_device *other,
+				   const char *what);
+
+/* upload.c */
+enum tcim_status upload_section(struct tcim_device *device, struct image *image,
+				const struct section *section,
+				struct tcim_buffer **buffer);
+enum tcim_status upload_copy(struct tcim_device *device, void *data,
+			     size_t size, struct tcim_buffer **buffer);
+enum tcim_status upload_lost(const struct job *job);
+
+/* job.c */
+enum tcim_status job_create(struct tcim_device *device,
+			    const struct tcim_job *spec, struct job **job);
+void job_put(struct job *job);
+
+/* stream.c */
+struct tcim_stream *stream_get(struct tcim_stream *stream);
+struct tcim_device *stream_device(const struct tcim_stream *stream);
+enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
+			       unsigned int flags, struct run **run);
+enum tcim_status stream_await(struct tcim_stream *stream, struct run *run);
+enum tcim_status stream_report(struct tcim_stream *stream, struct run *run);
+void run_put(struct run *run);
+
+/* environment.c */
+enum tcim_status environment_apply(struct drm_m50_stream_create *args);
+
+/* module.c */
+enum tcim_status module_check_loaded(const struct tcim_module *module);
+void module_drop_job(struct tcim_module *module);
+
+/* port.c */
+enum tcim_status ports_prepare(struct tcim_module *module);
+void port_clear(struct port *port);
+
+/* link.c */
+enum tcim_status module_link(struct tcim_module *module);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* Turning a struct tcim_job into the driver's arrays. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+_Static_assert(TCIM_ACCESS_READ == M50_ACCESS_READ &&
+		       TCIM_ACCESS_WRITE == M50_ACCESS_WRITE &&
+		       TCIM_ACCESS_WHOLE == M50_ACCESS_WHOLE &&
+		       TCIM_KERNEL_ICACHE == M50_LAUNCH_ICACHE &&
+		       TCIM_SPM_ADDRESS == M50_SPM_ADDR,
+	       "these pass straight to the driver");
+
+#define DRM_ARRAY(elements, n)                             \
+	((struct drm_m50_array){ (uintptr_t)(elements), n, \
+				 sizeof(*(elements)) })
+
+/* Lists @buffer, once however often it is named, and adds to its access. */
+static enum tcim_status use(struct job *job, struct tcim_buffer *buffer,
+			    uint32_t access, uint32_t *index)
+{
+	uint32_t i = 0, *count = &job->submit.buffers.count;
+	enum tcim_status status;
+
+	if (!buffer)
+		return fail(TCIM_INVALID_ARGUMENT, "a job's buffer is NULL");
+	status = device_check_same(job->device, buffer->device, "a buffer");
+	if (status)
+		return status;
+
+	while (i < *count && job->buffers[i] != buffer)
+		i++;
+	if (i == M50_MAX_BUFFERS)
+		return fail(TCIM_OUT_OF_RANGE, "a job names at most %u buffers",
+			    M50_MAX_BUFFERS);
+	if (i == *count) {
+		ref_get(&buffer->refs);
+		job->buffers[i] = buffer;
+		job->buffer_refs[i].handle = buffer->handle;
+		++*count;
+	}
+	job->buffer_refs[i].access |= access;
+	*index = i;
+	return TCIM_OK;
+}
+
+/* Lists a buffer that is read now: what it held matters unless it was replaced. */
+static enum tcim_status
+use_contents(struct job *job, struct tcim_buffer *buffer, uint32_t *index)
+{
+	enum tcim_status status = use(job, buffer, 0, index);
+
+	if (!status && !(job->buffer_refs[*index].access & M50_ACCESS_WHOLE))
+		job->buffer_refs[*index].access |= M50_ACCESS_READ;
+	return status;
+}
+
+static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
+				 bool out, struct drm_m50_copy *copy)
+{
+	uint32_t access = M50_ACCESS_WRITE;
+	enum tcim_status status;
+
+	copy->host_offset = spec->host_offset;
+	copy->device_offset = spec->device_offset;
+	copy->size = spec->size;
+	status = use(job, spec->host, out ? M50_ACCESS_WRITE : M50_ACCESS_READ,
+		     &copy->host);
+	if (status)
+		return status;
+	if (out)
+		return use_contents(job, spec->device, &copy->device);
+	if (spec->device && spec->size == spec->device->size)
+		access |= M50_ACCESS_WHOLE;
+	return use(job, spec->device, access, &copy->device);
+}
+
+static enum tcim_status add_kernel(struct job *job,
+				   const struct tcim_kernel *spec,
+				   struct drm_m50_launch *launch)
+{
+	enum tcim_status status = check_flags(spec->flags, TCIM_KERNEL_ICACHE);
+
+	launch->code_offset = spec->code_offset;
+	launch->code_size = spec->code_size;
+	launch->param_offset = spec->params_offset;
+	launch->flags = spec->flags | (spec->params ? 0 : M50_LAUNCH_PARAM_SPM);
+	if (!status)
+		status = use_contents(job, spec->code, &launch->code);
+	if (!status && spec->params)
+		status = use_contents(job, spec->params, &launch->param);
+	return status;
+}
+
+/* Goes in the order in which the job acts, which use_contents() relies on. */
+static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
+{
+	struct drm_m50_copy *copies_out = job->copies + spec->num_copies_in;
+	enum tcim_status status = TCIM_OK;
+	uint32_t i, index;
+
+	job->submit = (struct drm_m50_submit){
+		.tag = spec->tag,
+		.buffers = DRM_ARRAY(job->buffer_refs, 0),
+		.copies_in = DRM_ARRAY(job->copies, spec->num_copies_in),
+		.launches = DRM_ARRAY(job->launches, spec->num_kernels),
+		.copies_out = DRM_ARRAY(copies_out, spec->num_copies_out),
+		.core_mask = spec->core_mask,
+		.spm_offset = spec->spm_offset,
+		.spm_size = spec->spm_size,
+	};
+
+	if (spec->spm || spec->spm_size)
+		status = use(job, spec->spm, M50_ACCESS_READ,
+			     &job->submit.spm_buffer);
+	for (i = 0; !status && i < spec->num_copies_in; i++)
+		status = add_copy(job, &spec->copies_in[i], false,
+				  &job->copies[i]);
+	for (i = 0; !status && i < spec->num_kernels; i++)
+		status = add_kernel(job, &spec->kernels[i], &job->launches[i]);
+	for (i = 0; !status && i < spec->num_uses; i++)
+		status = use(job, spec->uses[i].buffer, spec->uses[i].access,
+			     &index);
+	for (i = 0; !status && i < spec->num_copies_out; i++)
+		status = add_copy(job, &spec->copies_out[i], true,
+				  &copies_out[i]);
+	return status;
+}
+
+enum tcim_status job_create(struct tcim_device *device,
+			    const struct tcim_job *spec, struct job **result)
+{
+	size_t copies = (size_t)spec->num_copies_in + spec->num_copies_out;
+	size_t buffers = 1 + spec->num_uses + 2 * (copies + spec->num_kernels);
+	enum tcim_status status;
+	struct job *job;
+
+	if (spec->num_kernels > M50_MAX_LAUNCHES ||
+	    spec->num_copies_in > M50_MAX_COPIES ||
+	    spec->num_copies_out > M50_MAX_COPIES ||
+	    spec->num_uses > M50_MAX_BUFFERS)
+		return fail(
+			TCIM_OUT_OF_RANGE,
+			"a job has at most %u kernels, %u copies each way and %u buffers",
+			M50_MAX_LAUNCHES, M50_MAX_COPIES, M50_MAX_BUFFERS);
+
+	job = calloc(1, sizeof(*job));
+	if (!job)
+		return fail_no_memory();
+	job->refs = 1;
+	job->device = device;
+	job->buffers = calloc(buffers, sizeof(struct tcim_buffer *));
+	job->buffer_refs = calloc(buffers, sizeof(*job->buffer_refs));
+	job->copies = calloc(copies + 1, sizeof(*job->copies));
+	job->launches = calloc(spec->num_kernels + 1, sizeof(*job->launches));
+
+	if (job->buffers && job->buffer_refs && job->copies && job->launches)
+		status = fill(job, spec);
+	else
+		status = fail_no_memory();
+	if (status)
+		job_put(job);
+	else
+		*result = job;
+	return status;
+}
+
+void job_put(struct job *job)
+{
+	if (!job || !ref_put(&job->refs))
+		return;
+	for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+		tcim_buffer_release(job->buffers[i]);
+	free(job->buffers);
+	free(job->buffer_refs);
+	free(job->copies);
+	free(job->launches);
+	free(job);
+}

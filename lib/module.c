@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/* Loading and running modules. */
+#include <stdlib.h>
+
+#include "internal.h"
+
+static enum tcim_status load_weights(struct tcim_module *module,
+				     const struct tcim_module *donor)
+{
+	struct image *image = module->image;
+
+	if (donor && donor->weights &&
+	    section_equal(&donor->image->weights, &image->weights)) {
+		ref_get(&donor->weights->refs);
+		module->weights = donor->weights;
+		return TCIM_OK;
+	}
+	return upload_section(module->device, image, &image->weights,
+			      &module->weights);
+}
+
+static enum tcim_status upload(struct tcim_module *module,
+			       const struct tcim_module *donor)
+{
+	struct tcim_device *device = module->device;
+	struct image *image = module->image;
+	struct tcim_device_info info;
+	enum tcim_status status;
+
+	status = tcim_device_query(device, &info);
+	if (status)
+		return status;
+	if (!info.emulated)
+		return fail(
+			TCIM_UNSUPPORTED,
+			"%s: stand-in code runs only on the QEMU model, and device %u is a real chip; launch raw kernels instead",
+			image->source.name, device->index);
+
+	if (donor)
+		status = device_check_same(device, donor->device,
+					   "the module to share weights with");
+	if (!status && image->scratch_size)
+		status = tcim_buffer_create(device, image->scratch_size, 0,
+					    &module->scratch);
+	if (!status)
+		status = upload_section(device, image, &image->code,
+					&module->code);
+	return status ? status : load_weights(module, donor);
+}
+
+/* Takes over @source. */
+static enum tcim_status load(struct tcim_device *device, struct source *source,
+			     const struct tcim_load_options *options,
+			     struct tcim_module **result)
+{
+	static const struct tcim_load_options defaults;
+	struct tcim_module *module;
+	enum tcim_status status;
+	struct image *image;
+
+	if (!options)
+		options = &defaults;
+	status = source_narrow(source, options->offset, options->size);
+	if (status) {
+		source_close(source);
+		return status;
+	}
+	status = image_open(source, &image);
+	if (status)
+		return status;
+
+	module = calloc(1, sizeof(*module));
+	if (!module) {
+		image_put(image);
+		return fail_no_memory();
+	}
+	module->image = image;
+	pthread_mutex_init(&module->lock, NULL);
+	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
+		module->ports[side] = calloc(image->num_tensors[side] + 1,
+					     sizeof(struct port));
+		if (!module->ports[side])
+			status = fail_no_memory();
+	}
+	if (!status && device) {
+		ref_get(&device->refs);
+		module->device = device;
+		status = upload(module, options->share_weights);
+	}
+
+	if (status)
+		tcim_module_release(module);
+	else
+		*result = module;
+	return status;
+}
+
+enum tcim_status tcim_module_load_file(struct tcim_device *device,
+				       const char *path,
+				       const struct tcim_load_options *options,
+				       struct tcim_module **module)
+{
+	struct source source;
+	enum tcim_status status = source_open_file(&source, path);
+
+	return status ? status : load(device, &source, options, module);
+}
+
+enum tcim_status
+tcim_module_load_memory(struct tcim_device *device, const void *data,
+			size_t size, const struct tcim_load_options *options,
+			struct tcim_module **module)
+{
+	struct source source;
+	enum tcim_status status = source_open_memory(&source, data, size);
+
+	return status ? status : load(device, &source, options, module);
+}
+
+void tcim_module_release(struct tcim_module *module)
+{
+	if (!module)
+		return;
+	run_put(module->run);
+	tcim_stream_release(module->stream);
+	job_put(module->job);
+	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
+		unsigned int count = module->image->num_tensors[side];
+
+		for (unsigned int i = 0; module->ports[side] && i < count; i++)
+			port_clear(&module->ports[side][i]);
+		free(module->ports[side]);
+	}
+	tcim_buffer_release(module->code);
+	tcim_buffer_release(module->weights);
+	tcim_buffer_release(module->scratch);
+	image_put(module->image);
+	tcim_device_release(module->device);
+	pthread_mutex_destroy(&module->lock);
+	free(module);
+}
+
+enum tcim_status module_check_loaded(const struct tcim_module *module)
+{
+	if (!module->device)
+		return fail(
+			TCIM_UNINITIALIZED,
+			"%s: it was loaded without a device, and can only be described",
+			module->image->source.name);
+	return TCIM_OK;
+}
+
+/* Runs that are queued keep the job, and the buffers, that they had. */
+void module_drop_job(struct tcim_module *module)
+{
+	job_put(module->job);
+	module->job = NULL;
+}
+
+static enum tcim_status need_stream(struct tcim_module *module)
+{
+	enum tcim_status status = module_check_loaded(module);
+
+	if (status || module->stream)
+		return status;
+	return tcim_stream_create(module->device, 0, 0, &module->stream);
+}
+
+enum tcim_status tcim_module_set_stream(struct tcim_module *module,
+					struct tcim_stream *stream)
+{
+	if (stream) {
+		enum tcim_status status = device_check_same(
+			module->device, stream_device(stream), "the stream");
+
+		if (status)
+			return status;
+	}
+
+	pthread_mutex_lock(&module->lock);
+	if (stream != module->stream) {
+		if (module->run) {
+			enum tcim_status status =
+				stream_await(module->stream, module->run);
+
+			if (!module->failure)
+				module->failure = status;
+			run_put(module->run);
+			module->run = NULL;
+		}
+		tcim_stream_release(module->stream);
+		module->stream = stream ? stream_get(stream) : NULL;
+	}
+	pthread_mutex_unlock(&module->lock);
+	return TCIM_OK;
+}
+
+enum tcim_status tcim_module_get_stream(struct tcim_module *module,
+					struct tcim_stream **stream)
+{
+	enum tcim_status status;
+
+	pthread_mutex_lock(&module->lock);
+	status = need_stream(module);
+	if (!status)
+		*stream = stream_get(module->stream);
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+enum tcim_status tcim_module_set_cores(struct tcim_module *module,
+				       uint32_t core_mask)
+{
+	enum tcim_status status = module_check_loaded(module);
+	struct tcim_device_info info;
+
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	if (core_mask != module->core_mask) {
+		status = tcim_device_query(module->device, &info);
+		if (!status && (core_mask & ~info.core_mask))
+			status = fail(TCIM_INVALID_ARGUMENT,
+				      "device %u has the cores %#x, not %#x",
+				      module->device->index, info.core_mask,
+				      core_mask);
+		if (!status) {
+			module->core_mask = core_mask;
+			module_drop_job(module);
+		}
+	}
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+enum tcim_status tcim_module_run(struct tcim_module *module, unsigned int flags)
+{
+	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
+	struct run *run = NULL;
+
+	pthread_mutex_lock(&module->lock);
+	if (!status)
+		status = need_stream(module);
+	if (!status && !module->job)
+		status = module_link(module);
+	if (!status)
+		status =
+			stream_submit(module->stream, module->job, flags, &run);
+
+	module->failure = run ? TCIM_OK : status;
+	if (run) {
+		run_put(module->run);
+		module->run = run;
+		for (unsigned int i = 0;
+		     i < module->image->num_tensors[TCIM_OUTPUT]; i++)
+			module->ports[TCIM_OUTPUT][i].has_value = true;
+	}
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+enum tcim_status tcim_module_sync(struct tcim_module *module)
+{
+	struct tcim_stream *stream;
+	enum tcim_status status = tcim_module_get_stream(module, &stream);
+
+	if (status)
+		return status;
+	status = tcim_stream_sync(stream);
+	tcim_stream_release(stream);
+	return status;
+}

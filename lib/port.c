@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A module's inputs and outputs. Their memory is allocated on first use, so a
+ * tensor that gets bound never has any of its own.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "internal.h"
+
+unsigned int tcim_module_count(const struct tcim_module *module,
+			       enum tcim_side side)
+{
+	return side <= TCIM_OUTPUT ? module->image->num_tensors[side] : 0;
+}
+
+const struct tcim_tensor_info *
+tcim_module_tensor(const struct tcim_module *module, enum tcim_side side,
+		   unsigned int index)
+{
+	if (index >= tcim_module_count(module, side))
+		return NULL;
+	return &module->image->tensors[side][index];
+}
+
+static enum tcim_status find(struct tcim_module *module, enum tcim_side side,
+			     const char *name,
+			     const struct tcim_tensor_info **tensor,
+			     struct port **port)
+{
+	if (!name)
+		return fail(TCIM_INVALID_ARGUMENT, "the tensor's name is NULL");
+
+	for (unsigned int i = 0; i < tcim_module_count(module, side); i++) {
+		*tensor = &module->image->tensors[side][i];
+		*port = &module->ports[side][i];
+		if (!strcmp((*tensor)->name, name))
+			return module_check_loaded(module);
+	}
+	return fail(TCIM_INVALID_ARGUMENT, "%s has no %s named '%s'",
+		    module->image->source.name, side_name(side), name);
+}
+
+void port_clear(struct port *port)
+{
+	tcim_buffer_release(port->host);
+	tcim_buffer_release(port->device);
+	*port = (struct port){ 0 };
+}
+
+/* The buffer that the caller's value goes to or comes from. */
+static struct tcim_buffer *outer_buffer(const struct port *port)
+{
+	return port->host ? port->host : port->device;
+}
+
+/* An empty tensor gets one byte, so that it needs no special case. */
+static enum tcim_status allocate(struct tcim_module *module,
+				 const struct tcim_tensor_info *tensor,
+				 unsigned int flags,
+				 struct tcim_buffer **buffer)
+{
+	return tcim_buffer_create(
+		module->device, tensor->size ? tensor->size : 1, flags, buffer);
+}
+
+static enum tcim_status need_outer_buffer(struct tcim_module *module,
+					  const struct tcim_tensor_info *tensor,
+					  struct port *port)
+{
+	if (outer_buffer(port))
+		return TCIM_OK;
+	if (tensor->state)
+		return allocate(module, tensor, 0, &port->device);
+	return allocate(module, tensor, TCIM_BUFFER_HOST, &port->host);
+}
+
+/* Gives every port all that a run needs. */
+enum tcim_status ports_prepare(struct tcim_module *module)
+{
+	const struct image *image = module->image;
+
+	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
+		for (unsigned int i = 0; i < image->num_tensors[side]; i++) {
+			const struct tcim_tensor_info *tensor =
+				&image->tensors[side][i];
+			struct port *port = &module->ports[side][i];
+			enum tcim_status status;
+
+			if (side == TCIM_INPUT && !port->has_value &&
+			    !tensor->state)
+				return fail(
+					TCIM_UNINITIALIZED,
+					"the input '%s' has no value; set or bind it first",
+					tensor->name);
+			status = need_outer_buffer(module, tensor, port);
+			if (!status && !port->device)
+				status = allocate(module, tensor, 0,
+						  &port->device);
+			if (status)
+				return status;
+		}
+	}
+	return TCIM_OK;
+}
+
+enum tcim_status tcim_module_set_input(struct tcim_module *module,
+				       const char *name,
+				       const struct tcim_layout *layout,
+				       const void *data, size_t size)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, TCIM_INPUT, name, &tensor, &port);
+	if (!status)
+		status = tensor_check(tensor, layout, data, size);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	/* Until it has ended, a run may be started over and read its input anew. */
+	if (module->run)
+		stream_await(module->stream, module->run);
+	status = need_outer_buffer(module, tensor, port);
+	if (!status)
+		status = tcim_buffer_write(outer_buffer(port), 0, data, size);
+	if (!status)
+		port->has_value = true;
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+static enum tcim_status check_output(struct tcim_module *module,
+				     const char *name, const struct port *port)
+{
+	if (module->failure)
+		return fail(
+			module->failure,
+			"the output '%s' has no value, as the latest run failed; run the module again",
+			name);
+	if (!port->has_value)
+		return fail(
+			TCIM_UNINITIALIZED,
+			"the output '%s' has no value yet; run the module first",
+			name);
+	return module->run ? stream_report(module->stream, module->run) :
+			     TCIM_OK;
+}
+
+enum tcim_status tcim_module_get_output(struct tcim_module *module,
+					const char *name,
+					const struct tcim_layout *layout,
+					void *data, size_t size)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, TCIM_OUTPUT, name, &tensor, &port);
+	if (!status)
+		status = tensor_check(tensor, layout, data, size);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	status = check_output(module, name, port);
+	if (!status)
+		status = tcim_buffer_read(outer_buffer(port), 0, data, size);
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+static enum tcim_status check_binding(const struct tcim_module *module,
+				      const struct tcim_tensor_info *tensor,
+				      const struct tcim_buffer *buffer)
+{
+	if (buffer->size < tensor->size)
+		return fail(TCIM_INVALID_ARGUMENT,
+			    "'%s' needs %zu bytes, but the buffer has %" PRIu64,
+			    tensor->name, tensor->size, buffer->size);
+	if (tensor->state && buffer->map)
+		return fail(TCIM_INVALID_ARGUMENT,
+			    "'%s' is state, which needs a device buffer",
+			    tensor->name);
+	return device_check_same(module->device, buffer->device, "the buffer");
+}
+
+enum tcim_status tcim_module_bind(struct tcim_module *module,
+				  enum tcim_side side, const char *name,
+				  struct tcim_buffer *buffer)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, side, name, &tensor, &port);
+	if (!status && buffer)
+		status = check_binding(module, tensor, buffer);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	if (buffer != outer_buffer(port)) {
+		module_drop_job(module);
+		port_clear(port);
+		if (buffer) {
+			ref_get(&buffer->refs);
+			*(buffer->map ? &port->host : &port->device) = buffer;
+			port->has_value = side == TCIM_INPUT;
+		}
+	}
+	pthread_mutex_unlock(&module->lock);
+	return TCIM_OK;
+}
+
+enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
+					enum tcim_side side, const char *name,
+					struct tcim_buffer **buffer)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, side, name, &tensor, &port);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	status = need_outer_buffer(module, tensor, port);
+	if (!status) {
+		*buffer = outer_buffer(port);
+		ref_get(&(*buffer)->refs);
+		port->has_value |= side == TCIM_INPUT;
+	}
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* Reading a module's bytes, from a file or from the caller's memory. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "image.h"
+
+static bool is_vendor_model(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && (!strcasecmp(dot, ".hmm") || !strcasecmp(dot, ".hmms"));
+}
+
+enum tcim_status source_open_file(struct source *source, const char *path)
+{
+	struct stat st;
+	int fd;
+
+	if (is_vendor_model(path))
+		return fail(
+			TCIM_UNSUPPORTED,
+			"%s: the vendor's .hmm format is closed and cannot be loaded; make a .m50 module with m50-import",
+			path);
+
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0) {
+		int err = errno;
+
+		return fail(err == EACCES ? TCIM_PERMISSION_DENIED :
+					    TCIM_INVALID_ARGUMENT,
+			    "%s: cannot open the module: %s", path,
+			    strerror(err));
+	}
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode)) {
+		close(fd);
+		return fail(TCIM_INVALID_ARGUMENT,
+			    "%s: a module must be a regular file", path);
+	}
+
+	*source = (struct source){
+		.name = strdup(path),
+		.fd = fd,
+		.size = st.st_size,
+	};
+	if (!source->name) {
+		close(fd);
+		return fail_no_memory();
+	}
+	return TCIM_OK;
+}
+
+enum tcim_status source_open_memory(struct source *source, const void *data,
+				    size_t size)
+{
+	if (!data)
+		return fail(TCIM_INVALID_ARGUMENT, "the module's data is NULL");
+
+	*source = (struct source){
+		.name = strdup("module in memory"),
+		.fd = -1,
+		.memory = data,
+		.size = size,
+	};
+	return source->name ? TCIM_OK : fail_no_memory();
+}
+
+/* Keeps @size bytes from @offset on, or all of them if @size is 0. */
+enum tcim_status source_narrow(struct source *source, uint64_t offset,
+			       uint64_t size)
+{
+	if (offset > source->size || size > source->size - offset)
+		return fail(TCIM_OUT_OF_RANGE,
+			    "%s: the offset and size reach past its %" PRIu64
+			    " bytes",
+			    source->name, source->size);
+
+	source->offset += offset;
+	source->size = size ? size : source->size - offset;
+	return TCIM_OK;
+}
+
+void source_close(struct source *source)
+{
+	if (source->fd >= 0)
+		close(source->fd);
+	free(source->name);
+}
+
+/* The range must lie within the source's size. */
+enum tcim_status source_read(const struct source *source, uint64_t offset,
+			     void *data, size_t size)
+{
+	offset += source->offset;
+	if (source->fd < 0) {
+		memcpy(data, source->memory + offset, size);
+		return TCIM_OK;
+	}
+
+	for (size_t done = 0; done < size;) {
+		ssize_t got = pread(source->fd, (char *)data + done,
+				    size - done, (off_t)(offset + done));
+
+		if (got > 0)
+			done += got;
+		else if (!got)
+			return fail_malformed("the file has become shorter");
+		else if (errno != EINTR)
+			return fail_malformed("cannot read the file: %s",
+					      strerror(errno));
+	}
+	return TCIM_OK;
+}
+
+/*
+ * For use after the load has returned, when the caller may have freed its memory.
+ * The kernel does the copy, so a hole is an error and not a crash.
+ */
+enum tcim_status source_read_again(const struct source *source, uint64_t offset,
+				   void *data, size_t size)
+{
+	struct iovec to = { data, size };
+	struct iovec from = { NULL, size };
+	ssize_t got;
+
+	if (source->fd >= 0)
+		return source_read(source, offset, data, size);
+
+	from.iov_base = (void *)(source->memory + source->offset + offset);
+	got = process_vm_readv(gettid(), &to, 1, &from, 1, 0);
+	if (got < 0 && errno != EFAULT)
+		return fail_malformed("process_vm_readv: %s", strerror(errno));
+	if (got != (ssize_t)size)
+		return fail_malformed("its memory has been freed");
+	return TCIM_OK;
+}

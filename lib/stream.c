@@ -1,0 +1,460 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Streams. Each keeps the runs whose outcome it has not seen yet, so that it can
+ * queue them again after memory is lost.
+ *
+ * The driver's error latch is only ever cleared by recover(), under the lock and
+ * with every queued job ended. So a job that ends with no error latched proves
+ * that all before it succeeded. An error that recover() cannot mend moves to
+ * tcim_stream.failed, and cancels later runs until it has been reported.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <time.h>
+
+#include "internal.h"
+
+#define NS_PER_S 1000000000
+#define NS_PER_US 1000
+
+/* How often one run may find its memory lost before it gives up. */
+#define MAX_RESTORES 8
+
+struct run {
+	atomic_uint refs;
+	STAILQ_ENTRY(run) link;
+	struct job *job; /* NULL once the run has ended */
+	uint64_t number; /* its place in the stream, which never changes */
+	uint64_t seqno; /* the driver's, which changes when it is queued again */
+	unsigned int restores;
+	int err;
+	enum tcim_status status;
+	char *message;
+};
+
+STAILQ_HEAD(run_list, run);
+
+struct tcim_stream {
+	atomic_uint refs;
+	struct tcim_device *device;
+	uint32_t id;
+
+	/* Protects the rest, and the runs. await() drops it while it sleeps. */
+	pthread_mutex_t lock;
+	struct run_list queue;
+	unsigned int queued;
+	uint64_t runs;
+	struct run *newest;
+	struct run *failed;
+};
+
+static struct run *run_get(struct run *run)
+{
+	ref_get(&run->refs);
+	return run;
+}
+
+void run_put(struct run *run)
+{
+	if (!run || !ref_put(&run->refs))
+		return;
+	job_put(run->job);
+	free(run->message);
+	free(run);
+}
+
+/*
+ * Ends a run that is on no list, and drops the list's reference. A failure keeps
+ * this thread's message, since another thread may be the one to report it.
+ */
+static void end_run(struct tcim_stream *stream, struct run *run,
+		    enum tcim_status status)
+{
+	run->status = status;
+	if (status) {
+		run->message = strdup(tcim_last_error());
+		if (!stream->failed)
+			stream->failed = run_get(run);
+	}
+	job_put(run->job);
+	run->job = NULL;
+	run_put(run);
+}
+
+static enum tcim_status fail_job(struct tcim_stream *stream, int err)
+{
+	return fail_errno(stream->device->index, "the job failed", err);
+}
+
+static struct run *pop(struct run_list *list)
+{
+	struct run *run = STAILQ_FIRST(list);
+
+	if (run)
+		STAILQ_REMOVE_HEAD(list, link);
+	return run;
+}
+
+/* The job @seqno has succeeded, with no error latched. */
+static void retire(struct tcim_stream *stream, uint64_t seqno)
+{
+	while (stream->queued && STAILQ_FIRST(&stream->queue)->seqno <= seqno) {
+		stream->queued--;
+		end_run(stream, pop(&stream->queue), TCIM_OK);
+	}
+}
+
+/* Takes over a reference to @run, unless it fails. */
+static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
+				bool wait)
+{
+	struct drm_m50_submit args = run->job->submit;
+	enum tcim_status status;
+
+	if (stream->failed) {
+		end_run(stream, run, fail_job(stream, ECANCELED));
+		return TCIM_OK;
+	}
+
+	args.stream = stream->id;
+	if (wait) {
+		args.flags = M50_SUBMIT_WAIT;
+		args.deadline_ns = M50_NO_DEADLINE;
+	}
+	status = device_call(stream->device, DRM_IOCTL_M50_SUBMIT, &args,
+			     "cannot queue the job");
+	if (status)
+		return status;
+
+	run->seqno = args.seqno;
+	STAILQ_INSERT_TAIL(&stream->queue, run, link);
+	stream->queued++;
+	if (wait && !args.status && !args.stream_error)
+		retire(stream, args.seqno);
+	return TCIM_OK;
+}
+
+/* Returns 0 if the job succeeded and no error is latched, or a positive errno. */
+static int wait_job(struct tcim_stream *stream, uint64_t seqno,
+		    int64_t deadline_ns)
+{
+	struct drm_m50_wait args = {
+		.stream = stream->id,
+		.seqno = seqno,
+		.deadline_ns = deadline_ns,
+	};
+	int err = device_ioctl(stream->device, DRM_IOCTL_M50_WAIT, &args);
+
+	if (err)
+		return err;
+	if (args.status)
+		return -args.status;
+	return args.stream_error ? ECANCELED : 0;
+}
+
+static enum tcim_status restore(struct tcim_stream *stream, struct run *run)
+{
+	if (++run->restores > MAX_RESTORES)
+		return fail(
+			TCIM_SESSION_EXPIRED,
+			"device %u: its memory was lost %u times during one run; see the kernel log",
+			stream->device->index, run->restores);
+	return upload_lost(run->job);
+}
+
+/*
+ * A queued job has failed, so the driver is cancelling all behind it. If it only
+ * lacked its module, put that back and queue them all again. One of the others
+ * that lacks something too will come here in its turn.
+ */
+static void recover(struct tcim_stream *stream)
+{
+	struct drm_m50_stream_control ack = {
+		.stream = stream->id,
+		.flags = M50_CONTROL_ACK,
+	};
+	struct run_list ended = STAILQ_HEAD_INITIALIZER(ended);
+	bool again = false;
+	struct run *run;
+
+	STAILQ_CONCAT(&ended, &stream->queue);
+	stream->queued = 0;
+	STAILQ_FOREACH(run, &ended, link)
+	run->err = wait_job(stream, run->seqno, M50_NO_DEADLINE);
+	/* This fails only if the chip is gone, which the next call reports. */
+	device_ioctl(stream->device, DRM_IOCTL_M50_STREAM_CONTROL, &ack);
+
+	while ((run = pop(&ended))) {
+		enum tcim_status status = TCIM_OK;
+
+		if (!again && !stream->failed && run->err == ESTALE) {
+			status = restore(stream, run);
+			again = !status;
+		} else if (!again && run->err) {
+			status = fail_job(stream, run->err);
+		}
+		if (again)
+			status = enqueue(stream, run, false);
+		if (status || !again)
+			end_run(stream, run, status);
+	}
+}
+
+/* Waits for @run, which the caller holds. Returns false at the deadline. */
+static bool await(struct tcim_stream *stream, struct run *run,
+		  int64_t deadline_ns)
+{
+	while (run->job) {
+		uint64_t seqno = run->seqno;
+		int err;
+
+		pthread_mutex_unlock(&stream->lock);
+		err = wait_job(stream, seqno, deadline_ns);
+		pthread_mutex_lock(&stream->lock);
+
+		if (!run->job || run->seqno != seqno)
+			continue; /* another thread has dealt with it */
+		if (err == ETIME)
+			return false;
+		if (err)
+			recover(stream);
+		else
+			retire(stream, seqno);
+	}
+	return true;
+}
+
+static enum tcim_status run_outcome(const struct run *run)
+{
+	if (!run->status)
+		return TCIM_OK;
+	return fail(run->status, "%s",
+		    run->message ? run->message : "the job failed");
+}
+
+/* @run has ended. Acknowledges the stream's error if that came no later. */
+static enum tcim_status report(struct tcim_stream *stream, struct run *run)
+{
+	struct run *failed = stream->failed;
+	enum tcim_status status;
+
+	if (!failed || failed->number > run->number)
+		return run_outcome(run);
+	status = run_outcome(failed);
+	stream->failed = NULL;
+	run_put(failed);
+	return status;
+}
+
+/* Sets @result, if it is not NULL, to a reference once the run is queued. */
+enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
+			       unsigned int flags, struct run **result)
+{
+	struct run *run = calloc(1, sizeof(*run));
+	bool wait = flags & TCIM_RUN_WAIT;
+	enum tcim_status status;
+
+	if (!run)
+		return fail_no_memory();
+	ref_get(&job->refs);
+	run->job = job;
+	run->refs = 2; /* this function's and the queue's */
+
+	pthread_mutex_lock(&stream->lock);
+	while (stream->queued == M50_MAX_QUEUED) {
+		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
+
+		await(stream, oldest, M50_NO_DEADLINE);
+		run_put(oldest);
+	}
+
+	run->number = ++stream->runs;
+	status = enqueue(stream, run, wait);
+	if (status) {
+		run->refs = 1;
+	} else {
+		run_put(stream->newest);
+		stream->newest = run_get(run);
+		if (result)
+			*result = run_get(run);
+		if (wait) {
+			await(stream, run, M50_NO_DEADLINE);
+			status = report(stream, run);
+		}
+	}
+	pthread_mutex_unlock(&stream->lock);
+	run_put(run);
+	return status;
+}
+
+/* Waits for @run and returns its own outcome, acknowledging nothing. */
+enum tcim_status stream_await(struct tcim_stream *stream, struct run *run)
+{
+	pthread_mutex_lock(&stream->lock);
+	await(stream, run, M50_NO_DEADLINE);
+	pthread_mutex_unlock(&stream->lock);
+	return run->status;
+}
+
+/* Syncs the stream as far as @run. */
+enum tcim_status stream_report(struct tcim_stream *stream, struct run *run)
+{
+	enum tcim_status status;
+
+	pthread_mutex_lock(&stream->lock);
+	await(stream, run, M50_NO_DEADLINE);
+	status = report(stream, run);
+	pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+/* Needs the lock, and drops it. */
+static enum tcim_status sync_and_unlock(struct tcim_stream *stream,
+					int64_t deadline_ns, bool *running)
+{
+	enum tcim_status status = TCIM_OK;
+
+	*running = false;
+	if (stream->queued || stream->failed) {
+		struct run *run = run_get(stream->newest);
+
+		if (await(stream, run, deadline_ns))
+			status = report(stream, run);
+		else
+			*running = true;
+		run_put(run);
+	}
+	pthread_mutex_unlock(&stream->lock);
+	return status;
+}
+
+enum tcim_status tcim_stream_sync(struct tcim_stream *stream)
+{
+	bool running;
+
+	pthread_mutex_lock(&stream->lock);
+	return sync_and_unlock(stream, M50_NO_DEADLINE, &running);
+}
+
+enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
+				  uint64_t timeout_us, bool *running)
+{
+	struct timespec time;
+	int64_t deadline_ns;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	if (__builtin_mul_overflow(timeout_us, NS_PER_US, &deadline_ns) ||
+	    __builtin_add_overflow(
+		    deadline_ns, (int64_t)time.tv_sec * NS_PER_S + time.tv_nsec,
+		    &deadline_ns))
+		deadline_ns = M50_NO_DEADLINE;
+
+	/* A run with TCIM_RUN_WAIT holds the lock for as long as it takes. */
+	time.tv_sec = deadline_ns / NS_PER_S;
+	time.tv_nsec = deadline_ns % NS_PER_S;
+	if (pthread_mutex_clocklock(&stream->lock, CLOCK_MONOTONIC, &time)) {
+		*running = true;
+		return TCIM_OK;
+	}
+	return sync_and_unlock(stream, deadline_ns, running);
+}
+
+enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
+				    const struct tcim_job *spec,
+				    unsigned int flags)
+{
+	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
+	struct job *job = NULL;
+
+	if (!status)
+		status = job_create(stream->device, spec, &job);
+	if (!status)
+		status = stream_submit(stream, job, flags, NULL);
+	job_put(job);
+	return status;
+}
+
+enum tcim_status tcim_stream_query(struct tcim_stream *stream,
+				   struct tcim_stream_info *info)
+{
+	struct drm_m50_stream_control args = { .stream = stream->id };
+	enum tcim_status status;
+
+	status = device_call(stream->device, DRM_IOCTL_M50_STREAM_CONTROL,
+			     &args, "cannot query a stream");
+	if (!status)
+		*info = (struct tcim_stream_info){
+			.timeout_us = args.timeout_us,
+			.held_until_ns = args.held_until_ns,
+		};
+	return status;
+}
+
+enum tcim_status tcim_stream_create(struct tcim_device *device,
+				    unsigned int flags, uint64_t timeout_us,
+				    struct tcim_stream **result)
+{
+	struct drm_m50_stream_create args = { .timeout_us = timeout_us };
+	struct tcim_stream *stream = calloc(1, sizeof(*stream));
+	enum tcim_status status;
+
+	if (!stream)
+		return fail_no_memory();
+	if (flags & TCIM_STREAM_FAIL_FAST)
+		args.flags |= M50_STREAM_FAIL_FAST;
+	if (flags & TCIM_STREAM_NO_AUTO_RESET)
+		args.flags |= M50_STREAM_NO_AUTO_RESET;
+
+	status = check_flags(flags,
+			     TCIM_STREAM_FAIL_FAST | TCIM_STREAM_NO_AUTO_RESET);
+	if (!status)
+		status = environment_apply(&args);
+	if (!status)
+		status = device_call(device, DRM_IOCTL_M50_STREAM_CREATE, &args,
+				     "cannot create a stream");
+	if (status) {
+		free(stream);
+		return status;
+	}
+
+	ref_get(&device->refs);
+	stream->refs = 1;
+	stream->device = device;
+	stream->id = args.stream;
+	pthread_mutex_init(&stream->lock, NULL);
+	STAILQ_INIT(&stream->queue);
+	*result = stream;
+	return TCIM_OK;
+}
+
+struct tcim_stream *stream_get(struct tcim_stream *stream)
+{
+	ref_get(&stream->refs);
+	return stream;
+}
+
+struct tcim_device *stream_device(const struct tcim_stream *stream)
+{
+	return stream->device;
+}
+
+void tcim_stream_release(struct tcim_stream *stream)
+{
+	struct drm_m50_stream_destroy args = { 0 };
+	struct run *run;
+
+	if (!stream || !ref_put(&stream->refs))
+		return;
+	args.stream = stream->id;
+	device_ioctl(stream->device, DRM_IOCTL_M50_STREAM_DESTROY, &args);
+
+	while ((run = pop(&stream->queue)))
+		run_put(run);
+	run_put(stream->newest);
+	run_put(stream->failed);
+	tcim_device_release(stream->device);
+	pthread_mutex_destroy(&stream->lock);
+	free(stream);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* Errors and reference counts. Nothing here needs a device. */
+#ifndef TCIM_UTIL_H
+#define TCIM_UTIL_H
+
+#include <stdatomic.h>
+#include <tcim/tcim.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MESSAGE_SIZE 1024
+
+/* Arguments may point into the message that is being replaced. */
+void set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Sets this thread's message, and yields @status. */
+#define fail(status, ...) (set_message(__VA_ARGS__), (status))
+#define fail_no_memory() \
+	fail(TCIM_RESOURCE_EXHAUSTED, "the host is out of memory")
+
+/* The driver gave the positive errno @err when device @index was to do @what. */
+enum tcim_status fail_errno(unsigned int index, const char *what, int err);
+
+enum tcim_status check_flags(unsigned int flags, unsigned int known);
+
+static inline void ref_get(atomic_uint *refs)
+{
+	atomic_fetch_add(refs, 1);
+}
+
+/* Returns true for the last reference. */
+static inline bool ref_put(atomic_uint *refs)
+{
+	return atomic_fetch_sub(refs, 1) == 1;
+}
+
+#endif

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: MIT
+
+SMI_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/smi/*.c))
+
+PROGRAMS += $(B)/bin/hm_smi
+
+$(B)/bin/hm_smi: $(SMI_OBJS) $(TCIM_LIB)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $(SMI_OBJS) $(TCIM_LIBS) -ljson-c
