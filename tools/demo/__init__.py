@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""The host side of 'make demo'."""
