@@ -182,7 +182,7 @@ static void recover(struct tcim_stream *stream)
 	STAILQ_CONCAT(&ended, &stream->queue);
 	stream->queued = 0;
 	STAILQ_FOREACH(run, &ended, link)
-	run->err = wait_job(stream, run->seqno, M50_NO_DEADLINE);
+		run->err = wait_job(stream, run->seqno, M50_NO_DEADLINE);
 	/* This fails only if the chip is gone, which the next call reports. */
 	device_ioctl(stream->device, DRM_IOCTL_M50_STREAM_CONTROL, &ack);
 

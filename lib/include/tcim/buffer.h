@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/* Device and host memory. Include <tcim/tcim.h>. */
+#ifndef TCIM_BUFFER_H
+#define TCIM_BUFFER_H
+
+#include <stddef.h>
+#include <tcim/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct tcim_buffer;
+
+/* Mapped host memory, which jobs copy from and to, in place of device memory. */
+#define TCIM_BUFFER_HOST (1U << 0)
+
+/**
+ * tcim_buffer_create() - Allocate memory that reads as zero.
+ * @device: The device.
+ * @size: Bytes, at least 1. A host buffer holds at most 1 GiB.
+ * @flags: 0 or TCIM_BUFFER_HOST.
+ * @buffer: The result.
+ */
+enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
+				    unsigned int flags,
+				    struct tcim_buffer **buffer);
+
+/**
+ * tcim_buffer_release() - Give up a buffer handle.
+ * @buffer: The buffer.
+ */
+void tcim_buffer_release(struct tcim_buffer *buffer);
+
+/**
+ * tcim_buffer_size() - The size that a buffer was created with.
+ * @buffer: The buffer.
+ */
+uint64_t tcim_buffer_size(const struct tcim_buffer *buffer);
+
+/**
+ * tcim_buffer_address() - Where kernels find a device buffer; 0 for a host buffer.
+ * @buffer: The buffer.
+ */
+uint64_t tcim_buffer_address(const struct tcim_buffer *buffer);
+
+/**
+ * tcim_buffer_data() - The memory of a host buffer; NULL for a device buffer.
+ * @buffer: The buffer. Do not change it before the jobs that read it are synced.
+ */
+void *tcim_buffer_data(const struct tcim_buffer *buffer);
+
+/**
+ * tcim_buffer_write() - Copy into a buffer now, whatever jobs are queued.
+ * @buffer: The buffer. If a reset destroyed it, writing all of it mends it.
+ * @offset: First byte within the buffer.
+ * @data: The source.
+ * @size: Bytes.
+ */
+enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
+				   const void *data, size_t size);
+
+/**
+ * tcim_buffer_read() - Copy out of a buffer now, whatever jobs are queued.
+ * @buffer: The buffer.
+ * @offset: First byte within the buffer.
+ * @data: The destination, which is undefined after a failure.
+ * @size: Bytes.
+ *
+ * Return: TCIM_SESSION_EXPIRED if a reset destroyed the contents.
+ */
+enum tcim_status tcim_buffer_read(struct tcim_buffer *buffer, uint64_t offset,
+				  void *data, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TCIM_BUFFER_H */

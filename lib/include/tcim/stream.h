@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* Ordered queues of jobs. Include <tcim/tcim.h>. */
+#ifndef TCIM_STREAM_H
+#define TCIM_STREAM_H
+
+#include <tcim/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct tcim_stream;
+
+/* Do not wait through a reset: give TCIM_UNAVAILABLE or TCIM_ERR_KERNEL. */
+#define TCIM_STREAM_FAIL_FAST (1U << 0)
+/* As TCIM_XH2_AUTO_RESET=0: ask that a hang leave the chip untouched and failed. */
+#define TCIM_STREAM_NO_AUTO_RESET (1U << 1)
+
+/**
+ * tcim_stream_create() - Make an ordered queue of jobs.
+ * @device: The device.
+ * @flags: TCIM_STREAM_* bits.
+ * @timeout_us: A job that stands still for this long has hung. 0 means
+ *              HDPL_API_TIMEOUT, or else 5 s.
+ * @stream: The result.
+ */
+enum tcim_status tcim_stream_create(struct tcim_device *device,
+				    unsigned int flags, uint64_t timeout_us,
+				    struct tcim_stream **stream);
+
+/**
+ * tcim_stream_release() - Give up a stream handle, without waiting.
+ * @stream: The stream. With its last user go the jobs that have not started.
+ */
+void tcim_stream_release(struct tcim_stream *stream);
+
+/**
+ * tcim_stream_sync() - Wait for all jobs queued so far.
+ * @stream: The stream.
+ *
+ * A stream's first error cancels the jobs behind it until it has been reported.
+ *
+ * Return: That error. The stream then runs jobs again.
+ */
+enum tcim_status tcim_stream_sync(struct tcim_stream *stream);
+
+/**
+ * tcim_stream_wait() - As tcim_stream_sync(), for a limited time.
+ * @stream: The stream.
+ * @timeout_us: How long to wait; 0 only looks. Putting a module back after
+ *              memory was lost can take longer.
+ * @running: Set if the time ran out. That is no failure: the jobs go on.
+ */
+enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
+				  uint64_t timeout_us, bool *running);
+
+/**
+ * struct tcim_stream_info - Result of tcim_stream_query().
+ * @timeout_us: The time-out in force, after the administrator's floor and cap.
+ * @held_until_ns: A stream that keeps hanging starts no job before this
+ *                 CLOCK_MONOTONIC time. 0 if it is not being held back.
+ */
+struct tcim_stream_info {
+	uint64_t timeout_us;
+	int64_t held_until_ns;
+};
+
+/**
+ * tcim_stream_query() - Describe a stream, without waiting.
+ * @stream: The stream.
+ * @info: The result.
+ */
+enum tcim_status tcim_stream_query(struct tcim_stream *stream,
+				   struct tcim_stream_info *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TCIM_STREAM_H */
