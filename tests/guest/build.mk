@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+#
+# Each C file here is one test program, and so is each folder in GUEST_FOLDERS.
+
+GUEST := $(B)/tests/guest
+GUEST_OBJ := $(B)/obj/tests/guest
+GUEST_FOLDERS :=
+
+guest_objects = $(patsubst %.c,$(B)/obj/%.o,$(sort $(wildcard tests/guest/$1/*.c)))
+HARNESS_OBJS := $(call guest_objects,harness) $(FAULT_OBJS)
+
+GUEST_TESTS += $(patsubst tests/guest/%.c,$(GUEST)/%,$(wildcard tests/guest/*.c))
+GUEST_TESTS += $(addprefix $(GUEST)/,$(GUEST_FOLDERS))
+
+$(GUEST_OBJ)/%.o: EXTRA_CFLAGS += -Itests/guest/harness -Itools/fault
+
+# The recipe of a program whose prerequisites include $(HARNESS_OBJS).
+define link_guest_test
+@mkdir -p $(@D)
+$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(GUEST_LIBS) $(FAULT_LIBS)
+endef
+
+$(GUEST)/%: $(GUEST_OBJ)/%.o $(HARNESS_OBJS)
+	$(link_guest_test)
+
+.SECONDEXPANSION:
+$(addprefix $(GUEST)/,$(GUEST_FOLDERS)): $$(call guest_objects,$$(@F)) $(HARNESS_OBJS)
+	$(link_guest_test)
+
+include $(wildcard tests/guest/*/build.mk)

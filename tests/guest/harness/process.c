@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+/* Child processes. */
+#include <grp.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "harness.h"
+
+pid_t child_start(void (*run)(void *arg), void *arg)
+{
+	pid_t pid = CHECK_SYS(fork());
+
+	if (pid)
+		return pid;
+	run(arg);
+	_exit(EXIT_SUCCESS);
+}
+
+int child_wait(pid_t pid)
+{
+	int status;
+
+	CHECK_SYS(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)));
+	return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+}
+
+void *shared_alloc(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(memory != MAP_FAILED);
+	return memory;
+}
+
+bool blocked_in_ioctl(pid_t tid, unsigned long request)
+{
+	/* "running", or the call's number and arguments. */
+	const char *text = file_read("/proc/%d/syscall", tid);
+	char *rest;
+
+	if (strtol(text, &rest, 10) != SYS_ioctl)
+		return false;
+	rest = strchr(rest + 1, ' ');
+	return rest && (uint32_t)strtoul(rest, NULL, 16) == (uint32_t)request;
+}
+
+void become_user(uid_t uid)
+{
+	const struct group *render = getgrnam("render");
+
+	CHECK(render);
+	CHECK_SYS(setgroups(0, NULL));
+	CHECK_SYS(setgid(render->gr_gid));
+	CHECK_SYS(setuid(uid));
+}
