@@ -38,7 +38,7 @@ static const struct type types[] = {
 	{ "c8", -1, "complex64" },
 	{ "c16", -1, "complex128" },
 	{ "O", -1, "object" },
-	{ NULL },
+	{ 0 },
 };
 
 /* The header is the text of a Python dictionary. */

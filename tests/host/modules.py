@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+"""The example of Documentation/module-format.rst, written without the importer."""
+
+import json
+import struct
+import zlib
+
+CODE = b"M50S\1\0\4\0M50S\1\0\3\0"
+WEIGHTS = struct.pack("<10f", *range(10))
+
+
+def description():
+    return {
+        "inputs": [{"name": "x", "dtype": "F32", "shape": [1, 10]},
+                   {"name": "cache", "dtype": "F32", "shape": [10], "state": True}],
+        "outputs": [{"name": "y", "dtype": "F32", "shape": [1, 10]}],
+        "scratch_size": 40,
+        "launches": [
+            {"code": [0, 8], "args": [["scratch", 0], ["input", 0, 0], 10]},
+            {"code": [8, 8], "args": [["output", 0, 0], ["scratch", 0], 40]},
+            {"code": [8, 8], "args": [["input", 1, 0], ["weights", 0], 40]}]}
+
+
+def header(described=None, weights=WEIGHTS):
+    result = {"__metadata__": {"format": "m50", "version": "1", "target": "standin",
+                               "module": json.dumps(described or description())}}
+    at = 0
+    for name, size in ("code", len(CODE)), ("weights", len(weights)), ("crc32", 4):
+        result[name] = {"dtype": "U8", "shape": [size], "data_offsets": [at, at + size]}
+        at += size
+    return result
+
+
+def pack(head=None, weights=WEIGHTS):
+    """Return a file with a true checksum around any header, given as an object or as bytes."""
+    text = head if isinstance(head, bytes) else json.dumps(head or header(None, weights)).encode()
+    body = struct.pack("<Q", len(text)) + text + CODE + weights
+    return body + struct.pack("<I", zlib.crc32(body))
