@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recovery state machine. It is plain logic that acts only through
+ * &struct m50_recover_ops. Anyone may ask for a recovery; one worker, which
+ * calls m50_recover_run(), makes every transition.
+ */
+#ifndef M50_CORE_RECOVER_H
+#define M50_CORE_RECOVER_H
+
+#include <linux/ktime.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+
+#include "m50_accel.h"
+
+#define M50_CAUSE_HANG		BIT(0)
+#define M50_CAUSE_DMA		BIT(1)	/* a transfer timed out or aborted */
+#define M50_CAUSE_RING		BIT(2)	/* a ring reads back what cannot be */
+#define M50_CAUSE_AER		BIT(3)
+#define M50_CAUSE_BUS		BIT(4)	/* the chip read as all ones, or its link was reset */
+#define M50_CAUSE_MANUAL	BIT(5)
+#define M50_CAUSE_MANUAL_FULL	BIT(6)
+#define M50_CAUSE_PCI_RESET	BIT(7)
+#define M50_CAUSE_RESUME	BIT(8)
+#define M50_CAUSE_PROBE		BIT(9)
+#define M50_CAUSE_REMOVED	BIT(10)	/* for good */
+
+/* A fault on a chip that still answers: it is dumped, and the reset can be switched off. */
+#define M50_CAUSES_FAULT	(M50_CAUSE_HANG | M50_CAUSE_DMA | M50_CAUSE_RING | M50_CAUSE_AER)
+#define M50_CAUSES_MANUAL	(M50_CAUSE_MANUAL | M50_CAUSE_MANUAL_FULL)
+/* Something other than the driver has, or may have, reset the whole chip. */
+#define M50_CAUSES_WIPED	(M50_CAUSE_BUS | M50_CAUSE_PCI_RESET | M50_CAUSE_RESUME)
+
+/**
+ * struct m50_outcome - How a recovery ended.
+ * @causes: M50_CAUSE_* bits.
+ * @state: The state that it left the chip in.
+ * @rung: The last rung tried.
+ * @memory_lost: Device memory is gone.
+ * @duration: From the first request to the end.
+ */
+struct m50_outcome {
+	u32 causes;
+	enum drm_m50_state state;
+	enum drm_m50_rung rung;
+	bool memory_lost;
+	ktime_t duration;
+};
+
+struct m50_recovery;
+
+/**
+ * struct m50_recover_ops - The steps of a recovery. They may sleep unless marked.
+ * @schedule: Have the worker run. Under the lock.
+ * @begin: The state has become M50_STATE_RESETTING.
+ * @quiesce: Let innocent work finish, keep the evidence and stop DMA.
+ * @may_reset: Whether a fault may be answered with a reset.
+ * @restore: Set the function up after a reset of the whole chip.
+ * @has_rung: Whether @rung can be used, given the @causes.
+ * @reset: Carry out @rung.
+ * @selftest: Prove that the chip works.
+ * @present: Whether the chip is on the bus.
+ * @finish: Resume or fail the work. Under the lock, along with the change of state.
+ */
+struct m50_recover_ops {
+	void (*schedule)(struct m50_recovery *r);
+	void (*begin)(struct m50_recovery *r);
+	void (*quiesce)(struct m50_recovery *r, u32 causes);
+	bool (*may_reset)(struct m50_recovery *r);
+	int (*restore)(struct m50_recovery *r);
+	bool (*has_rung)(struct m50_recovery *r, enum drm_m50_rung rung, u32 causes);
+	int (*reset)(struct m50_recovery *r, enum drm_m50_rung rung);
+	int (*selftest)(struct m50_recovery *r);
+	bool (*present)(struct m50_recovery *r);
+	void (*finish)(struct m50_recovery *r, const struct m50_outcome *outcome);
+};
+
+/**
+ * struct m50_recovery - The state of one chip.
+ * @lock: The scheduler's, so that no job's result is seen before the state that
+ *        goes with it. It protects all but @quiet and @memory_lost, the worker's own.
+ * @ops: The steps.
+ * @state: What users see.
+ * @causes: Requests since the last recovery ended. They merge into one.
+ * @began: When the first of them came.
+ * @parked: The PCI core has the chip. It is kept quiet, and requests wait.
+ * @quiet: @ops.quiesce has been called, and work not resumed since.
+ * @memory_lost: That has happened in the recovery under way.
+ * @ended: Recoveries that have ended, in any way.
+ * @reset_count: Those that left the chip ready, not counting the one at probe.
+ * @last: The outcome of the latest.
+ * @wq: Woken when one ends.
+ */
+struct m50_recovery {
+	spinlock_t *lock;
+	const struct m50_recover_ops *ops;
+	enum drm_m50_state state;
+	u32 causes;
+	ktime_t began;
+	bool parked;
+	bool quiet;
+	bool memory_lost;
+	unsigned long ended;
+	u64 reset_count;
+	struct m50_outcome last;
+	wait_queue_head_t wq;
+};
+
+void m50_recover_init(struct m50_recovery *r, const struct m50_recover_ops *ops, spinlock_t *lock);
+bool m50_recover_request(struct m50_recovery *r, u32 causes);
+void m50_recover_park(struct m50_recovery *r);
+void m50_recover_unpark(struct m50_recovery *r, u32 causes);
+void m50_recover_run(struct m50_recovery *r);
+
+#endif

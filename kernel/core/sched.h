@@ -1,0 +1,539 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The scheduler: streams of jobs, the cores and DMA channels that they share,
+ * and the watchdog. It is plain logic that reaches the chip and the clock only
+ * through &struct m50_sched_ops.
+ *
+ * One lock, m50_sched.lock, protects all of it, and is taken with interrupts
+ * off. Nothing here allocates or sleeps under it, because fences wait for this
+ * code. Functions need the lock held unless they say otherwise.
+ */
+#ifndef M50_CORE_SCHED_H
+#define M50_CORE_SCHED_H
+
+#include <linux/dma-fence.h>
+#include <linux/kref.h>
+#include <linux/ktime.h>
+#include <linux/list.h>
+#include <linux/sched.h>
+#include <linux/uidgid.h>
+#include <linux/wait.h>
+
+#include "hw/hw.h"
+#include "m50_accel.h"
+#include "recover.h"
+
+struct m50_map;
+struct m50_sched;
+
+/* A core's rings hold at most two batches, all of one stream. */
+#define M50_BATCH_JOBS		16
+#define M50_BATCHES		2
+#define M50_MAX_RERUNS		3
+#define M50_MAX_DMA_FAULTS	3
+/* How often a busy engine is looked at when no interrupt comes. */
+#define M50_TICK_NS		(10 * NSEC_PER_MSEC)
+#define M50_BACKOFF_USERS	16
+
+/**
+ * struct m50_hold - Memory that the hardware may still be using.
+ * @refs: Its users.
+ * @link: In m50_sched.dead, once the last of them has left under the lock.
+ * @free: Frees it. Called without the lock, and may sleep.
+ */
+struct m50_hold {
+	refcount_t refs;
+	struct list_head link;
+	void (*free)(struct m50_hold *hold);
+};
+
+/**
+ * struct m50_mem - What the scheduler knows of a buffer.
+ * @device: It is device memory, and can be lost.
+ * @generation: The one in which it was last known to be valid.
+ * @stamp: A mark for finding the buffers that some jobs write.
+ */
+struct m50_mem {
+	bool device;
+	u64 generation;
+	u64 stamp;
+};
+
+/* A buffer that a job names, with its M50_ACCESS_* bits. */
+struct m50_ref {
+	struct m50_mem *mem;
+	u32 access;
+};
+
+/* A range of host memory, and the chip address that it is copied to or from. */
+struct m50_copy {
+	struct m50_map *map;
+	u64 offset;
+	u64 chip;
+	u64 size;
+};
+
+/**
+ * struct m50_xfer - A copy under way, in pieces on any number of channels.
+ * @link: In m50_sched.xfers; empty when the copy is not queued.
+ * @hold: Keeps both ends alive. A channel takes a reference while it runs.
+ * @done: Called once, under the lock, with the outcome.
+ * @copy: What to copy.
+ * @to_chip: Which way.
+ * @urgent: It carries results, and goes on while the chip drains.
+ * @faulted: One of its pieces timed out or aborted since the last reset.
+ * @faults: Resets that it has caused.
+ * @busy: Pieces on channels.
+ * @issued: Bytes given to channels.
+ */
+struct m50_xfer {
+	struct list_head link;
+	struct m50_hold *hold;
+	void (*done)(struct m50_xfer *xfer, int status);
+	struct m50_copy copy;
+	bool to_chip;
+	bool urgent;
+	bool faulted;
+	unsigned int faults;
+	unsigned int busy;
+	u64 issued;
+};
+
+/**
+ * struct m50_channel - A DMA channel in use.
+ * @xfer: Its copy; NULL if that was failed while the channel could not be stopped.
+ * @hold: The memory that it may touch.
+ * @started: When it was started.
+ * @poll_at: When to look at it next.
+ */
+struct m50_channel {
+	struct m50_xfer *xfer;
+	struct m50_hold *hold;
+	ktime_t started;
+	ktime_t poll_at;
+};
+
+/* A job is started from M50_JOB_RUNNING on: its doorbell has been rung. */
+enum m50_phase {
+	M50_JOB_QUEUED,
+	M50_JOB_COPY_IN,
+	M50_JOB_READY,
+	M50_JOB_SPM,
+	M50_JOB_RUNNING,
+	M50_JOB_COPY_OUT,
+};
+
+/* What a stream remembers of a job: see &struct drm_m50_wait. */
+struct m50_result {
+	u64 tag;
+	ktime_t submitted;
+	ktime_t started;
+	ktime_t ended;
+	s32 status;
+	u16 cores;
+	u16 reruns;
+};
+
+/**
+ * struct m50_job - Copies in, kernels and copies out.
+ * @hold: The job's lifetime, and with it that of its buffers.
+ * @link: In its stream until it ends; then in m50_sched.quarantine, if stuck.
+ * @stream: Its stream.
+ * @seqno: Its number there.
+ * @refs: Its buffers.
+ * @copies: The copies in, then the copies out.
+ * @kernels: Its kernels.
+ * @deps: Fences to wait for.
+ * @nr_refs: Length of @refs.
+ * @nr_in: Copies in.
+ * @nr_out: Copies out.
+ * @nr_kernels: Length of @kernels.
+ * @nr_deps: Length of @deps.
+ * @spm: Its scratchpad block, if the size is not 0.
+ * @core_mask: The cores it asks for; 0 for any one.
+ * @fence: Signalled at its end, or NULL.
+ * @awaited: Someone waits for it, so it interrupts even in mid-batch.
+ * @phase: How far it is.
+ * @error: If set, it ends with this as soon as the hardware lets go of it.
+ * @next_copy: Index of the next copy.
+ * @next_dep: Index of the first fence not yet seen signalled.
+ * @spm_left: Cores that still need @spm.
+ * @ring_end: m50_stream.pushed after its last kernel.
+ * @irq: Its last kernel interrupts.
+ * @irq_due: That has happened, on the one tile that does it.
+ * @ends_batch: It is the last of its batch.
+ * @guilty: It hung.
+ * @dep_armed: @dep_cb has been added to fence @next_dep.
+ * @dep_cb: The callback.
+ * @xfer: Its current copy.
+ * @result: Filled in as it goes.
+ */
+struct m50_job {
+	struct m50_hold hold;
+	struct list_head link;
+	struct m50_stream *stream;
+	u64 seqno;
+
+	struct m50_ref *refs;
+	struct m50_copy *copies;
+	struct m50_kernel *kernels;
+	struct dma_fence **deps;
+	u32 nr_refs;
+	u32 nr_in;
+	u32 nr_out;
+	u32 nr_kernels;
+	u32 nr_deps;
+	struct m50_copy spm;
+	u32 core_mask;
+	struct dma_fence *fence;
+	bool awaited;
+
+	enum m50_phase phase;
+	int error;
+	u32 next_copy;
+	u32 next_dep;
+	u32 spm_left;
+	u32 ring_end;
+	bool irq;
+	bool irq_due;
+	bool ends_batch;
+	bool guilty;
+	bool dep_armed;
+	struct dma_fence_cb dep_cb;
+	struct m50_xfer xfer;
+	struct m50_result result;
+};
+
+/**
+ * struct m50_backoff - A record of recent hangs.
+ * @strikes: Hangs not yet forgiven.
+ * @last: When the latest was.
+ * @period: How long it takes to forgive one, which is also the penalty.
+ */
+struct m50_backoff {
+	unsigned int strikes;
+	ktime_t last;
+	u64 period;
+};
+
+/* Who made a stream. */
+struct m50_owner {
+	kuid_t uid;
+	pid_t pid;
+	char comm[TASK_COMM_LEN];
+};
+
+/**
+ * struct m50_stream - An ordered queue of jobs.
+ * @sched: Its scheduler.
+ * @link: In m50_sched.streams.
+ * @wait_link: In m50_sched.runnable or m50_sched.blocked, or empty.
+ * @jobs: Its unfinished jobs, oldest first.
+ * @wq: Woken when one ends.
+ * @owner: Who made it.
+ * @id: Its id there.
+ * @flags: M50_STREAM_* bits.
+ * @timeout_us: Its time-out, as asked for.
+ * @closed: User space has let go of it.
+ * @submitted: Sequence number of the latest job.
+ * @finished: That of the latest job to end.
+ * @error: Its first unacknowledged error.
+ * @error_seqno: The job that had it.
+ * @backoff: Its hangs.
+ * @cores: The cores that it holds.
+ * @last_rung: The latest of its jobs in their rings; NULL if there is none.
+ * @batches: The batches that those jobs form.
+ * @pushed: Kernels pushed, modulo 2^32.
+ * @pending: Kernels unfinished at the latest look.
+ * @stalled: Its rings need a reset, and are no longer watched.
+ * @moved: When they were last seen to advance.
+ * @head_since: When the oldest job in them became that.
+ * @poll_at: When to look at them next.
+ * @history: Results, by sequence number modulo M50_HISTORY.
+ */
+struct m50_stream {
+	struct m50_sched *sched;
+	struct list_head link;
+	struct list_head wait_link;
+	struct list_head jobs;
+	wait_queue_head_t wq;
+	struct m50_owner owner;
+	u32 id;
+	u32 flags;
+	u64 timeout_us;
+	bool closed;
+
+	u64 submitted;
+	u64 finished;
+	int error;
+	u64 error_seqno;
+	struct m50_backoff backoff;
+
+	u32 cores;
+	struct m50_job *last_rung;
+	unsigned int batches;
+	u32 pushed;
+	struct m50_pending pending;
+	bool stalled;
+	ktime_t moved;
+	ktime_t head_since;
+	ktime_t poll_at;
+
+	struct m50_result history[M50_HISTORY];
+};
+
+/**
+ * struct m50_sched_ops - The scheduler's view of the world. All but @wake run under its lock.
+ * @now: The time.
+ * @arm: Call m50_watchdog_timer() no later than @when.
+ * @ring_write: As m50_ring_write().
+ * @ring_doorbell: As m50_ring_doorbell().
+ * @ring_poll: As m50_ring_poll().
+ * @dma_start: Start as much of @xfer, from m50_xfer.issued on, as one transfer
+ *             can take. Returns the bytes.
+ * @dma_poll: As m50_hdma_poll().
+ * @set_load: As m50_ipu_set_load().
+ * @irq_missed: Work ended, and no interrupt said so.
+ * @fault: The chip needs recovery, for this M50_CAUSE_* bit.
+ * @reap: Call m50_sched_reap() soon.
+ * @wake: Call m50_sched_unblock() soon. Runs in any context.
+ */
+struct m50_sched_ops {
+	ktime_t (*now)(struct m50_sched *s);
+	void (*arm)(struct m50_sched *s, ktime_t when);
+	void (*ring_write)(struct m50_sched *s, u32 cores, const struct m50_kernel *kernels,
+			   u32 count, bool irq);
+	int (*ring_doorbell)(struct m50_sched *s, u32 cores);
+	int (*ring_poll)(struct m50_sched *s, u32 cores, struct m50_pending *pending);
+	u64 (*dma_start)(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer);
+	int (*dma_poll)(struct m50_sched *s, unsigned int chan);
+	void (*set_load)(struct m50_sched *s, const u16 load[M50_CORES]);
+	void (*irq_missed)(struct m50_sched *s);
+	void (*fault)(struct m50_sched *s, u32 cause);
+	void (*reap)(struct m50_sched *s);
+	void (*wake)(struct m50_sched *s);
+};
+
+/**
+ * enum m50_mode - What the scheduler may do.
+ * @M50_MODE_RUN: Everything.
+ * @M50_MODE_DRAIN: Finish started jobs, but start none.
+ * @M50_MODE_HALT: Queue work, but leave the hardware to recovery.
+ * @M50_MODE_DEAD: Refuse work, with m50_sched.dead_error.
+ */
+enum m50_mode {
+	M50_MODE_RUN,
+	M50_MODE_DRAIN,
+	M50_MODE_HALT,
+	M50_MODE_DEAD,
+};
+
+enum m50_engine {
+	M50_ENGINE_IPU,
+	M50_ENGINE_DMA,
+	M50_ENGINES
+};
+
+/* The administrator's settings: see Documentation/sysfs.rst. */
+struct m50_limits {
+	u32 timeout_min_ms;
+	u32 timeout_max_ms;
+	u32 job_limit_ms;
+	u32 backoff_limit_ms;
+	u32 drain_ms;
+	u32 drain_limit_ms;
+};
+
+/* Counters: see Documentation/sysfs.rst. */
+struct m50_stats {
+	u64 jobs;
+	u64 hangs;
+	u64 reruns;
+	u64 cancelled;
+	u64 dma_faults;
+	u64 ipu_errors;
+	u64 backoffs;
+	u64 failed_resets;
+	u64 interrupts;
+	u64 idle_interrupts;
+	u64 polled_completions;
+};
+
+/**
+ * struct m50_load - The cores' busy time in the current period.
+ * @began: When the period began; 0 while the chip is idle and its load written as 0.
+ * @cores: The cores that are busy now.
+ * @counted: Up to when @busy counts.
+ * @busy: Nanoseconds, for each core.
+ */
+struct m50_load {
+	ktime_t began;
+	u32 cores;
+	ktime_t counted;
+	u64 busy[M50_CORES];
+};
+
+/**
+ * struct m50_sched - The scheduler of one chip.
+ * @lock: Protects everything here, and the streams and jobs.
+ * @ops: Its view of the world.
+ * @mode: What it may do.
+ * @dead_error: The errno of M50_MODE_DEAD.
+ * @core_mask: The usable cores.
+ * @generation: Rises when device memory is lost.
+ * @stamp: The latest m50_mem.stamp.
+ * @streams: All streams.
+ * @runnable: Those that wait for cores, first come first.
+ * @blocked: Those that wait for a fence or sit out a penalty.
+ * @unblock_at: When the first penalty ends.
+ * @owner: The stream that holds each core.
+ * @xfers: Copies under way, from the chip and to it.
+ * @channels: The DMA channels.
+ * @channels_busy: Those in use.
+ * @channels_stuck: Those of them that need a reset, and are no longer watched.
+ * @misses: For each engine, completions in a row that came without an interrupt.
+ * @load: Busy time for the firmware.
+ * @users: The back-off that each user's new streams inherit.
+ * @users.uid: The user.
+ * @users.backoff: That of the user's latest stream to be held back.
+ * @quarantine: Ended jobs that the IPU may still be running.
+ * @dead: Holds to free.
+ * @drain_wq: Woken as the chip drains.
+ * @limits: Settings.
+ * @stats: Counters.
+ */
+struct m50_sched {
+	spinlock_t lock; /* see above */
+	const struct m50_sched_ops *ops;
+	enum m50_mode mode;
+	int dead_error;
+	u32 core_mask;
+	u64 generation;
+	u64 stamp;
+
+	struct list_head streams;
+	struct list_head runnable;
+	struct list_head blocked;
+	ktime_t unblock_at;
+	struct m50_stream *owner[M50_CORES];
+
+	struct list_head xfers[2];
+	struct m50_channel channels[M50_CHANNELS];
+	unsigned long channels_busy;
+	unsigned long channels_stuck;
+
+	unsigned int misses[M50_ENGINES];
+	struct m50_load load;
+	struct {
+		kuid_t uid;
+		struct m50_backoff backoff;
+	} users[M50_BACKOFF_USERS];
+
+	struct list_head quarantine;
+	struct list_head dead;
+	wait_queue_head_t drain_wq;
+	struct m50_limits limits;
+	struct m50_stats stats;
+};
+
+static inline ktime_t m50_sched_now(struct m50_sched *s)
+{
+	return s->ops->now(s);
+}
+
+/* Whether the scheduler may touch the hardware. */
+static inline bool m50_sched_live(const struct m50_sched *s)
+{
+	return s->mode == M50_MODE_RUN || s->mode == M50_MODE_DRAIN;
+}
+
+static inline bool m50_mem_lost(const struct m50_sched *s, const struct m50_mem *mem)
+{
+	return mem->device && mem->generation != s->generation;
+}
+
+static inline struct m50_job *m50_stream_head(struct m50_stream *stream)
+{
+	return list_first_entry_or_null(&stream->jobs, struct m50_job, link);
+}
+
+/* The stream whose jobs run on @core, but only for the lowest of its cores. */
+static inline struct m50_stream *m50_sched_running(struct m50_sched *s, unsigned int core)
+{
+	struct m50_stream *stream = s->owner[core];
+
+	if (!stream || !stream->last_rung || stream->stalled || __ffs(stream->cores) != core)
+		return NULL;
+	return stream;
+}
+
+/* sched.c */
+void m50_sched_init(struct m50_sched *s, const struct m50_sched_ops *ops, u32 core_mask);
+void m50_sched_run(struct m50_sched *s);
+void m50_sched_unblock(struct m50_sched *s);
+void m50_sched_reap(struct m50_sched *s);
+void m50_hold_init(struct m50_hold *hold, void (*free)(struct m50_hold *hold));
+void m50_hold_put(struct m50_hold *hold);
+void m50_hold_put_locked(struct m50_sched *s, struct m50_hold *hold);
+
+/* stream.c */
+void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream);
+void m50_stream_detach(struct m50_stream *stream);
+u64 m50_stream_timeout_ns(const struct m50_stream *stream);
+int m50_stream_submit(struct m50_stream *stream, struct m50_job *job);
+void m50_stream_advance(struct m50_stream *stream);
+void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int status);
+void m50_stream_cancel(struct m50_stream *stream);
+int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait);
+
+/* job.c */
+int m50_job_step(struct m50_job *job);
+bool m50_job_can_follow(struct m50_job *job);
+void m50_job_copy(struct m50_job *job, const struct m50_copy *copy, bool to_chip);
+void m50_job_release_deps(struct m50_job *job);
+
+/* dispatch.c */
+void m50_dispatch(struct m50_sched *s);
+void m50_dispatch_start(struct m50_stream *stream);
+void m50_dispatch_retire(struct m50_stream *stream, ktime_t now);
+void m50_dispatch_release(struct m50_stream *stream);
+
+/* xfer.c */
+void m50_xfer_queue(struct m50_sched *s, struct m50_xfer *xfer);
+void m50_xfer_issue(struct m50_sched *s);
+void m50_xfer_piece_done(struct m50_sched *s, unsigned int chan);
+void m50_xfer_channels_stopped(struct m50_sched *s);
+void m50_xfer_resume(struct m50_sched *s);
+void m50_xfer_fail_all(struct m50_sched *s, int error);
+
+/* watchdog.c */
+void m50_watchdog_irq(struct m50_sched *s);
+void m50_watchdog_timer(struct m50_sched *s);
+void m50_watchdog_arm(struct m50_sched *s);
+void m50_watchdog_no_irqs(struct m50_sched *s);
+bool m50_watchdog_polling(const struct m50_sched *s);
+ktime_t m50_watchdog_next_look(struct m50_sched *s, enum m50_engine engine, ktime_t since,
+			       ktime_t now);
+
+/* load.c */
+void m50_load_set_busy(struct m50_load *load, u32 cores, bool busy, ktime_t now);
+ktime_t m50_load_due(const struct m50_load *load);
+void m50_load_close_period(struct m50_load *load, ktime_t now, u16 value[M50_CORES]);
+
+/* backoff.c */
+void m50_backoff_strike(struct m50_stream *stream, ktime_t now);
+void m50_backoff_inherit(struct m50_stream *stream);
+ktime_t m50_backoff_until(const struct m50_stream *stream);
+
+/* replay.c */
+void m50_sched_fault(struct m50_sched *s, u32 cause);
+void m50_sched_drain(struct m50_sched *s);
+bool m50_sched_drained(struct m50_sched *s);
+bool m50_sched_cut_is_costly(struct m50_sched *s);
+void m50_sched_halt(struct m50_sched *s);
+struct m50_stream *m50_sched_refuses_reset(struct m50_sched *s);
+void m50_sched_resume(struct m50_sched *s, bool memory_lost);
+void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost);
+void m50_sched_release_quarantine(struct m50_sched *s);
+
+#endif
