@@ -484,6 +484,7 @@ int m50_stream_submit(struct m50_stream *stream, struct m50_job *job);
 void m50_stream_advance(struct m50_stream *stream);
 void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int status);
 void m50_stream_cancel(struct m50_stream *stream);
+void m50_stream_await(struct m50_stream *stream, u64 seqno);
 int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait);
 
 /* job.c */
@@ -500,6 +501,7 @@ void m50_dispatch_release(struct m50_stream *stream);
 
 /* xfer.c */
 void m50_xfer_queue(struct m50_sched *s, struct m50_xfer *xfer);
+void m50_xfer_cut_short(struct m50_xfer *xfer);
 void m50_xfer_issue(struct m50_sched *s);
 void m50_xfer_piece_done(struct m50_sched *s, unsigned int chan);
 void m50_xfer_channels_stopped(struct m50_sched *s);
@@ -509,6 +511,7 @@ void m50_xfer_fail_all(struct m50_sched *s, int error);
 /* watchdog.c */
 void m50_watchdog_irq(struct m50_sched *s);
 void m50_watchdog_timer(struct m50_sched *s);
+void m50_watchdog_last_look(struct m50_sched *s);
 void m50_watchdog_arm(struct m50_sched *s);
 void m50_watchdog_no_irqs(struct m50_sched *s);
 bool m50_watchdog_polling(const struct m50_sched *s);

@@ -122,6 +122,19 @@ void m50_stream_cancel(struct m50_stream *stream)
 }
 EXPORT_SYMBOL_IF_KUNIT(m50_stream_cancel);
 
+/* Has the job interrupt when it ends, unless it is in the rings already. */
+void m50_stream_await(struct m50_stream *stream, u64 seqno)
+{
+	struct m50_job *job;
+
+	list_for_each_entry_reverse(job, &stream->jobs, link) {
+		if (job->seqno == seqno) {
+			job->awaited = true;
+			return;
+		}
+	}
+}
+
 /* Fills in the outputs of @wait. Returns -ETIME while its job has not ended. */
 int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait)
 {

@@ -220,6 +220,12 @@ void m50_watchdog_timer(struct m50_sched *s)
 }
 EXPORT_SYMBOL_IF_KUNIT(m50_watchdog_timer);
 
+/* Before a reset, so that it cuts off no work that has already finished. */
+void m50_watchdog_last_look(struct m50_sched *s)
+{
+	m50_watchdog_look(s, m50_sched_now(s), KTIME_MAX);
+}
+
 /* An idle chip whose load has been written as 0 needs no timer. */
 void m50_watchdog_arm(struct m50_sched *s)
 {

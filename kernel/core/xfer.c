@@ -22,6 +22,17 @@ static void m50_xfer_end(struct m50_xfer *xfer, int status)
 	xfer->done(xfer, status);
 }
 
+/* Nobody wants the rest of @xfer: it ends with the pieces that are on channels. */
+void m50_xfer_cut_short(struct m50_xfer *xfer)
+{
+	if (list_empty(&xfer->link))
+		return;
+	if (xfer->busy)
+		xfer->copy.size = xfer->issued;
+	else
+		m50_xfer_end(xfer, -ECANCELED);
+}
+
 static struct m50_xfer *m50_xfer_next(struct m50_sched *s, bool to_chip)
 {
 	struct m50_xfer *xfer;

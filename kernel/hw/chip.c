@@ -40,7 +40,7 @@ static u32 m50_chip_power(struct m50_hw *hw)
 /* Works in any context. */
 bool m50_chip_answers(struct m50_hw *hw)
 {
-	return !PCI_POSSIBLE_ERROR(m50_chip_power(hw));
+	return !pci_channel_offline(hw->pdev) && !PCI_POSSIBLE_ERROR(m50_chip_power(hw));
 }
 
 void m50_chip_send(struct m50_hw *hw, u32 message)
@@ -112,7 +112,7 @@ int m50_chip_save(struct m50_hw *hw)
 }
 
 /* The vendor ID also tells a function that is not ready yet, which the command does not. */
-static bool m50_chip_on_bus(struct m50_hw *hw)
+bool m50_chip_on_bus(struct m50_hw *hw)
 {
 	u16 vendor;
 

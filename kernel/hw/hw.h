@@ -160,6 +160,7 @@ int m50_chip_start(struct m50_hw *hw, unsigned int timeout_ms);
 int m50_chip_save(struct m50_hw *hw);
 int m50_chip_restore(struct m50_hw *hw, unsigned int timeout_ms);
 bool m50_chip_answers(struct m50_hw *hw);
+bool m50_chip_on_bus(struct m50_hw *hw);
 void m50_chip_send(struct m50_hw *hw, u32 message);
 bool m50_chip_has_flr(struct m50_hw *hw);
 bool m50_chip_below_hotplug(struct m50_hw *hw);

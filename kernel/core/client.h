@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Open files, and the streams that they own. */
+#ifndef M50_CORE_CLIENT_H
+#define M50_CORE_CLIENT_H
+
+#include <linux/xarray.h>
+
+#include "device.h"
+
+/**
+ * struct m50_client - An open file.
+ * @kref: The file has a reference, and so has each of its queues.
+ * @mdev: The chip.
+ * @queues: Its queues, by stream id.
+ * @uses: It counts in m50_device.users.
+ */
+struct m50_client {
+	struct kref kref;
+	struct m50_device *mdev;
+	struct xarray queues;
+	bool uses;
+};
+
+/**
+ * struct m50_queue - A stream, with its lifetime.
+ * @kref: Its id has a reference, and so has each of its jobs and waiters.
+ * @client: Its owner.
+ * @fence_context: That of its jobs' fences.
+ * @stream: What the scheduler knows of it.
+ */
+struct m50_queue {
+	struct kref kref;
+	struct m50_client *client;
+	u64 fence_context;
+	struct m50_stream stream;
+};
+
+struct m50_client *m50_client_open(struct m50_device *mdev);
+void m50_client_close(struct m50_client *client);
+int m50_client_use(struct m50_client *client);
+int m50_client_hold(struct m50_client *client);
+void m50_client_let_go(struct m50_client *client);
+
+int m50_queue_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *id);
+int m50_queue_destroy(struct m50_client *client, u32 id);
+struct m50_queue *m50_queue_get(struct m50_client *client, u32 id);
+void m50_queue_put(struct m50_queue *queue);
+int m50_queue_wait(struct m50_queue *queue, struct drm_m50_wait *wait);
+
+DEFINE_FREE(m50_queue, struct m50_queue *, if (_T) m50_queue_put(_T))
+
+#endif
