@@ -67,7 +67,7 @@ ktime_t m50_backoff_until(const struct m50_stream *stream)
 	if (b->strikes <= M50_FREE_STRIKES)
 		return 0;
 
-	until = min(ktime_add_ns(b->last, b->period),
-		    ktime_add_ms(b->last, s->limits.backoff_limit_ms));
+	until = min_t(ktime_t, ktime_add_ns(b->last, b->period),
+		      ktime_add_ms(b->last, s->limits.backoff_limit_ms));
 	return until > m50_sched_now(s) ? until : 0;
 }

@@ -168,7 +168,7 @@ void m50_reset_init(struct m50_device *mdev);
 void m50_reset_request(struct m50_device *mdev, u32 causes);
 void m50_reset_flush(struct m50_device *mdev);
 int m50_reset_manual(struct m50_device *mdev, bool full, struct m50_outcome *outcome);
-void m50_reset_park(struct m50_device *mdev);
+void m50_reset_park(struct m50_device *mdev, u32 causes);
 void m50_reset_unpark(struct m50_device *mdev, u32 causes);
 void m50_reset_check_bus(struct m50_device *mdev);
 enum drm_m50_state m50_reset_state(struct m50_device *mdev);

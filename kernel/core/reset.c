@@ -286,7 +286,7 @@ int m50_reset_manual(struct m50_device *mdev, bool full, struct m50_outcome *out
 		m50_reset_hold_work(mdev);
 	}
 
-	if (wait_event_state(r->wq, READ_ONCE(r->ended) != ended, TASK_KILLABLE | TASK_FREEZABLE))
+	if (wait_event_state(r->wq, READ_ONCE(r->ended) != ended, (TASK_KILLABLE | TASK_FREEZABLE)))
 		return -EINTR;
 
 	guard(spinlock_irq)(r->lock);
@@ -295,11 +295,12 @@ int m50_reset_manual(struct m50_device *mdev, bool full, struct m50_outcome *out
 }
 
 /* Hands the chip to the PCI core. When this returns, the driver keeps off it. */
-void m50_reset_park(struct m50_device *mdev)
+void m50_reset_park(struct m50_device *mdev, u32 causes)
 {
 	scoped_guard(spinlock_irq, &mdev->sched.lock) {
 		WRITE_ONCE(mdev->hw.abort, true);
 		m50_recover_park(&mdev->recovery);
+		m50_recover_request(&mdev->recovery, causes);
 		m50_reset_hold_work(mdev);
 	}
 	m50_reset_flush(mdev);

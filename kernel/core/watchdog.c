@@ -68,8 +68,8 @@ static bool m50_watchdog_note_irqs(struct m50_stream *stream, bool *lagging)
 
 static ktime_t m50_watchdog_deadline(const struct m50_stream *stream)
 {
-	return min(ktime_add_ns(stream->moved, m50_stream_timeout_ns(stream)),
-		   ktime_add_ms(stream->head_since, stream->sched->limits.job_limit_ms));
+	return min_t(ktime_t, ktime_add_ns(stream->moved, m50_stream_timeout_ns(stream)),
+		     ktime_add_ms(stream->head_since, stream->sched->limits.job_limit_ms));
 }
 
 /* Returns whether it found what an interrupt announces. @before is a time before this call. */

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The DRM accel driver. */
+
+#include <drm/drm_accel.h>
+#include <drm/drm_file.h>
+
+#include "core/bo.h"
+#include "core/client.h"
+#include "drv.h"
+
+static int m50_open(struct drm_device *drm, struct drm_file *file)
+{
+	file->driver_priv = m50_client_open(to_m50_device(drm));
+	return file->driver_priv ? 0 : -ENOMEM;
+}
+
+static void m50_postclose(struct drm_device *drm, struct drm_file *file)
+{
+	m50_client_close(file->driver_priv);
+}
+
+DEFINE_DRM_ACCEL_FOPS(m50_fops);
+
+const struct drm_driver m50_drm_driver = {
+	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
+			   DRIVER_SYNCOBJ_TIMELINE,
+	.open = m50_open,
+	.postclose = m50_postclose,
+	.gem_create_object = m50_hostbo_alloc,
+	.gem_prime_import = m50_hostbo_import,
+	.ioctls = m50_ioctls,
+	.num_ioctls = ARRAY_SIZE(m50_ioctls),
+	.fops = &m50_fops,
+	.name = KBUILD_MODNAME,
+	.desc = "Houmo M50 accelerator",
+	.date = "0",
+	.major = 1,
+};

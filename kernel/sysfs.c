@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The files that Documentation/sysfs.rst describes. None of them waits for the chip. */
+
+#include <linux/device.h>
+#include <linux/sysfs.h>
+
+#include "core/bo.h"
+#include "drv.h"
+
+#define M50_LIMIT_MAX_MS	(24 * 60 * 60 * 1000)
+
+/* A number at @offset in struct m50_device, under the scheduler's lock. */
+struct m50_attribute {
+	struct device_attribute attr;
+	size_t offset;
+	u32 min;
+};
+
+static void *m50_sysfs_field(struct m50_device *mdev, struct device_attribute *attr)
+{
+	return (void *)mdev + container_of(attr, struct m50_attribute, attr)->offset;
+}
+
+static ssize_t m50_counter_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%llu\n", *(u64 *)m50_sysfs_field(mdev, attr));
+}
+
+static ssize_t m50_limit_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%u\n", *(u32 *)m50_sysfs_field(mdev, attr));
+}
+
+static ssize_t m50_limit_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			       size_t count)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	struct m50_limits *limits = &mdev->sched.limits;
+	u32 *limit = m50_sysfs_field(mdev, attr), value;
+	int ret = kstrtou32(buf, 10, &value);
+
+	if (ret)
+		return ret;
+	if (value < container_of(attr, struct m50_attribute, attr)->min || value > M50_LIMIT_MAX_MS)
+		return -EINVAL;
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	swap(*limit, value);
+	if (limits->timeout_min_ms > limits->timeout_max_ms) {
+		*limit = value;
+		return -EINVAL;
+	}
+	/* A penalty may have become shorter. */
+	m50_sched_unblock(&mdev->sched);
+	return count;
+}
+
+#define M50_COUNTER(_name, _field) \
+	struct m50_attribute m50_attr_##_name = { \
+		.attr = __ATTR(_name, 0444, m50_counter_show, NULL), \
+		.offset = offsetof(struct m50_device, _field), \
+	}
+
+#define M50_LIMIT(_name, _min) \
+	struct m50_attribute m50_attr_##_name = { \
+		.attr = __ATTR(_name, 0644, m50_limit_show, m50_limit_store), \
+		.offset = offsetof(struct m50_device, sched.limits._name), \
+		.min = (_min), \
+	}
+
+static M50_COUNTER(reset_count, recovery.reset_count);
+static M50_COUNTER(generation, sched.generation);
+static M50_COUNTER(memory_total, memory.total);
+static M50_COUNTER(jobs, sched.stats.jobs);
+static M50_COUNTER(hangs, sched.stats.hangs);
+static M50_COUNTER(reruns, sched.stats.reruns);
+static M50_COUNTER(cancelled, sched.stats.cancelled);
+static M50_COUNTER(dma_faults, sched.stats.dma_faults);
+static M50_COUNTER(ipu_errors, sched.stats.ipu_errors);
+static M50_COUNTER(backoffs, sched.stats.backoffs);
+static M50_COUNTER(failed_resets, sched.stats.failed_resets);
+static M50_COUNTER(interrupts, sched.stats.interrupts);
+static M50_COUNTER(idle_interrupts, sched.stats.idle_interrupts);
+static M50_COUNTER(polled_completions, sched.stats.polled_completions);
+
+static M50_LIMIT(timeout_min_ms, 1);
+static M50_LIMIT(timeout_max_ms, 1);
+static M50_LIMIT(job_limit_ms, 1);
+static M50_LIMIT(backoff_limit_ms, 0);
+static M50_LIMIT(drain_ms, 0);
+static M50_LIMIT(drain_limit_ms, 0);
+
+static ssize_t state_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	m50_reset_check_bus(mdev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%s\n", m50_state_name(m50_reset_state(mdev)));
+}
+static DEVICE_ATTR_RO(state);
+
+static ssize_t memory_used_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", m50_memory_used(dev_get_drvdata(dev)));
+}
+static DEVICE_ATTR_RO(memory_used);
+
+static ssize_t core_mask_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	return sysfs_emit(buf, "%#x\n", mdev->fuses.core_mask);
+}
+static DEVICE_ATTR_RO(core_mask);
+
+static ssize_t assumed_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	bool memory = mdev->fuses.ddr_size_assumed, cores = mdev->fuses.core_mask_assumed;
+
+	return sysfs_emit(buf, "%s%s%s\n", memory ? "memory_total" : "", memory && cores ? " " : "",
+			  cores ? "core_mask" : "");
+}
+static DEVICE_ATTR_RO(assumed);
+
+static ssize_t irq_vectors_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	return sysfs_emit(buf, "%u\n", mdev->hw.vectors);
+}
+static DEVICE_ATTR_RO(irq_vectors);
+
+static ssize_t irq_mode_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%s\n", m50_watchdog_polling(&mdev->sched) ? "polling" : "msi");
+}
+static DEVICE_ATTR_RO(irq_mode);
+
+/* The reset at probe is no recovery. */
+static struct m50_outcome m50_sysfs_last(struct device *dev)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	if (mdev->recovery.last.causes & M50_CAUSE_PROBE)
+		return (struct m50_outcome){};
+	return mdev->recovery.last;
+}
+
+static ssize_t last_reset_rung_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", m50_rung_name(m50_sysfs_last(dev).rung));
+}
+static DEVICE_ATTR_RO(last_reset_rung);
+
+static ssize_t last_reset_cause_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	char causes[M50_CAUSES_SIZE];
+
+	return sysfs_emit(buf, "%s\n", m50_causes_name(m50_sysfs_last(dev).causes, causes));
+}
+static DEVICE_ATTR_RO(last_reset_cause);
+
+static ssize_t last_reset_us_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lld\n", ktime_to_us(m50_sysfs_last(dev).duration));
+}
+static DEVICE_ATTR_RO(last_reset_us);
+
+static const char *const m50_auto_reset_names[] = {
+	[M50_AUTO_RESET_CLIENT] = "client",
+	[M50_AUTO_RESET_ALWAYS] = "always",
+	[M50_AUTO_RESET_NEVER] = "never",
+};
+
+static ssize_t auto_reset_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%s\n", m50_auto_reset_names[mdev->auto_reset]);
+}
+
+static ssize_t auto_reset_store(struct device *dev, struct device_attribute *attr, const char *buf,
+				size_t count)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	int choice = sysfs_match_string(m50_auto_reset_names, buf);
+
+	if (choice < 0)
+		return choice;
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	mdev->auto_reset = choice;
+	return count;
+}
+static DEVICE_ATTR_RW(auto_reset);
+
+static struct attribute *m50_attrs[] = {
+	&dev_attr_state.attr,
+	&m50_attr_reset_count.attr.attr,
+	&m50_attr_generation.attr.attr,
+	&m50_attr_memory_total.attr.attr,
+	&dev_attr_memory_used.attr,
+	&dev_attr_core_mask.attr,
+	&dev_attr_assumed.attr,
+	&dev_attr_irq_vectors.attr,
+	&dev_attr_irq_mode.attr,
+	&dev_attr_last_reset_rung.attr,
+	&dev_attr_last_reset_cause.attr,
+	&dev_attr_last_reset_us.attr,
+	&dev_attr_auto_reset.attr,
+	&m50_attr_timeout_min_ms.attr.attr,
+	&m50_attr_timeout_max_ms.attr.attr,
+	&m50_attr_job_limit_ms.attr.attr,
+	&m50_attr_backoff_limit_ms.attr.attr,
+	&m50_attr_drain_ms.attr.attr,
+	&m50_attr_drain_limit_ms.attr.attr,
+	NULL
+};
+
+static const struct attribute_group m50_group = {
+	.attrs = m50_attrs,
+};
+
+static struct attribute *m50_stats_attrs[] = {
+	&m50_attr_jobs.attr.attr,
+	&m50_attr_hangs.attr.attr,
+	&m50_attr_reruns.attr.attr,
+	&m50_attr_cancelled.attr.attr,
+	&m50_attr_dma_faults.attr.attr,
+	&m50_attr_ipu_errors.attr.attr,
+	&m50_attr_backoffs.attr.attr,
+	&m50_attr_failed_resets.attr.attr,
+	&m50_attr_interrupts.attr.attr,
+	&m50_attr_idle_interrupts.attr.attr,
+	&m50_attr_polled_completions.attr.attr,
+	NULL
+};
+
+static const struct attribute_group m50_stats_group = {
+	.name = "stats",
+	.attrs = m50_stats_attrs,
+};
+
+const struct attribute_group *m50_sysfs_groups[] = { &m50_group, &m50_stats_group, NULL };
