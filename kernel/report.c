@@ -33,7 +33,7 @@ const char *m50_causes_name(u32 causes, char buf[M50_CAUSES_SIZE])
 	};
 	unsigned int bit, len = 0;
 
-	static_assert(M50_CAUSE_REMOVED == BIT(ARRAY_SIZE(names) - 1));
+	static_assert(ARRAY_SIZE(names) == ilog2(M50_CAUSE_REMOVED) + 1);
 	for (bit = 0; bit < ARRAY_SIZE(names); bit++) {
 		if (causes & BIT(bit))
 			len += scnprintf(buf + len, M50_CAUSES_SIZE - len, "%s%s", len ? " " : "",
@@ -117,7 +117,8 @@ static void m50_report_failure(struct seq_buf *line, const struct m50_event *eve
 	}
 
 	if (!event->refused || event->outcome.rung) {
-		seq_buf_printf(line, ": failed, after reset %s", m50_rung_name(event->outcome.rung));
+		seq_buf_printf(line, ": failed, after reset %s",
+			       m50_rung_name(event->outcome.rung));
 	} else if (event->refuser.pid) {
 		seq_buf_puts(line, ": failed, and not reset at the request of ");
 		m50_report_owner(line, &event->refuser);
@@ -156,7 +157,7 @@ static void m50_report_uevent(struct m50_device *mdev, const struct m50_event *e
 			      const char *causes)
 {
 	char state[24], cause[16 + M50_CAUSES_SIZE], rung[24], lost[24], count[40];
-	char *env[] = { state, cause, rung, lost, count, NULL };
+	char *env[6] = { state, cause, rung, lost, count, NULL };
 
 	snprintf(state, sizeof(state), "M50_STATE=%s", m50_state_name(event->outcome.state));
 	snprintf(cause, sizeof(cause), "M50_CAUSE=%s", causes);

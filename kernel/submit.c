@@ -113,6 +113,11 @@ static u64 m50_submit_chip_addr(struct m50_ref *ref, u64 offset)
 	return m50_mem_bo(ref->mem)->node.start + offset;
 }
 
+static u64 m50_submit_ipu_addr(struct m50_ref *ref, u64 offset)
+{
+	return m50_chip_ipu_addr(m50_submit_chip_addr(ref, offset));
+}
+
 static int m50_submit_add_buffer(struct m50_submit *submit, const union m50_element *element)
 {
 	u32 access = element->ref.access;
@@ -177,7 +182,7 @@ static int m50_submit_add_launch(struct m50_submit *submit, const union m50_elem
 	    (!launch->code_size && !kernel->icache) ||
 	    !m50_submit_holds(code, launch->code_offset, launch->code_size ?: 1))
 		return -EINVAL;
-	kernel->code = m50_chip_ipu_addr(m50_submit_chip_addr(code, launch->code_offset));
+	kernel->code = m50_submit_ipu_addr(code, launch->code_offset);
 	kernel->length = launch->code_size;
 
 	if (launch->flags & M50_LAUNCH_PARAM_SPM) {
@@ -188,7 +193,7 @@ static int m50_submit_add_launch(struct m50_submit *submit, const union m50_elem
 		param = m50_submit_ref(job, launch->param, true, 0);
 		if (!m50_submit_holds(param, launch->param_offset, 1))
 			return -EINVAL;
-		kernel->param = m50_chip_ipu_addr(m50_submit_chip_addr(param, launch->param_offset));
+		kernel->param = m50_submit_ipu_addr(param, launch->param_offset);
 	}
 
 	job->nr_kernels++;
@@ -287,7 +292,8 @@ static int m50_submit_parse(struct m50_submit *submit)
 	const struct drm_m50_submit *args = submit->args;
 
 	if (args->signals.count) {
-		submit->signals = kcalloc(args->signals.count, sizeof(*submit->signals), GFP_KERNEL);
+		submit->signals = kcalloc(args->signals.count, sizeof(*submit->signals),
+					  GFP_KERNEL);
 		submit->fence = kzalloc(sizeof(*submit->fence), GFP_KERNEL_ACCOUNT);
 		if (!submit->signals || !submit->fence)
 			return -ENOMEM;
@@ -321,7 +327,8 @@ static int m50_submit_queue(struct m50_submit *submit)
 		return ret;
 
 	if (submit->fence)
-		job->fence = m50_fence_init(submit->fence, submit->queue->fence_context, job->seqno);
+		job->fence = m50_fence_init(submit->fence, submit->queue->fence_context,
+					    job->seqno);
 	submit->fence = NULL;
 	m50_stream_advance(stream);
 	m50_sched_run(stream->sched);

@@ -42,10 +42,11 @@ static inline struct m50_device *m50_bo_device(struct m50_bo *bo)
 
 static inline void m50_bo_put(struct m50_bo *bo)
 {
-	drm_gem_object_put(&bo->shmem.base);
+	if (!IS_ERR_OR_NULL(bo))
+		drm_gem_object_put(&bo->shmem.base);
 }
 
-DEFINE_FREE(m50_bo, struct m50_bo *, if (!IS_ERR_OR_NULL(_T)) m50_bo_put(_T))
+DEFINE_FREE(m50_bo, struct m50_bo *, m50_bo_put(_T))
 
 static inline bool m50_bo_holds(const struct m50_bo *bo, u64 offset, u64 size)
 {

@@ -109,8 +109,8 @@ int m50_map_pages(struct m50_maps *maps, struct m50_map *map, struct page **page
 
 	map->dir = dir;
 	longest = min_t(size_t, dma_max_mapping_size(maps->dev), UINT_MAX);
-	if (sg_alloc_table_from_pages_segment(&map->table, pages, PFN_UP(offset + size), offset, size,
-					      longest, GFP_KERNEL))
+	if (sg_alloc_table_from_pages_segment(&map->table, pages, PFN_UP(offset + size), offset,
+					      size, longest, GFP_KERNEL))
 		goto free;
 	if (dma_map_sgtable(maps->dev, &map->table, dir, DMA_ATTR_NO_WARN))
 		goto free;

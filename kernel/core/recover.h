@@ -17,7 +17,7 @@
 #define M50_CAUSE_DMA		BIT(1)	/* a transfer timed out or aborted */
 #define M50_CAUSE_RING		BIT(2)	/* a ring reads back what cannot be */
 #define M50_CAUSE_AER		BIT(3)
-#define M50_CAUSE_BUS		BIT(4)	/* the chip read as all ones, or its link was reset */
+#define M50_CAUSE_BUS		BIT(4)	/* it read as all ones, or its link was reset */
 #define M50_CAUSE_MANUAL	BIT(5)
 #define M50_CAUSE_MANUAL_FULL	BIT(6)
 #define M50_CAUSE_PCI_RESET	BIT(7)
@@ -92,7 +92,7 @@ struct m50_recover_ops {
  * @wq: Woken when one ends.
  */
 struct m50_recovery {
-	spinlock_t *lock;
+	spinlock_t *lock; /* see above */
 	const struct m50_recover_ops *ops;
 	enum drm_m50_state state;
 	u32 causes;

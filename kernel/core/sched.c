@@ -49,13 +49,13 @@ EXPORT_SYMBOL_IF_KUNIT(m50_sched_run);
 /* A fence has signalled or a penalty has ended: let the blocked streams look again. */
 void m50_sched_unblock(struct m50_sched *s)
 {
+	struct m50_stream *stream;
 	LIST_HEAD(blocked);
 
 	list_splice_init(&s->blocked, &blocked);
 	s->unblock_at = KTIME_MAX;
 	while (!list_empty(&blocked)) {
-		struct m50_stream *stream = list_first_entry(&blocked, struct m50_stream, wait_link);
-
+		stream = list_first_entry(&blocked, struct m50_stream, wait_link);
 		list_del_init(&stream->wait_link);
 		m50_stream_advance(stream);
 	}

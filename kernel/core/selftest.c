@@ -57,7 +57,8 @@ static int m50_selftest_copy(struct m50_device *mdev, unsigned int chan, u32 hos
 		       false);
 	read_poll_timeout(m50_hdma_poll, ret, ret != -EINPROGRESS || READ_ONCE(hw->abort),
 			  M50_SELFTEST_POLL_US,
-			  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false, hw, chan);
+			  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false, hw,
+			  chan);
 	if (ret)
 		m50_hdma_stop(hw);
 	return ret;

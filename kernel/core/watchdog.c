@@ -126,7 +126,8 @@ static bool m50_watchdog_look_at_channel(struct m50_sched *s, unsigned int chan,
 		m50_sched_fault(s, M50_CAUSE_BUS);
 	} else if (ret == -EINPROGRESS &&
 		   before < ktime_add_ms(channel->started, READ_ONCE(m50_params.dma_timeout_ms))) {
-		channel->poll_at = m50_watchdog_next_look(s, M50_ENGINE_DMA, channel->started, before);
+		channel->poll_at = m50_watchdog_next_look(s, M50_ENGINE_DMA, channel->started,
+							  before);
 	} else {
 		__set_bit(chan, &s->channels_stuck);
 		channel->xfer->faulted = true;

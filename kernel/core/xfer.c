@@ -142,6 +142,7 @@ void m50_xfer_fail_all(struct m50_sched *s, int error)
 
 	for (way = 0; way < ARRAY_SIZE(s->xfers); way++) {
 		while (!list_empty(&s->xfers[way]))
-			m50_xfer_end(list_first_entry(&s->xfers[way], struct m50_xfer, link), error);
+			m50_xfer_end(list_first_entry(&s->xfers[way], struct m50_xfer, link),
+				     error);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The PCI function as a whole: start-up, the firmware's mailbox, and the resets that lose memory. */
+/* The PCI function as a whole: start-up, the mailbox, and the resets that lose memory. */
 
 #include <linux/iopoll.h>
 
@@ -168,7 +168,8 @@ bool m50_chip_below_hotplug(struct m50_hw *hw)
 {
 	struct pci_dev *port = pci_upstream_bridge(hw->pdev);
 
-	return port && (port->is_hotplug_bridge || pci_find_ext_capability(port, PCI_EXT_CAP_ID_DPC));
+	return port &&
+	       (port->is_hotplug_bridge || pci_find_ext_capability(port, PCI_EXT_CAP_ID_DPC));
 }
 
 /* Not pci_reset_function(): it takes the device lock, and may reset the whole bus. */

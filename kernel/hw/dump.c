@@ -27,19 +27,20 @@ static const struct m50_dump_reg m50_queue_regs[M50_QUEUE_REGS] = {
 	{ "DBG_COUNT", M50_Q_DBG_COUNT },
 };
 
-#define M50_FOUR(name, base, step) \
-	{ name "0", (base) }, { name "1", (base) + (step) }, \
-	{ name "2", (base) + 2 * (step) }, { name "3", (base) + 3 * (step) }
-
 static const struct m50_dump_reg m50_tile_regs[M50_TILE_REGS] = {
 	{ "TE_ERR", 0x40 },		{ "NL_ERR", 0x2000 },
 	{ "TILE_BUS_ERR", 0x9000 },	{ "TILE_BOOT_ERR", 0xb018 },
 	{ "TILE_ERR", 0xc000 },		{ "ICACHE_ERR", 0xd004 },
-	M50_FOUR("VP_ERR0_", 0x3000, 0x800),
-	M50_FOUR("VP_ERR1_", 0x300c, 0x800),
-	M50_FOUR("RV_PC_", 0x5000, 0x400),
-	M50_FOUR("RV_INFO_", 0x5038, 0x400),
-	M50_FOUR("RV_ERR_", 0x5144, 0x400),
+	{ "VP_ERR0_0", 0x3000 },	{ "VP_ERR0_1", 0x3800 },
+	{ "VP_ERR0_2", 0x4000 },	{ "VP_ERR0_3", 0x4800 },
+	{ "VP_ERR1_0", 0x300c },	{ "VP_ERR1_1", 0x380c },
+	{ "VP_ERR1_2", 0x400c },	{ "VP_ERR1_3", 0x480c },
+	{ "RV_PC_0", 0x5000 },	{ "RV_PC_1", 0x5400 },
+	{ "RV_PC_2", 0x5800 },	{ "RV_PC_3", 0x5c00 },
+	{ "RV_INFO_0", 0x5038 },	{ "RV_INFO_1", 0x5438 },
+	{ "RV_INFO_2", 0x5838 },	{ "RV_INFO_3", 0x5c38 },
+	{ "RV_ERR_0", 0x5144 },	{ "RV_ERR_1", 0x5544 },
+	{ "RV_ERR_2", 0x5944 },	{ "RV_ERR_3", 0x5d44 },
 };
 
 static void m50_dump_read(struct m50_hw *hw, u64 base, const struct m50_dump_reg *regs,

@@ -26,8 +26,7 @@ struct drm_printer;
 #define M50_MAX_VECTORS		8
 
 #define m50_for_each_core(core, mask) \
-	for ((core) = 0; (core) < M50_CORES; (core)++) \
-		if (!((mask) & BIT(core))) {} else
+	for_each_set_bit(core, &(unsigned long){ mask }, M50_CORES)
 
 /**
  * struct m50_window - A BAR that shows a movable part of the chip's bus.

@@ -63,7 +63,8 @@ int m50_ring_check(struct m50_hw *hw)
 
 static u64 m50_ring_tile_bits(u32 cores)
 {
-	return FIELD_PREP(M50_DESC1_TILES, (cores & BIT(0) ? 0x0f : 0) | (cores & BIT(1) ? 0xf0 : 0));
+	return FIELD_PREP(M50_DESC1_TILES,
+			  (cores & BIT(0) ? 0x0f : 0) | (cores & BIT(1) ? 0xf0 : 0));
 }
 
 /**

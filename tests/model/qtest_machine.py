@@ -6,7 +6,6 @@ import json
 import os
 import socket
 import subprocess
-from pathlib import Path
 
 from vm import checkout, qemu_base
 from vm.host import BUILD, ROOT, locked

@@ -140,8 +140,16 @@ def clang_tidy() -> str:
 
 def checkpatch() -> str:
     script = kernels.source() / "scripts/checkpatch.pl"
+    # Strict checks that these files cannot meet: user space has no BIT(),
+    # TRACE_EVENT has a layout of its own, and an attribute's name is a token.
+    exempt = {
+        "m50_accel.h": "BIT_MACRO",
+        "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
+        "sysfs.c": "MACRO_ARG_REUSE",
+    }
     return each(lambda name: findings(
         "perl", script, "--no-tree", "--strict", "--quiet", "--terse",
+        "--ignore", exempt.get(os.path.basename(name), ""),
         "--show-types", "--file", name), c_files(kernel=True))
 
 
@@ -153,9 +161,10 @@ def kernel_doc() -> str:
 def sparse_and_w1() -> str:
     # From scratch, since make repeats no warning for an object that it has.
     shutil.rmtree(WORK / "module", ignore_errors=True)
+    # Sparse does not see the unlock of a guard(). Lockdep checks the balance.
     return findings(HERE / "kbuild", kernels.debug().headers, WORK / "module",
-                    "-s", f"-j{JOBS}", "W=1", "C=1", checkout.KUNIT,
-                    "modules", silent=True)
+                    "-s", f"-j{JOBS}", "W=1", "C=1", "CF=-Wno-context",
+                    checkout.KUNIT, "modules", silent=True)
 
 
 CHECKS = {check.__name__.replace("_", "-"): check for check in (
