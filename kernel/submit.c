@@ -183,7 +183,7 @@ static int m50_submit_add_launch(struct m50_submit *submit, const union m50_elem
 	    !m50_submit_holds(code, launch->code_offset, launch->code_size ?: 1))
 		return -EINVAL;
 	kernel->code = m50_submit_ipu_addr(code, launch->code_offset);
-	kernel->length = launch->code_size;
+	kernel->length = launch->code_size ?: M50_MAX_CODE_SIZE;
 
 	if (launch->flags & M50_LAUNCH_PARAM_SPM) {
 		if (launch->param || launch->param_offset >= job->spm.size)
