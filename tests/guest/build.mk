@@ -27,4 +27,9 @@ $(GUEST)/%: $(GUEST_OBJ)/%.o $(HARNESS_OBJS)
 $(addprefix $(GUEST)/,$(GUEST_FOLDERS)): $$(call guest_objects,$$(@F)) $(HARNESS_OBJS)
 	$(link_guest_test)
 
+$(GUEST)/raw_example: | $(GUEST)/raw-ioctls
+$(GUEST)/raw-ioctls: $(B)/obj/Documentation/examples/raw-ioctls.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $< -pthread
+
 include $(wildcard tests/guest/*/build.mk)

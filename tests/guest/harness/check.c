@@ -6,6 +6,7 @@
 #include "harness.h"
 
 static __thread char doing[160];
+void (*test_before_failing)(long long value);
 
 void note(const char *fmt, ...)
 {
@@ -48,6 +49,8 @@ static const char *errno_name(long long value)
 void test_fail_op(const char *file, int line, const char *text, long long a,
 		  long long b)
 {
+	if (test_before_failing)
+		test_before_failing(a);
 	test_fail(file, line, "not: %s (left %lld %s, right %lld %s)", text, a,
 		  errno_name(a), b, errno_name(b));
 }
@@ -63,6 +66,28 @@ void skip(const char *why)
 {
 	note("%s", why);
 	_exit(EXIT_SKIP);
+}
+
+int64_t env_number(const char *name, int64_t otherwise)
+{
+	const char *text = getenv(name);
+	int64_t value;
+	char *end;
+
+	if (!text || !*text)
+		return otherwise;
+	value = strtoll(text, &end, 0);
+	if (*end || value < 0)
+		FAIL("%s is '%s'; set it to a whole number", name, text);
+	return value;
+}
+
+uint64_t test_seed(void)
+{
+	long long seed = env_number("M50_SEED", now_ns() % SECOND);
+
+	note("seed %lld", seed);
+	return seed;
 }
 
 int64_t now_ns(void)

@@ -96,6 +96,12 @@ void note(const char *fmt, ...) PRINTF(1);
 /* Names what this thread is doing, such as a loop's round, should it fail. */
 void context(const char *fmt, ...) PRINTF(1);
 
+/* If set, it is shown the left side of a failing comparison, and may exit. */
+extern void (*test_before_failing)(long long value);
+
+int64_t env_number(const char *name, int64_t otherwise);
+/* M50_SEED, or a new seed. It is printed. */
+uint64_t test_seed(void);
 int64_t now_ns(void);
 uint64_t random_next(uint64_t *state);
 void pattern_fill(void *data, size_t size, uint64_t seed);
