@@ -104,9 +104,10 @@ static void m50_coredump_print_job(struct drm_printer *p, const struct m50_job_n
 		[M50_JOB_COPY_OUT] = "copying out",
 	};
 	const struct m50_owner *owner = &job->owner;
+	char name[M50_OWNER_NAME_SIZE];
 
 	drm_printf(p, "\n%s job\n", job->guilty ? "hung" : job->dma_fault ? "stuck" : "other");
-	drm_printf(p, "  process: %*pE\n", (int)strlen(owner->comm), owner->comm);
+	drm_printf(p, "  process: %s\n", m50_owner_name(owner, name));
 	drm_printf(p, "  pid: %d\n", owner->pid);
 	drm_printf(p, "  uid: %u\n", from_kuid_munged(&init_user_ns, owner->uid));
 	drm_printf(p, "  stream: %u\n", job->stream);

@@ -19,13 +19,18 @@ static void m50_postclose(struct drm_device *drm, struct drm_file *file)
 	m50_client_close(file->driver_priv);
 }
 
-DEFINE_DRM_ACCEL_FOPS(m50_fops);
+static const struct file_operations m50_fops = {
+	.owner = THIS_MODULE,
+	DRM_ACCEL_FOPS,
+	.show_fdinfo = drm_show_fdinfo,
+};
 
 const struct drm_driver m50_drm_driver = {
 	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
 			   DRIVER_SYNCOBJ_TIMELINE,
 	.open = m50_open,
 	.postclose = m50_postclose,
+	.show_fdinfo = m50_fdinfo_show,
 	.gem_create_object = m50_hostbo_alloc,
 	.gem_prime_import = m50_hostbo_import,
 	.ioctls = m50_ioctls,

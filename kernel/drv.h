@@ -16,6 +16,9 @@
 #define M50_DUMP_JOBS		64
 /* Room for the names of all causes. */
 #define M50_CAUSES_SIZE		80
+#define M50_NR_CAUSES		(ilog2(M50_CAUSE_REMOVED) + 1)
+/* Room for a process name of which every byte is escaped. */
+#define M50_OWNER_NAME_SIZE	(4 * TASK_COMM_LEN)
 
 /**
  * struct m50_job_note - What is kept of a job for the log and the coredump.
@@ -106,10 +109,35 @@ struct m50_report {
 	struct m50_evidence evidence;
 };
 
+/**
+ * struct m50_hang - A job that hung.
+ * @time: When work had stopped because of it, in CLOCK_REALTIME.
+ * @owner: Who made its stream.
+ * @stream: The stream's id.
+ * @seqno: The job's number there; 0 if there is no such job.
+ */
+struct m50_hang {
+	ktime_t time;
+	struct m50_owner owner;
+	u32 stream;
+	u64 seqno;
+};
+
+/**
+ * struct m50_history - A chip's past. The scheduler's lock protects it.
+ * @resets: For each M50_CAUSE_* bit, its recoveries that left the chip ready.
+ * @hang: The latest hang.
+ */
+struct m50_history {
+	u64 resets[M50_NR_CAUSES];
+	struct m50_hang hang;
+};
+
 /* A chip, with the state of its interfaces. */
 struct m50_accel {
 	struct m50_device mdev;
 	struct m50_report report;
+	struct m50_history history;
 };
 
 static inline struct m50_accel *to_m50_accel(struct m50_device *mdev)
@@ -129,10 +157,23 @@ int m50_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file);
 /* sysfs.c */
 extern const struct attribute_group *m50_sysfs_groups[];
 
+/* fdinfo.c */
+void m50_fdinfo_show(struct drm_printer *p, struct drm_file *file);
+
+/* history.c */
+extern const struct attribute_group m50_resets_group;
+extern const struct attribute_group m50_hang_group;
+void m50_history_faulted(struct m50_device *mdev);
+void m50_history_ended(struct m50_device *mdev, const struct m50_outcome *outcome);
+
+/* hwmon.c */
+int m50_hwmon_register(struct m50_device *mdev);
+
 /* report.c */
 const char *m50_state_name(enum drm_m50_state state);
 const char *m50_rung_name(enum drm_m50_rung rung);
 const char *m50_causes_name(u32 causes, char buf[M50_CAUSES_SIZE]);
+const char *m50_owner_name(const struct m50_owner *owner, char buf[M50_OWNER_NAME_SIZE]);
 void m50_report_start(struct m50_accel *accel);
 void m50_report_stop(struct m50_accel *accel);
 

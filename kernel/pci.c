@@ -24,7 +24,7 @@ static int m50_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return ret;
 
 	m50_report_start(accel);
-	ret = drm_dev_register(&mdev->drm, 0);
+	ret = m50_hwmon_register(mdev) ?: drm_dev_register(&mdev->drm, 0);
 	if (ret) {
 		m50_report_stop(accel);
 		m50_device_fini(mdev);
@@ -143,3 +143,4 @@ module_exit(m50_exit);
 
 MODULE_DESCRIPTION("Houmo M50 accelerator");
 MODULE_LICENSE("GPL");
+MODULE_VERSION("0.1.0");

@@ -2,6 +2,7 @@
 /* Telling the operator of each change of state: sysfs, uevent, tracepoint and log. */
 
 #include <linux/seq_buf.h>
+#include <linux/string_helpers.h>
 
 #include <drm/drm_file.h>
 
@@ -33,13 +34,23 @@ const char *m50_causes_name(u32 causes, char buf[M50_CAUSES_SIZE])
 	};
 	unsigned int bit, len = 0;
 
-	static_assert(ARRAY_SIZE(names) == ilog2(M50_CAUSE_REMOVED) + 1);
+	static_assert(ARRAY_SIZE(names) == M50_NR_CAUSES);
 	for (bit = 0; bit < ARRAY_SIZE(names); bit++) {
 		if (causes & BIT(bit))
 			len += scnprintf(buf + len, M50_CAUSES_SIZE - len, "%s%s", len ? " " : "",
 					 names[bit]);
 	}
 	return len ? buf : "none";
+}
+
+/* A process names itself. Unlike %pE, this gives plain ASCII, and can be undone. */
+const char *m50_owner_name(const struct m50_owner *owner, char buf[M50_OWNER_NAME_SIZE])
+{
+	int len = string_escape_str(owner->comm, buf, M50_OWNER_NAME_SIZE,
+				    ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\\"'");
+
+	buf[len] = '\0';
+	return buf;
 }
 
 static void m50_report_push(struct m50_device *mdev, struct m50_event *event)
@@ -70,6 +81,7 @@ static void m50_report_faulted(struct m50_device *mdev, const struct m50_hw_dump
 {
 	struct m50_report *report = &to_m50_accel(mdev)->report;
 
+	m50_history_faulted(mdev);
 	m50_coredump_find_culprit(&mdev->sched, &report->next.culprit);
 	if (!report->has_evidence) {
 		m50_coredump_collect(mdev, dump, &report->evidence);
@@ -91,6 +103,7 @@ static void m50_report_ended(struct m50_device *mdev, const struct m50_outcome *
 {
 	struct m50_event *next = &to_m50_accel(mdev)->report.next;
 
+	m50_history_ended(mdev, outcome);
 	next->outcome = *outcome;
 	m50_report_push(mdev, next);
 	memset(next, 0, sizeof(*next));
@@ -103,10 +116,11 @@ static const struct m50_observer m50_report_observer = {
 	.ended = m50_report_ended,
 };
 
-/* A process names itself, so its name is escaped. */
 static void m50_report_owner(struct seq_buf *line, const struct m50_owner *owner)
 {
-	seq_buf_printf(line, "%*pE[%d]", (int)strlen(owner->comm), owner->comm, owner->pid);
+	char name[M50_OWNER_NAME_SIZE];
+
+	seq_buf_printf(line, "%s[%d]", m50_owner_name(owner, name), owner->pid);
 }
 
 static void m50_report_failure(struct seq_buf *line, const struct m50_event *event)
@@ -157,13 +171,22 @@ static void m50_report_uevent(struct m50_device *mdev, const struct m50_event *e
 			      const char *causes)
 {
 	char state[24], cause[16 + M50_CAUSES_SIZE], rung[24], lost[24], count[40];
-	char *env[6] = { state, cause, rung, lost, count, NULL };
+	char pid[24], comm[16 + M50_OWNER_NAME_SIZE], name[M50_OWNER_NAME_SIZE];
+	char *env[8] = { state, cause, rung, lost, count };
 
 	snprintf(state, sizeof(state), "M50_STATE=%s", m50_state_name(event->outcome.state));
 	snprintf(cause, sizeof(cause), "M50_CAUSE=%s", causes);
 	snprintf(rung, sizeof(rung), "M50_RUNG=%s", m50_rung_name(event->outcome.rung));
 	snprintf(lost, sizeof(lost), "M50_MEMORY_LOST=%d", event->outcome.memory_lost);
 	snprintf(count, sizeof(count), "M50_RESET_COUNT=%llu", event->reset_count);
+	if (event->culprit.seqno) {
+		const struct m50_owner *owner = &event->culprit.owner;
+
+		snprintf(pid, sizeof(pid), "M50_PID=%d", owner->pid);
+		snprintf(comm, sizeof(comm), "M50_COMM=%s", m50_owner_name(owner, name));
+		env[5] = pid;
+		env[6] = comm;
+	}
 	kobject_uevent_env(&mdev->drm.accel->kdev->kobj, KOBJ_CHANGE, env);
 }
 

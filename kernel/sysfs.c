@@ -16,6 +16,11 @@ struct m50_attribute {
 	u32 min;
 };
 
+struct m50_core_attribute {
+	struct device_attribute attr;
+	unsigned int core;
+};
+
 static void *m50_sysfs_field(struct m50_device *mdev, struct device_attribute *attr)
 {
 	return (void *)mdev + container_of(attr, struct m50_attribute, attr)->offset;
@@ -148,6 +153,78 @@ static ssize_t irq_mode_show(struct device *dev, struct device_attribute *attr, 
 }
 static DEVICE_ATTR_RO(irq_mode);
 
+static ssize_t features_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	static const char *const names[] = {
+		[ilog2(M50_FEATURE_SELFTEST_KERNEL)] = "selftest-kernel",
+		[ilog2(M50_FEATURE_FLR)] = "flr",
+		[ilog2(M50_FEATURE_AUTO_FULL_RESET)] = "auto-full-reset",
+	};
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	unsigned long features = mdev->features;
+	unsigned int bit;
+	int len = 0;
+
+	for_each_set_bit(bit, &features, ARRAY_SIZE(names))
+		len += sysfs_emit_at(buf, len, "%s%s", len ? " " : "", names[bit]);
+	return len + sysfs_emit_at(buf, len, "\n");
+}
+static DEVICE_ATTR_RO(features);
+
+static ssize_t clients_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	return sysfs_emit(buf, "%d\n", atomic_read(&mdev->drm.open_count));
+}
+static DEVICE_ATTR_RO(clients);
+
+/* Recovery chooses it anew. */
+static ssize_t ring_bar_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	if (!m50_sched_live(&mdev->sched))
+		return -ENODATA;
+	return sysfs_emit(buf, "%u\n", mdev->hw.ring_window->bar);
+}
+static DEVICE_ATTR_RO(ring_bar);
+
+static unsigned int m50_sysfs_core(struct device_attribute *attr)
+{
+	return container_of(attr, struct m50_core_attribute, attr)->core;
+}
+
+static ssize_t m50_load_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	if (!m50_sched_live(&mdev->sched))
+		return -ENODATA;
+	return sysfs_emit(buf, "%u\n", mdev->sched.load.last[m50_sysfs_core(attr)]);
+}
+
+static ssize_t m50_busy_ns_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return sysfs_emit(buf, "%llu\n", m50_load_core_ns(&mdev->sched, m50_sysfs_core(attr)));
+}
+
+#define M50_CORE_ATTR(_core, _name) \
+	struct m50_core_attribute m50_attr_core##_core##_##_name = { \
+		.attr = __ATTR(core##_core##_##_name, 0444, m50_##_name##_show, NULL), \
+		.core = (_core), \
+	}
+
+static M50_CORE_ATTR(0, load);
+static M50_CORE_ATTR(1, load);
+static M50_CORE_ATTR(0, busy_ns);
+static M50_CORE_ATTR(1, busy_ns);
+
 /* The reset at probe is no recovery. */
 static struct m50_outcome m50_sysfs_last(struct device *dev)
 {
@@ -178,6 +255,15 @@ static ssize_t last_reset_us_show(struct device *dev, struct device_attribute *a
 	return sysfs_emit(buf, "%lld\n", ktime_to_us(m50_sysfs_last(dev).duration));
 }
 static DEVICE_ATTR_RO(last_reset_us);
+
+static ssize_t last_reset_error_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	return mdev->reset_error ? sysfs_emit(buf, "%s\n", mdev->reset_error) : -ENODATA;
+}
+static DEVICE_ATTR_RO(last_reset_error);
 
 static const char *const m50_auto_reset_names[] = {
 	[M50_AUTO_RESET_CLIENT] = "client",
@@ -218,9 +304,15 @@ static struct attribute *m50_attrs[] = {
 	&dev_attr_assumed.attr,
 	&dev_attr_irq_vectors.attr,
 	&dev_attr_irq_mode.attr,
+	&dev_attr_features.attr,
+	&dev_attr_clients.attr,
+	&dev_attr_ring_bar.attr,
+	&m50_attr_core0_load.attr.attr,
+	&m50_attr_core1_load.attr.attr,
 	&dev_attr_last_reset_rung.attr,
 	&dev_attr_last_reset_cause.attr,
 	&dev_attr_last_reset_us.attr,
+	&dev_attr_last_reset_error.attr,
 	&dev_attr_auto_reset.attr,
 	&m50_attr_timeout_min_ms.attr.attr,
 	&m50_attr_timeout_max_ms.attr.attr,
@@ -247,6 +339,8 @@ static struct attribute *m50_stats_attrs[] = {
 	&m50_attr_interrupts.attr.attr,
 	&m50_attr_idle_interrupts.attr.attr,
 	&m50_attr_polled_completions.attr.attr,
+	&m50_attr_core0_busy_ns.attr.attr,
+	&m50_attr_core1_busy_ns.attr.attr,
 	NULL
 };
 
@@ -255,4 +349,6 @@ static const struct attribute_group m50_stats_group = {
 	.attrs = m50_stats_attrs,
 };
 
-const struct attribute_group *m50_sysfs_groups[] = { &m50_group, &m50_stats_group, NULL };
+const struct attribute_group *m50_sysfs_groups[] = {
+	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, NULL
+};

@@ -115,6 +115,7 @@ int m50_queue_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *
 	stream->owner.uid = current_uid();
 	stream->owner.pid = task_tgid_nr(current);
 	get_task_comm(stream->owner.comm, current->group_leader);
+	stream->account = &client->busy_ns;
 	stream->flags = flags;
 	stream->timeout_us = timeout_us ?: M50_DEFAULT_TIMEOUT_US;
 	scoped_guard(spinlock_irq, &s->lock)

@@ -13,12 +13,14 @@
  * @mdev: The chip.
  * @queues: Its queues, by stream id.
  * @uses: It counts in m50_device.users.
+ * @busy_ns: The m50_stream.account of its streams.
  */
 struct m50_client {
 	struct kref kref;
 	struct m50_device *mdev;
 	struct xarray queues;
 	bool uses;
+	u64 busy_ns;
 };
 
 /**

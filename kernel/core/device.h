@@ -22,6 +22,8 @@ struct m50_device;
 #define M50_SELFTEST_DDR	SZ_128K
 #define M50_SELFTEST_FIRMWARE	"houmo/m50-selftest.bin"
 
+#define M50_SENSOR_PERIOD_MS	1000
+
 /* Who decides whether a fault is answered with a reset. */
 enum m50_auto_reset {
 	M50_AUTO_RESET_CLIENT,
@@ -85,6 +87,16 @@ struct m50_selftest {
 };
 
 /**
+ * struct m50_sensor - The latest reading. The scheduler's lock protects it.
+ * @temperature: As from m50_chip_temperature().
+ * @expires: When it is too old, in CLOCK_BOOTTIME.
+ */
+struct m50_sensor {
+	long temperature;
+	ktime_t expires;
+};
+
+/**
  * struct m50_memory - The DDR that buffers can have.
  * @lock: Protects @mm and @used.
  * @mm: Its allocator, in chip addresses.
@@ -114,7 +126,9 @@ struct m50_memory {
  * @auto_reset: The administrator's choice.
  * @observer: Told of recoveries, or NULL. Under the scheduler's lock.
  * @dump: The worker's room for registers.
+ * @reset_error: Why a rung last failed, or NULL. Under the scheduler's lock.
  * @selftest: The self-test.
+ * @sensor: Its temperature.
  * @memory: Device memory.
  * @maps: Host memory that is mapped for it.
  * @clients_lock: Protects @users, @exclusive and m50_client.uses.
@@ -136,7 +150,9 @@ struct m50_device {
 	enum m50_auto_reset auto_reset;
 	const struct m50_observer *observer;
 	struct m50_hw_dump dump;
+	const char *reset_error;
 	struct m50_selftest selftest;
+	struct m50_sensor sensor;
 
 	struct m50_memory memory;
 	struct m50_maps maps;
@@ -176,5 +192,8 @@ enum drm_m50_state m50_reset_state(struct m50_device *mdev);
 /* selftest.c */
 int m50_selftest_init(struct m50_device *mdev, u64 ddr);
 int m50_selftest_run(struct m50_device *mdev, const char **why);
+
+/* sensor.c */
+int m50_sensor_temperature(struct m50_device *mdev, long *value);
 
 #endif

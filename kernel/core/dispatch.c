@@ -63,7 +63,7 @@ static void m50_dispatch_batch(struct m50_stream *stream, struct m50_job *first)
 		stream->moved = now;
 		stream->head_since = now;
 		stream->poll_at = m50_watchdog_next_look(s, M50_ENGINE_IPU, now, now);
-		m50_load_set_busy(&s->load, stream->cores, true, now);
+		m50_load_start(stream, now);
 	}
 
 	if (ret) {
@@ -115,7 +115,7 @@ void m50_dispatch_release(struct m50_stream *stream)
 	if (!stream->cores)
 		return;
 
-	m50_load_set_busy(&s->load, stream->cores, false, m50_sched_now(s));
+	m50_load_stop(stream, m50_sched_now(s));
 	m50_for_each_core(core, stream->cores)
 		s->owner[core] = NULL;
 	stream->cores = 0;

@@ -151,9 +151,11 @@ static int m50_reset_failed(struct m50_device *mdev, int error, const char *why)
 	if (READ_ONCE(mdev->hw.abort))
 		return error;
 
-	dev_warn_ratelimited(mdev->drm.dev, "a reset failed: %s\n",
-			     error == -ENODEV ? "the chip does not answer" : why);
+	if (error == -ENODEV)
+		why = "the chip does not answer";
+	dev_warn_ratelimited(mdev->drm.dev, "a reset failed: %s\n", why);
 	guard(spinlock_irq)(&mdev->sched.lock);
+	mdev->reset_error = why;
 	mdev->sched.stats.failed_resets++;
 	return error;
 }

@@ -232,6 +232,7 @@ struct m50_owner {
  * @wq: Woken when one ends.
  * @owner: Who made it.
  * @id: Its id there.
+ * @account: Where the time that it keeps cores busy adds up, in nanoseconds, or NULL.
  * @flags: M50_STREAM_* bits.
  * @timeout_us: Its time-out, as asked for.
  * @closed: User space has let go of it.
@@ -259,6 +260,7 @@ struct m50_stream {
 	wait_queue_head_t wq;
 	struct m50_owner owner;
 	u32 id;
+	u64 *account;
 	u32 flags;
 	u64 timeout_us;
 	bool closed;
@@ -365,12 +367,24 @@ struct m50_stats {
  * @cores: The cores that are busy now.
  * @counted: Up to when @busy counts.
  * @busy: Nanoseconds, for each core.
+ * @last: The values of the period before.
  */
 struct m50_load {
 	ktime_t began;
 	u32 cores;
 	ktime_t counted;
 	u64 busy[M50_CORES];
+	u16 last[M50_CORES];
+};
+
+/**
+ * struct m50_usage - A core's busy time since probe.
+ * @since: When it became busy, if it is.
+ * @total: Nanoseconds before that.
+ */
+struct m50_usage {
+	ktime_t since;
+	u64 total;
 };
 
 /**
@@ -393,6 +407,7 @@ struct m50_load {
  * @channels_stuck: Those of them that need a reset, and are no longer watched.
  * @misses: For each engine, completions in a row that came without an interrupt.
  * @load: Busy time for the firmware.
+ * @usage: Busy time for monitors.
  * @users: The back-off that each user's new streams inherit.
  * @users.uid: The user.
  * @users.backoff: That of the user's latest stream to be held back.
@@ -424,6 +439,7 @@ struct m50_sched {
 
 	unsigned int misses[M50_ENGINES];
 	struct m50_load load;
+	struct m50_usage usage[M50_CORES];
 	struct {
 		kuid_t uid;
 		struct m50_backoff backoff;
@@ -519,7 +535,10 @@ ktime_t m50_watchdog_next_look(struct m50_sched *s, enum m50_engine engine, ktim
 			       ktime_t now);
 
 /* load.c */
-void m50_load_set_busy(struct m50_load *load, u32 cores, bool busy, ktime_t now);
+void m50_load_start(struct m50_stream *stream, ktime_t now);
+void m50_load_stop(struct m50_stream *stream, ktime_t now);
+u64 m50_load_core_ns(struct m50_sched *s, unsigned int core);
+u64 m50_load_account_ns(struct m50_sched *s, const u64 *account);
 ktime_t m50_load_due(const struct m50_load *load);
 void m50_load_close_period(struct m50_load *load, ktime_t now, u16 value[M50_CORES]);
 

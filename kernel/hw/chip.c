@@ -229,9 +229,10 @@ long m50_chip_temperature(struct m50_hw *hw)
 {
 	u32 value;
 
-	if (!m50_chip_booted(hw))
+	/* Telemetry lies just below the rings: a window of 2 MiB or more shows both. */
+	if (m50_window_peek(hw, hw->ring_window, M50_TELEMETRY) != M50_TELEMETRY_MAGIC)
 		return -ENODATA;
-	value = m50_read(hw, M50_TELEMETRY + M50_TELEMETRY_TEMPERATURE);
+	value = m50_window_peek(hw, hw->ring_window, M50_TELEMETRY + M50_TELEMETRY_TEMPERATURE);
 	return value > S32_MAX ? -ENODATA : (long)value;
 }
 

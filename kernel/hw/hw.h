@@ -175,6 +175,7 @@ int m50_window_init(struct m50_hw *hw);
 void m50_window_forget(struct m50_hw *hw);
 void m50_window_choose(struct m50_hw *hw);
 u32 m50_window_read(struct m50_hw *hw, struct m50_window *win, u64 addr);
+u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr);
 void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value);
 void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi);
 

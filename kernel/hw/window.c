@@ -102,6 +102,22 @@ u32 m50_window_read(struct m50_hw *hw, struct m50_window *win, u64 addr)
 	return reg ? readl(reg) : U32_MAX;
 }
 
+/* A read that puts the window back, so that its regular user never pays for the move. */
+u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr)
+{
+	void __iomem *reg;
+	u64 target;
+	u32 value;
+
+	guard(spinlock_irqsave)(&hw->window_lock);
+	target = win->target;
+	reg = m50_window_reach(hw, win, addr);
+	value = reg ? readl(reg) : U32_MAX;
+	if (target != U64_MAX)
+		m50_window_reach(hw, win, target);
+	return value;
+}
+
 void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value)
 {
 	void __iomem *reg;
