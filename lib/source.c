@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "image.h"
@@ -119,25 +118,44 @@ enum tcim_status source_read(const struct source *source, uint64_t offset,
 	return TCIM_OK;
 }
 
+/* The pipe does not block, so each write takes what fits. Returns 0 or an errno. */
+static int copy_through(const int ends[2], char *to, const char *from,
+			size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t sent = write(ends[1], from + done, size - done);
+
+		if (sent < 0)
+			return errno;
+		if (read(ends[0], to + done, sent) != sent)
+			return EIO;
+		done += sent;
+	}
+	return 0;
+}
+
 /*
  * For use after the load has returned, when the caller may have freed its memory.
- * The kernel does the copy, so a hole is an error and not a crash.
+ * The kernel does the copy, so a hole is an error and not a crash. A pipe serves
+ * where process_vm_readv() would not: kernels and sandboxes may leave that out.
  */
 enum tcim_status source_read_again(const struct source *source, uint64_t offset,
 				   void *data, size_t size)
 {
-	struct iovec to = { data, size };
-	struct iovec from = { NULL, size };
-	ssize_t got;
+	int ends[2], err;
 
 	if (source->fd >= 0)
 		return source_read(source, offset, data, size);
 
-	from.iov_base = (void *)(source->memory + source->offset + offset);
-	got = process_vm_readv(gettid(), &to, 1, &from, 1, 0);
-	if (got < 0 && errno != EFAULT)
-		return fail_malformed("process_vm_readv: %s", strerror(errno));
-	if (got != (ssize_t)size)
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
+		return fail_malformed("cannot make a pipe: %s",
+				      strerror(errno));
+	err = copy_through(ends, data, source->memory + source->offset + offset,
+			   size);
+	close(ends[0]);
+	close(ends[1]);
+	if (err == EFAULT)
 		return fail_malformed("its memory has been freed");
-	return TCIM_OK;
+	return err ? fail_malformed("cannot read it: %s", strerror(err)) :
+		     TCIM_OK;
 }
