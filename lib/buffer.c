@@ -23,7 +23,7 @@ static enum tcim_status fail_create(struct tcim_device *device, uint64_t size,
 
 enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 				    unsigned int flags,
-				    struct tcim_buffer **result)
+				    struct tcim_buffer **bufferp)
 {
 	bool host = flags & TCIM_BUFFER_HOST;
 	struct drm_m50_bo_create args = {
@@ -62,7 +62,7 @@ enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 	buffer->handle = args.handle;
 	buffer->size = size;
 	buffer->address = args.device_addr;
-	*result = buffer;
+	*bufferp = buffer;
 	return TCIM_OK;
 }
 

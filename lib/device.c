@@ -38,7 +38,7 @@ enum tcim_status device_check_same(const struct tcim_device *device,
 }
 
 enum tcim_status tcim_device_open(unsigned int index,
-				  struct tcim_device **result)
+				  struct tcim_device **devicep)
 {
 	struct tcim_location location;
 	struct tcim_device *device;
@@ -64,7 +64,7 @@ enum tcim_status tcim_device_open(unsigned int index,
 		return fail_no_memory();
 	}
 	*device = (struct tcim_device){ .refs = 1, .index = index, .fd = fd };
-	*result = device;
+	*devicep = device;
 	return TCIM_OK;
 }
 

@@ -236,7 +236,7 @@ static enum tcim_status image_read(struct image *image, char *piece)
 	return status;
 }
 
-enum tcim_status image_open(struct source *source, struct image **result)
+enum tcim_status image_open(struct source *source, struct image **imagep)
 {
 	struct image *image = calloc(1, sizeof(*image));
 	enum tcim_status status;
@@ -258,7 +258,7 @@ enum tcim_status image_open(struct source *source, struct image **result)
 		image_put(image);
 		return status;
 	}
-	*result = image;
+	*imagep = image;
 	return TCIM_OK;
 }
 

@@ -4,12 +4,13 @@
 
 #include "internal.h"
 
-_Static_assert(TCIM_ACCESS_READ == M50_ACCESS_READ &&
-		       TCIM_ACCESS_WRITE == M50_ACCESS_WRITE &&
-		       TCIM_ACCESS_WHOLE == M50_ACCESS_WHOLE &&
-		       TCIM_KERNEL_ICACHE == M50_LAUNCH_ICACHE &&
-		       TCIM_SPM_ADDRESS == M50_SPM_ADDR,
-	       "these pass straight to the driver");
+/* These pass straight to the driver. */
+#define SAME(ours, drivers) _Static_assert((ours) == (drivers), #ours)
+SAME(TCIM_ACCESS_READ, M50_ACCESS_READ);
+SAME(TCIM_ACCESS_WRITE, M50_ACCESS_WRITE);
+SAME(TCIM_ACCESS_WHOLE, M50_ACCESS_WHOLE);
+SAME(TCIM_KERNEL_ICACHE, M50_LAUNCH_ICACHE);
+SAME(TCIM_SPM_ADDRESS, M50_SPM_ADDR);
 
 #define DRM_ARRAY(elements, n)                             \
 	((struct drm_m50_array){ (uintptr_t)(elements), n, \
@@ -128,7 +129,7 @@ static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 }
 
 enum tcim_status job_create(struct tcim_device *device,
-			    const struct tcim_job *spec, struct job **result)
+			    const struct tcim_job *spec, struct job **jobp)
 {
 	size_t copies = (size_t)spec->num_copies_in + spec->num_copies_out;
 	size_t buffers = 1 + spec->num_uses + 2 * (copies + spec->num_kernels);
@@ -161,7 +162,7 @@ enum tcim_status job_create(struct tcim_device *device,
 	if (status)
 		job_put(job);
 	else
-		*result = job;
+		*jobp = job;
 	return status;
 }
 

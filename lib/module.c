@@ -51,7 +51,7 @@ static enum tcim_status upload(struct tcim_module *module,
 /* Takes over @source. */
 static enum tcim_status load(struct tcim_device *device, struct source *source,
 			     const struct tcim_load_options *options,
-			     struct tcim_module **result)
+			     struct tcim_module **modulep)
 {
 	static const struct tcim_load_options defaults;
 	struct tcim_module *module;
@@ -91,7 +91,7 @@ static enum tcim_status load(struct tcim_device *device, struct source *source,
 	if (status)
 		tcim_module_release(module);
 	else
-		*result = module;
+		*modulep = module;
 	return status;
 }
 

@@ -248,9 +248,12 @@ static enum tcim_status report(struct tcim_stream *stream, struct run *run)
 	return status;
 }
 
-/* Sets @result, if it is not NULL, to a reference once the run is queued. */
+/*
+ * Sets @runp, if it is not NULL, to a reference once the run is queued.
+ * NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot follow atomic counts.
+ */
 enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
-			       unsigned int flags, struct run **result)
+			       unsigned int flags, struct run **runp)
 {
 	struct run *run = calloc(1, sizeof(*run));
 	bool wait = flags & TCIM_RUN_WAIT;
@@ -277,8 +280,8 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 	} else {
 		run_put(stream->newest);
 		stream->newest = run_get(run);
-		if (result)
-			*result = run_get(run);
+		if (runp)
+			*runp = run_get(run);
 		if (wait) {
 			await(stream, run, M50_NO_DEADLINE);
 			status = report(stream, run);
@@ -288,6 +291,7 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 	run_put(run);
 	return status;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Waits for @run and returns its own outcome, acknowledging nothing. */
 enum tcim_status stream_await(struct tcim_stream *stream, struct run *run)
@@ -362,14 +366,14 @@ enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
 }
 
 enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
-				    const struct tcim_job *spec,
+				    const struct tcim_job *job_spec,
 				    unsigned int flags)
 {
 	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
 	struct job *job = NULL;
 
 	if (!status)
-		status = job_create(stream->device, spec, &job);
+		status = job_create(stream->device, job_spec, &job);
 	if (!status)
 		status = stream_submit(stream, job, flags, NULL);
 	job_put(job);
@@ -394,7 +398,7 @@ enum tcim_status tcim_stream_query(struct tcim_stream *stream,
 
 enum tcim_status tcim_stream_create(struct tcim_device *device,
 				    unsigned int flags, uint64_t timeout_us,
-				    struct tcim_stream **result)
+				    struct tcim_stream **streamp)
 {
 	struct drm_m50_stream_create args = { .timeout_us = timeout_us };
 	struct tcim_stream *stream = calloc(1, sizeof(*stream));
@@ -425,7 +429,7 @@ enum tcim_status tcim_stream_create(struct tcim_device *device,
 	stream->id = args.stream;
 	pthread_mutex_init(&stream->lock, NULL);
 	STAILQ_INIT(&stream->queue);
-	*result = stream;
+	*streamp = stream;
 	return TCIM_OK;
 }
 
