@@ -75,7 +75,8 @@ static void submit(struct tcim_device *device, struct tcim_stream *stream,
 	struct tcim_buffer *to = allocate(device, word, 0);
 	const struct standin delay = { "M50S", 1, OP_DELAY, 0, 1, { DELAY_US } };
 	struct standin copy = { "M50S", 1, OP_COPY, 0, 3, { 0, 0, word } };
-	const struct tcim_use result = { to, TCIM_ACCESS_WRITE };
+	const struct tcim_use result = { to, TCIM_ACCESS_WRITE |
+						     TCIM_ACCESS_WHOLE };
 	struct tcim_kernel kernels[1 + DELAYS];
 	uint64_t *numbers = tcim_buffer_data(in);
 
