@@ -137,7 +137,14 @@ static enum tcim_status parse_header(struct image *image, const char *text,
 	metadata = json_member(header, "__metadata__");
 	text = json_text(json_member(metadata, "module"));
 
+	image->model_version =
+		strdup(json_text(json_member(metadata, "model_version")));
+	image->custom_msg =
+		strdup(json_text(json_member(metadata, "custom_msg")));
+
 	status = check_metadata(metadata);
+	if (!status && !(image->model_version && image->custom_msg))
+		status = fail_no_memory();
 	if (!status)
 		status = parse_sections(image, header, LENGTH_SIZE + size);
 	if (!status)
@@ -267,6 +274,8 @@ void image_put(struct image *image)
 	if (!image || !ref_put(&image->refs))
 		return;
 	description_free(image);
+	free(image->model_version);
+	free(image->custom_msg);
 	free(image->code.piece_crcs);
 	free(image->weights.piece_crcs);
 	source_close(&image->source);

@@ -57,6 +57,8 @@ struct image {
 	atomic_uint refs;
 	struct source source;
 	uint32_t crc;
+	char *model_version;
+	char *custom_msg;
 	struct section code;
 	struct section weights;
 	uint64_t scratch_size;

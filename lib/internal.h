@@ -50,6 +50,7 @@ struct port {
 	struct tcim_buffer *host;
 	struct tcim_buffer *device;
 	bool has_value; /* an input is set; an output holds the latest run's */
+	bool needs_binding;
 };
 
 struct tcim_module {
@@ -58,6 +59,8 @@ struct tcim_module {
 	struct tcim_buffer *code;
 	struct tcim_buffer *weights;
 	struct tcim_buffer *scratch;
+	struct tcim_pool *pool;
+	struct tcim_module *next_in_pool; /* under the pool's lock */
 
 	pthread_mutex_t lock; /* protects the rest */
 	struct port *ports[2]; /* by enum tcim_side */
@@ -82,6 +85,7 @@ enum tcim_status upload_section(struct tcim_device *device, struct image *image,
 				struct tcim_buffer **buffer);
 enum tcim_status upload_copy(struct tcim_device *device, void *data,
 			     size_t size, struct tcim_buffer **buffer);
+enum tcim_status upload_if_lost(struct tcim_buffer *buffer);
 enum tcim_status upload_lost(const struct job *job);
 
 /* job.c */
@@ -96,7 +100,20 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 			       unsigned int flags, struct run **run);
 enum tcim_status stream_await(struct tcim_stream *stream, struct run *run);
 enum tcim_status stream_report(struct tcim_stream *stream, struct run *run);
+enum tcim_status stream_await_until(struct tcim_stream *stream, struct run *run,
+				    int64_t deadline_ns, bool *running);
+bool stream_await_room(struct tcim_stream *stream, int64_t deadline_ns);
+enum tcim_status stream_sync_until(struct tcim_stream *stream, uint64_t *mark,
+				   int64_t deadline_ns, bool *running);
+struct run *run_get(struct run *run);
 void run_put(struct run *run);
+
+/* wait.c. Returns false at the deadline. */
+bool lock_until(pthread_mutex_t *lock, int64_t deadline_ns);
+
+/* pool.c */
+enum tcim_status pool_join(struct tcim_pool *pool, struct tcim_module *module);
+void pool_leave(struct tcim_module *module);
 
 /* environment.c */
 enum tcim_status environment_apply(struct drm_m50_stream_create *args);

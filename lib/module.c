@@ -20,8 +20,9 @@ static enum tcim_status load_weights(struct tcim_module *module,
 }
 
 static enum tcim_status upload(struct tcim_module *module,
-			       const struct tcim_module *donor)
+			       const struct tcim_load_options *options)
 {
+	const struct tcim_module *donor = options->share_weights;
 	struct tcim_device *device = module->device;
 	struct image *image = module->image;
 	struct tcim_device_info info;
@@ -45,7 +46,10 @@ static enum tcim_status upload(struct tcim_module *module,
 	if (!status)
 		status = upload_section(device, image, &image->code,
 					&module->code);
-	return status ? status : load_weights(module, donor);
+	if (status)
+		return status;
+	return options->pool ? pool_join(options->pool, module) :
+			       load_weights(module, donor);
 }
 
 /* Takes over @source. */
@@ -85,7 +89,7 @@ static enum tcim_status load(struct tcim_device *device, struct source *source,
 	if (!status && device) {
 		ref_get(&device->refs);
 		module->device = device;
-		status = upload(module, options->share_weights);
+		status = upload(module, options);
 	}
 
 	if (status)
@@ -121,6 +125,7 @@ void tcim_module_release(struct tcim_module *module)
 {
 	if (!module)
 		return;
+	pool_leave(module);
 	run_put(module->run);
 	tcim_stream_release(module->stream);
 	job_put(module->job);

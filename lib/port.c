@@ -64,12 +64,22 @@ static enum tcim_status allocate(struct tcim_module *module,
 		module->device, tensor->size ? tensor->size : 1, flags, buffer);
 }
 
+static enum tcim_status fail_unbound(const struct tcim_tensor_info *tensor)
+{
+	return fail(
+		TCIM_UNINITIALIZED,
+		"'%s' is a dummy with no memory; bind a device tensor or buffer to it first",
+		tensor->name);
+}
+
 static enum tcim_status need_outer_buffer(struct tcim_module *module,
 					  const struct tcim_tensor_info *tensor,
 					  struct port *port)
 {
 	if (outer_buffer(port))
 		return TCIM_OK;
+	if (port->needs_binding)
+		return fail_unbound(tensor);
 	if (tensor->state)
 		return allocate(module, tensor, 0, &port->device);
 	return allocate(module, tensor, TCIM_BUFFER_HOST, &port->host);
@@ -236,4 +246,71 @@ enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
 	}
 	pthread_mutex_unlock(&module->lock);
 	return status;
+}
+
+/* An output's latest value is in the staging area already. */
+static enum tcim_status move_to_device(struct tcim_module *module,
+				       enum tcim_side side,
+				       const struct tcim_tensor_info *tensor,
+				       struct port *port)
+{
+	enum tcim_status status = TCIM_OK;
+
+	if (port->needs_binding)
+		return fail_unbound(tensor);
+	if (!port->device)
+		status = allocate(module, tensor, 0, &port->device);
+	if (!status && port->host && side == TCIM_INPUT)
+		status = tcim_buffer_write(port->device, 0, port->host->map,
+					   tensor->size);
+	if (!status && port->host) {
+		module_drop_job(module);
+		tcim_buffer_release(port->host);
+		port->host = NULL;
+	}
+	return status;
+}
+
+enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
+					       enum tcim_side side,
+					       const char *name,
+					       struct tcim_buffer **buffer)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, side, name, &tensor, &port);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	status = move_to_device(module, side, tensor, port);
+	if (!status) {
+		*buffer = port->device;
+		ref_get(&port->device->refs);
+		port->has_value |= side == TCIM_INPUT;
+	}
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+enum tcim_status tcim_module_require_binding(struct tcim_module *module,
+					     enum tcim_side side,
+					     const char *name)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, side, name, &tensor, &port);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	module_drop_job(module);
+	port_clear(port);
+	port->needs_binding = true;
+	pthread_mutex_unlock(&module->lock);
+	return TCIM_OK;
 }

@@ -12,12 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
-#include <time.h>
 
 #include "internal.h"
-
-#define NS_PER_S 1000000000
-#define NS_PER_US 1000
 
 /* How often one run may find its memory lost before it gives up. */
 #define MAX_RESTORES 8
@@ -46,11 +42,10 @@ struct tcim_stream {
 	struct run_list queue;
 	unsigned int queued;
 	uint64_t runs;
-	struct run *newest;
 	struct run *failed;
 };
 
-static struct run *run_get(struct run *run)
+struct run *run_get(struct run *run)
 {
 	ref_get(&run->refs);
 	return run;
@@ -226,6 +221,19 @@ static bool await(struct tcim_stream *stream, struct run *run,
 	return true;
 }
 
+static bool await_room(struct tcim_stream *stream, int64_t deadline_ns)
+{
+	bool in_time = true;
+
+	while (in_time && stream->queued == M50_MAX_QUEUED) {
+		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
+
+		in_time = await(stream, oldest, deadline_ns);
+		run_put(oldest);
+	}
+	return in_time;
+}
+
 static enum tcim_status run_outcome(const struct run *run)
 {
 	if (!run->status)
@@ -266,20 +274,12 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 	run->refs = 2; /* this function's and the queue's */
 
 	pthread_mutex_lock(&stream->lock);
-	while (stream->queued == M50_MAX_QUEUED) {
-		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
-
-		await(stream, oldest, M50_NO_DEADLINE);
-		run_put(oldest);
-	}
-
+	await_room(stream, M50_NO_DEADLINE);
 	run->number = ++stream->runs;
 	status = enqueue(stream, run, wait);
 	if (status) {
 		run->refs = 1;
 	} else {
-		run_put(stream->newest);
-		stream->newest = run_get(run);
 		if (runp)
 			*runp = run_get(run);
 		if (wait) {
@@ -314,55 +314,56 @@ enum tcim_status stream_report(struct tcim_stream *stream, struct run *run)
 	return status;
 }
 
-/* Needs the lock, and drops it. */
-static enum tcim_status sync_and_unlock(struct tcim_stream *stream,
-					int64_t deadline_ns, bool *running)
+/* As stream_await(), with a deadline and the run's message. */
+enum tcim_status stream_await_until(struct tcim_stream *stream, struct run *run,
+				    int64_t deadline_ns, bool *running)
+{
+	*running = !lock_until(&stream->lock, deadline_ns);
+	if (*running)
+		return TCIM_OK;
+	*running = !await(stream, run, deadline_ns);
+	pthread_mutex_unlock(&stream->lock);
+	return *running ? TCIM_OK : run_outcome(run);
+}
+
+bool stream_await_room(struct tcim_stream *stream, int64_t deadline_ns)
+{
+	bool in_time = lock_until(&stream->lock, deadline_ns);
+
+	if (in_time) {
+		in_time = await_room(stream, deadline_ns);
+		pthread_mutex_unlock(&stream->lock);
+	}
+	return in_time;
+}
+
+/* Syncs the runs numbered up to @*mark. If that is 0, it becomes the newest's. */
+enum tcim_status stream_sync_until(struct tcim_stream *stream, uint64_t *mark,
+				   int64_t deadline_ns, bool *running)
 {
 	enum tcim_status status = TCIM_OK;
+	struct run *run, *last = NULL;
 
-	*running = false;
-	if (stream->queued || stream->failed) {
-		struct run *run = run_get(stream->newest);
+	*running = !lock_until(&stream->lock, deadline_ns);
+	if (*running)
+		return TCIM_OK;
+	if (!*mark)
+		*mark = stream->runs;
+	STAILQ_FOREACH(run, &stream->queue, link)
+		if (run->number <= *mark)
+			last = run;
+	if (stream->failed && stream->failed->number <= *mark)
+		last = stream->failed;
 
-		if (await(stream, run, deadline_ns))
-			status = report(stream, run);
-		else
-			*running = true;
-		run_put(run);
+	if (last) {
+		run_get(last);
+		*running = !await(stream, last, deadline_ns);
+		if (!*running)
+			status = report(stream, last);
+		run_put(last);
 	}
 	pthread_mutex_unlock(&stream->lock);
 	return status;
-}
-
-enum tcim_status tcim_stream_sync(struct tcim_stream *stream)
-{
-	bool running;
-
-	pthread_mutex_lock(&stream->lock);
-	return sync_and_unlock(stream, M50_NO_DEADLINE, &running);
-}
-
-enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
-				  uint64_t timeout_us, bool *running)
-{
-	struct timespec time;
-	int64_t deadline_ns;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	if (__builtin_mul_overflow(timeout_us, NS_PER_US, &deadline_ns) ||
-	    __builtin_add_overflow(
-		    deadline_ns, (int64_t)time.tv_sec * NS_PER_S + time.tv_nsec,
-		    &deadline_ns))
-		deadline_ns = M50_NO_DEADLINE;
-
-	/* A run with TCIM_RUN_WAIT holds the lock for as long as it takes. */
-	time.tv_sec = deadline_ns / NS_PER_S;
-	time.tv_nsec = deadline_ns % NS_PER_S;
-	if (pthread_mutex_clocklock(&stream->lock, CLOCK_MONOTONIC, &time)) {
-		*running = true;
-		return TCIM_OK;
-	}
-	return sync_and_unlock(stream, deadline_ns, running);
 }
 
 enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
@@ -456,7 +457,6 @@ void tcim_stream_release(struct tcim_stream *stream)
 
 	while ((run = pop(&stream->queue)))
 		run_put(run);
-	run_put(stream->newest);
 	run_put(stream->failed);
 	tcim_device_release(stream->device);
 	pthread_mutex_destroy(&stream->lock);

@@ -110,21 +110,27 @@ static enum tcim_status restore(struct tcim_buffer *buffer)
 	return TCIM_OK;
 }
 
+enum tcim_status upload_if_lost(struct tcim_buffer *buffer)
+{
+	struct drm_m50_bo_info args = { .handle = buffer->handle };
+	enum tcim_status status;
+
+	status = device_call(buffer->device, DRM_IOCTL_M50_BO_INFO, &args,
+			     "cannot query a buffer");
+	return !status && (args.flags & M50_BO_LOST) ? restore(buffer) : status;
+}
+
 /* Puts back every lost buffer that @job reads. */
 enum tcim_status upload_lost(const struct job *job)
 {
 	for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
 		struct tcim_buffer *buffer = job->buffers[i];
-		struct drm_m50_bo_info args = { .handle = buffer->handle };
 		enum tcim_status status;
 
 		if (buffer->map ||
 		    !(job->buffer_refs[i].access & M50_ACCESS_READ))
 			continue;
-		status = device_call(job->device, DRM_IOCTL_M50_BO_INFO, &args,
-				     "cannot query a buffer");
-		if (!status && (args.flags & M50_BO_LOST))
-			status = restore(buffer);
+		status = upload_if_lost(buffer);
 		if (status)
 			return status;
 	}

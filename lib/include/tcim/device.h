@@ -32,6 +32,14 @@ struct tcim_location {
 unsigned int tcim_device_count(void);
 
 /**
+ * tcim_backend_check() - Check that one of the vendor's backend names means an M50.
+ * @name: The name; NULL or "" for TCIM_BACKEND. TCIM_FORCE_BACKEND overrides both.
+ *
+ * Return: TCIM_UNSUPPORTED for another chip's backend.
+ */
+enum tcim_status tcim_backend_check(const char *name);
+
+/**
  * tcim_device_locate() - Find a chip without opening it.
  * @index: The device number.
  * @location: The result.
@@ -94,6 +102,15 @@ struct tcim_device_info {
  */
 enum tcim_status tcim_device_query(struct tcim_device *device,
 				   struct tcim_device_info *info);
+
+/**
+ * tcim_device_utilization() - How busy a chip was in the driver's last 100 ms period.
+ * @device: The device.
+ * @percent: The result: the share of time with unfinished kernels, as the mean
+ *           of the cores.
+ */
+enum tcim_status tcim_device_utilization(struct tcim_device *device,
+					 float *percent);
 
 /**
  * tcim_device_set_exclusive() - Hold a chip for this handle alone, or let it go.

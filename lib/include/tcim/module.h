@@ -4,6 +4,7 @@
 #define TCIM_MODULE_H
 
 #include <tcim/launch.h>
+#include <tcim/pool.h>
 #include <tcim/tensor.h>
 
 #ifdef __cplusplus
@@ -18,11 +19,13 @@ struct tcim_module;
  * @size: Its bytes, or 0 for all that follow.
  * @share_weights: A module of the same device. If its weights have the same size
  *                 and checksums, the two use one copy of them, and its source.
+ * @pool: A pool in which to look for such a module, in place of @share_weights.
  */
 struct tcim_load_options {
 	uint64_t offset;
 	uint64_t size;
 	struct tcim_module *share_weights;
+	struct tcim_pool *pool;
 };
 
 /**
@@ -57,6 +60,38 @@ tcim_module_load_memory(struct tcim_device *device, const void *data,
  * @module: The module.
  */
 void tcim_module_release(struct tcim_module *module);
+
+/**
+ * struct tcim_module_info - Result of tcim_module_query().
+ * @model_version: Its author's text, or "". It lives as long as the module.
+ * @custom_msg: Likewise.
+ * @weights_size: Bytes of weights.
+ * @scratch_size: Bytes for intermediate results.
+ * @num_cores: The cores that a run needs.
+ */
+struct tcim_module_info {
+	const char *model_version;
+	const char *custom_msg;
+	uint64_t weights_size;
+	uint64_t scratch_size;
+	uint32_t num_cores;
+};
+
+/**
+ * tcim_module_query() - Describe a module.
+ * @module: The module.
+ * @info: The result.
+ */
+void tcim_module_query(const struct tcim_module *module,
+		       struct tcim_module_info *info);
+
+/**
+ * tcim_module_describe() - Describe a module and its tensors in JSON.
+ * @module: The module.
+ * @json: The result, which the caller passes to free().
+ */
+enum tcim_status tcim_module_describe(const struct tcim_module *module,
+				      char **json);
 
 /**
  * enum tcim_side - Inputs or outputs.
@@ -144,6 +179,30 @@ enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
 					struct tcim_buffer **buffer);
 
 /**
+ * tcim_module_get_device_buffer() - Keep an input or output on the device alone.
+ * @module: The module.
+ * @side: Which.
+ * @name: The tensor. It keeps its value, and an input counts as set from now on.
+ * @buffer: The result, which the caller releases: a device buffer that is bound
+ *          to the tensor, and can be bound to another module's as well.
+ */
+enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
+					       enum tcim_side side,
+					       const char *name,
+					       struct tcim_buffer **buffer);
+
+/**
+ * tcim_module_require_binding() - Give an input or output no memory of its own.
+ * @module: The module.
+ * @side: Which.
+ * @name: The tensor. Until a buffer is bound to it, every call that needs its
+ *        memory gives TCIM_UNINITIALIZED.
+ */
+enum tcim_status tcim_module_require_binding(struct tcim_module *module,
+					     enum tcim_side side,
+					     const char *name);
+
+/**
  * tcim_module_set_stream() - Choose the stream of later runs.
  * @module: The module. The call first waits for its earlier runs.
  * @stream: The stream, or NULL for one of the module's own, as at first.
@@ -180,6 +239,31 @@ enum tcim_status tcim_module_run(struct tcim_module *module,
  * @module: The module.
  */
 enum tcim_status tcim_module_sync(struct tcim_module *module);
+
+/**
+ * enum tcim_until - What tcim_module_wait() waits for.
+ * @TCIM_UNTIL_ENDED: The end of the latest run that was queued, as calls that set
+ *                    an input or the stream, or get an output, do.
+ * @TCIM_UNTIL_ROOM: Room in the stream's queue, as tcim_module_run() does.
+ */
+enum tcim_until {
+	TCIM_UNTIL_ENDED,
+	TCIM_UNTIL_ROOM,
+};
+
+/**
+ * tcim_module_wait() - Do another call's waiting first, for a limited time.
+ * @module: The module.
+ * @until: What to wait for.
+ * @timeout_us: As for tcim_stream_wait().
+ * @running: Set if the time ran out.
+ *
+ * Return: With TCIM_UNTIL_ENDED, that run's own outcome. An error is still left
+ * for a sync to report.
+ */
+enum tcim_status tcim_module_wait(struct tcim_module *module,
+				  enum tcim_until until, uint64_t timeout_us,
+				  bool *running);
 
 #ifdef __cplusplus
 }

@@ -55,6 +55,17 @@ enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
 				  uint64_t timeout_us, bool *running);
 
 /**
+ * tcim_stream_wait_mark() - One slice of a sync that later jobs do not prolong.
+ * @stream: The stream.
+ * @mark: 0 for the first slice, which notes here the jobs to wait for.
+ * @timeout_us: As for tcim_stream_wait().
+ * @running: Likewise.
+ */
+enum tcim_status tcim_stream_wait_mark(struct tcim_stream *stream,
+				       uint64_t *mark, uint64_t timeout_us,
+				       bool *running);
+
+/**
  * struct tcim_stream_info - Result of tcim_stream_query().
  * @timeout_us: The time-out in force, after the administrator's floor and cap.
  * @held_until_ns: A stream that keeps hanging starts no job before this

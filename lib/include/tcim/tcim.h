@@ -20,6 +20,7 @@
 #include <tcim/device.h>
 #include <tcim/launch.h>
 #include <tcim/module.h>
+#include <tcim/pool.h>
 #include <tcim/reset.h>
 #include <tcim/status.h>
 #include <tcim/stream.h>
