@@ -93,6 +93,8 @@ static M50_COUNTER(failed_resets, sched.stats.failed_resets);
 static M50_COUNTER(interrupts, sched.stats.interrupts);
 static M50_COUNTER(idle_interrupts, sched.stats.idle_interrupts);
 static M50_COUNTER(polled_completions, sched.stats.polled_completions);
+static M50_COUNTER(direct_bytes, sched.stats.direct_bytes);
+static M50_COUNTER(staged_bytes, sched.stats.staged_bytes);
 
 static M50_LIMIT(timeout_min_ms, 1);
 static M50_LIMIT(timeout_max_ms, 1);
@@ -341,6 +343,8 @@ static struct attribute *m50_stats_attrs[] = {
 	&m50_attr_polled_completions.attr.attr,
 	&m50_attr_core0_busy_ns.attr.attr,
 	&m50_attr_core1_busy_ns.attr.attr,
+	&m50_attr_direct_bytes.attr.attr,
+	&m50_attr_staged_bytes.attr.attr,
 	NULL
 };
 

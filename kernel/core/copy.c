@@ -125,6 +125,8 @@ static int m50_chunk_start(struct m50_chunk *chunk, struct m50_map *map, u64 off
 		.copy = { .map = map, .chip = chunk->bo->node.start + offset, .size = size },
 		.to_chip = to_chip,
 	};
+	s->stats.direct_bytes += map == &chunk->pinned_map ? size : 0;
+	s->stats.staged_bytes += map == &chunk->stage_map ? size : 0;
 	chunk->pending = true;
 	refcount_inc(&chunk->hold.refs);
 	m50_xfer_queue(s, &chunk->xfer);

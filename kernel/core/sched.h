@@ -359,6 +359,8 @@ struct m50_stats {
 	u64 interrupts;
 	u64 idle_interrupts;
 	u64 polled_completions;
+	u64 direct_bytes;
+	u64 staged_bytes;
 };
 
 /**

@@ -121,6 +121,9 @@ bool blocked_in_ioctl(pid_t tid, unsigned long request);
 /* Gives up root, to be @uid in the group of the device nodes. */
 void become_user(uid_t uid);
 
+/* trace.c: runs @run in a child, and returns how many system calls it made. */
+int64_t count_system_calls(void (*run)(void *arg), void *arg);
+
 /* Files, sysfs and the model: chip.c. Chips count in PCI order, as m50-fault's. */
 
 /* The text, less its last newline, lasts until this thread's next read. */

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""The benchmark: see Documentation/performance.rst."""

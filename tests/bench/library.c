@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+/* What libtcim costs, on the modules that modules.py writes. */
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include <tcim/tcim.h>
+
+#include "bench.h"
+
+#define RUNS 200
+
+static struct tcim_module *module_load(const char *path,
+				       struct tcim_device **device)
+{
+	struct tcim_module *module;
+
+	if (tcim_device_open(CHIP, device) ||
+	    tcim_module_load_file(*device, path, NULL, &module))
+		FAIL("%s", tcim_last_error());
+	return module;
+}
+
+static void infer(void *module)
+{
+	for (int i = 0; i < RUNS; i++)
+		CHECK_OK(tcim_module_run(module, TCIM_RUN_WAIT));
+}
+
+TEST(library_system_calls)
+{
+	struct tcim_device *device;
+	struct tcim_module *module =
+		module_load("build/bench/chain.m50", &device);
+	struct tcim_buffer *x, *y;
+	int64_t kernels;
+
+	CHECK_OK(tcim_buffer_create(device, 4096, TCIM_BUFFER_HOST, &x));
+	CHECK_OK(tcim_buffer_create(device, 4096, TCIM_BUFFER_HOST, &y));
+	CHECK_OK(tcim_module_bind(module, TCIM_INPUT, "x", x));
+	CHECK_OK(tcim_module_bind(module, TCIM_OUTPUT, "y", y));
+	infer(module);
+
+	*(float *)tcim_buffer_data(x) = 7;
+	kernels = model_counter(CHIP, "kernels_finished");
+	figure("syscalls_per_inference",
+	       (double)count_system_calls(infer, module) / RUNS);
+	CHECK_EQ(model_counter(CHIP, "kernels_finished") - kernels, 32 * RUNS);
+	CHECK(*(float *)tcim_buffer_data(y) == 7);
+}
+
+static int64_t field(const char *path, const char *name)
+{
+	FILE *file = fopen(path, "r");
+	int64_t value = 0;
+	char line[128];
+
+	CHECK(file);
+	while (fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, name, strlen(name)))
+			value = strtoll(line + strlen(name), NULL, 10);
+	}
+	fclose(file);
+	return value;
+}
+
+/* All that is in use and is neither page cache nor any process's own, in KiB. */
+static int64_t kernel_kib(void)
+{
+	const char *const others[] = { "MemFree:", "Active(file):",
+				       "Inactive(file):", "AnonPages:",
+				       "KReclaimable:" };
+	int64_t kib = field("/proc/meminfo", "MemTotal:");
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		kib -= field("/proc/meminfo", others[i]);
+	return kib;
+}
+
+static void load_large(void *unused)
+{
+	struct tcim_device *device;
+
+	(void)unused;
+	module_load("build/bench/large.m50", &device);
+	CHECK_GE(sysfs_number(CHIP, "memory_used"), 2048 * MIB);
+}
+
+TEST_WITHIN(library_large_module, 600)
+{
+	int64_t before = kernel_kib(), anonymous = 0, kernel = 0;
+	pid_t pid = child_start(load_large, NULL);
+	char path[40];
+	int status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	while (!CHECK_SYS(waitpid(pid, &status, WNOHANG))) {
+		int64_t own = field(path, "RssAnon:");
+		int64_t grown = kernel_kib() - before;
+
+		anonymous = MAX(anonymous, own);
+		kernel = MAX(kernel, grown);
+		usleep(50000);
+	}
+	CHECK_OK(status);
+	figure("load_2gib_anonymous_mib", anonymous / 1024.0);
+	figure("load_2gib_kernel_mib", kernel / 1024.0);
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* Latency and rate, each against a yardstick that runs in turns with it. */
+#include <fcntl.h>
+
+#include "bench.h"
+
+static double nvme_reads(int fd, int count)
+{
+	static char block[512] __attribute__((aligned(4096)));
+	int64_t start = now_ns();
+
+	for (int i = 0; i < count; i++)
+		CHECK_EQ(pread(fd, block, sizeof(block), 0), sizeof(block));
+	return (double)(now_ns() - start) / count;
+}
+
+TEST(latency)
+{
+	struct load load = load_new(chip_open(CHIP), 1, 0);
+	static struct samples ours, theirs, ratio;
+	int nvme;
+
+	WAIT_UNTIL((nvme = open("/dev/nvme0n1", O_RDONLY | O_DIRECT)) >= 0);
+	load_serial(load, 200);
+	nvme_reads(nvme, 200);
+	for (int round = 0; round < ROUNDS; round++) {
+		double a = load_serial(load, 1000), b = nvme_reads(nvme, 1000);
+
+		sample(&ours, a / 1000);
+		sample(&theirs, b / 1000);
+		sample(&ratio, a / b);
+	}
+	figure_range("latency_vs_nvme", &ratio);
+	figure_range("latency_us", &ours);
+	figure_range("nvme_latency_us", &theirs);
+}
+
+TEST(rate)
+{
+	struct load load = load_new(chip_open(CHIP), 1, 0);
+	static struct samples ours, bare, ratio;
+
+	bare_take(CHIP_BARE);
+	load_pipelined(load, 200);
+	bare_jobs(200);
+	for (int round = 0; round < ROUNDS; round++) {
+		double a = load_pipelined(load, 4000), b = bare_jobs(4000);
+
+		sample(&ours, SECOND / a);
+		sample(&bare, SECOND / b);
+		sample(&ratio, b / a);
+	}
+	figure_range("rate_vs_bare", &ratio);
+	figure_range("jobs_per_s", &ours);
+	figure_range("bare_jobs_per_s", &bare);
+}
+
+/* The time that all CPUs together have not been idle, to 10 ms. */
+static double busy_ns(void)
+{
+	const char *text = strchr(file_read("/proc/uptime"), ' ');
+
+	CHECK(text);
+	return (double)now_ns() * sysconf(_SC_NPROCESSORS_ONLN) -
+	       strtod(text, NULL) * SECOND;
+}
+
+static void compare_polling(uint64_t delay_us, int jobs, const char *name)
+{
+	const int chips[] = { CHIP, CHIP_NO_IRQ };
+	double busy[2] = { 0 }, time[2];
+	struct samples ratio = { 0 };
+	struct load loads[2];
+	int64_t reads;
+
+	for (int i = 0; i < 2; i++) {
+		loads[i] = load_new(chip_open(chips[i]), 1, delay_us);
+		load_serial(loads[i], 10);
+	}
+	CHECK(sysfs_is(CHIP_NO_IRQ, "irq_mode", "polling"));
+
+	reads = model_counter(CHIP_NO_IRQ, "mmio_reads");
+	for (int round = 0; round < ROUNDS; round++) {
+		for (int i = 0; i < 2; i++) {
+			busy[i] -= busy_ns();
+			time[i] = load_serial(loads[i], jobs);
+			busy[i] += busy_ns();
+		}
+		sample(&ratio, time[1] / time[0]);
+	}
+	reads = model_counter(CHIP_NO_IRQ, "mmio_reads") - reads;
+
+	figure_range(key("polling_latency_vs_msi_%s", name), &ratio);
+	figure(key("polling_cpu_vs_msi_%s", name), busy[1] / busy[0]);
+	figure(key("polling_reads_per_job_%s", name),
+	       (double)reads / (ROUNDS * jobs));
+}
+
+TEST(polling)
+{
+	compare_polling(0, 1000, "empty");
+	compare_polling(5000, 60, "5ms");
+}
