@@ -69,6 +69,12 @@ struct drm_gem_object *m50_hostbo_alloc(struct drm_device *drm, size_t size)
 	return &bo->shmem.base;
 }
 
+/* To shmem, which is a file system, a shortage of memory can be one of space. */
+static struct m50_bo *m50_hostbo_error(int error)
+{
+	return ERR_PTR(error == -ENOSPC ? -ENOMEM : error);
+}
+
 struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 {
 	struct drm_gem_shmem_object *shmem;
@@ -80,7 +86,7 @@ struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 
 	shmem = drm_gem_shmem_create(&mdev->drm, size);
 	if (IS_ERR(shmem))
-		return ERR_CAST(shmem);
+		return m50_hostbo_error(PTR_ERR(shmem));
 	bo = to_m50_bo(&shmem->base);
 	bo->size = size;
 
@@ -93,7 +99,7 @@ struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 			    DMA_BIDIRECTIONAL);
 	if (ret) {
 		m50_bo_put(bo);
-		return ERR_PTR(ret);
+		return m50_hostbo_error(ret);
 	}
 	return bo;
 }
