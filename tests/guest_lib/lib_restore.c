@@ -44,7 +44,8 @@ TEST(before_the_first_run)
 TEST(from_inside_a_larger_block)
 {
 	struct app app = APP(.recipe.seed = 1);
-	struct tcim_load_options part = { 100, app.file_size, NULL };
+	struct tcim_load_options part = { .offset = 100,
+					  .size = app.file_size };
 	uint8_t *block = shared_alloc(app.file_size + 200);
 
 	memcpy(block + part.offset, app.file, part.size);
