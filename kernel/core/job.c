@@ -3,8 +3,6 @@
 
 #include <linux/dma-fence-chain.h>
 
-#include <kunit/visibility.h>
-
 #include "sched.h"
 
 /* This runs under the fence's lock, which nests inside the scheduler's. */
@@ -31,7 +29,6 @@ void m50_job_release_deps(struct m50_job *job)
 	for (i = 0; i < job->nr_deps; i++)
 		dma_fence_put(job->deps[i]);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_job_release_deps);
 
 /* Returns 0 once all fences have signalled, and -ECANCELED if one of them failed. */
 static int m50_job_check_deps(struct m50_job *job)

@@ -5,8 +5,6 @@
 #include <linux/moduleparam.h>
 #include <linux/string.h>
 
-#include <kunit/visibility.h>
-
 #include "params.h"
 
 #define M50_MEMORY_MIN_MIB	256
@@ -84,7 +82,6 @@ int m50_params_lookup(const char *list, const char *name, u32 *value)
 	}
 	return found;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_params_lookup);
 
 int m50_params_fuses(struct device *dev, struct m50_fuses *fuses)
 {

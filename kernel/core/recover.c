@@ -3,8 +3,6 @@
 
 #include <linux/cleanup.h>
 
-#include <kunit/visibility.h>
-
 #include "recover.h"
 
 /* The chip starts out quiet and unproven, and waits for M50_CAUSE_PROBE. */
@@ -16,7 +14,6 @@ void m50_recover_init(struct m50_recovery *r, const struct m50_recover_ops *ops,
 	r->quiet = true;
 	init_waitqueue_head(&r->wq);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_recover_init);
 
 /**
  * m50_recover_request() - Ask for a recovery, under the lock.
@@ -43,7 +40,6 @@ bool m50_recover_request(struct m50_recovery *r, u32 causes)
 	r->ops->schedule(r);
 	return true;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_recover_request);
 
 /* Under the lock. Once the worker has next run, the driver keeps off the chip. */
 void m50_recover_park(struct m50_recovery *r)
@@ -53,7 +49,6 @@ void m50_recover_park(struct m50_recovery *r)
 	r->parked = true;
 	r->ops->schedule(r);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_recover_park);
 
 /* Under the lock. @causes has one of M50_CAUSES_WIPED. */
 void m50_recover_unpark(struct m50_recovery *r, u32 causes)
@@ -61,7 +56,6 @@ void m50_recover_unpark(struct m50_recovery *r, u32 causes)
 	r->parked = false;
 	m50_recover_request(r, causes);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_recover_unpark);
 
 static bool m50_recover_interrupted(struct m50_recovery *r)
 {
@@ -188,4 +182,3 @@ void m50_recover_run(struct m50_recovery *r)
 	}
 	spin_unlock_irq(r->lock);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_recover_run);

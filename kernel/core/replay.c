@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a reset does to the jobs: who finishes first, who runs again, and who is told. */
 
-#include <kunit/visibility.h>
-
 #include "sched.h"
 
 /* Starts no more jobs. Those in the rings go on, under their watchdogs. */
@@ -21,7 +19,6 @@ void m50_sched_drain(struct m50_sched *s)
 			m50_stream_cancel(stream);
 	}
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_drain);
 
 /* Leaves the hardware alone from now on. */
 void m50_sched_halt(struct m50_sched *s)
@@ -31,7 +28,6 @@ void m50_sched_halt(struct m50_sched *s)
 		s->mode = M50_MODE_HALT;
 	wake_up(&s->drain_wq);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_halt);
 
 void m50_sched_fault(struct m50_sched *s, u32 cause)
 {
@@ -57,7 +53,6 @@ bool m50_sched_drained(struct m50_sched *s)
 	}
 	return s->channels_busy == s->channels_stuck;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_drained);
 
 /*
  * Returns the oldest started job that could not be run again, because it or a
@@ -101,7 +96,6 @@ bool m50_sched_cut_is_costly(struct m50_sched *s)
 	}
 	return false;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_cut_is_costly);
 
 /* The guilty stream that asks for no reset, unless another on the chip wants one. */
 struct m50_stream *m50_sched_refuses_reset(struct m50_sched *s)
@@ -121,7 +115,6 @@ struct m50_stream *m50_sched_refuses_reset(struct m50_sched *s)
 	}
 	return refuser;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_refuses_reset);
 
 /* Takes a job back to its start, or gives it the error that says why not. */
 static void m50_replay_job(struct m50_job *job, bool spoilt)
@@ -201,7 +194,6 @@ void m50_sched_resume(struct m50_sched *s, bool memory_lost)
 		m50_stream_advance(stream);
 	m50_sched_run(s);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_resume);
 
 /* Ends all work with @error, and refuses more until m50_sched_resume(). */
 void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost)
@@ -230,4 +222,3 @@ void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost)
 	}
 	m50_xfer_fail_all(s, error);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_fail);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The scheduler's set-up, its main step, and the freeing of what it is done with. */
 
-#include <kunit/visibility.h>
-
 #include "sched.h"
 
 /* It starts halted, until the chip has passed its first self-test. Needs no lock. */
@@ -31,7 +29,6 @@ void m50_sched_init(struct m50_sched *s, const struct m50_sched_ops *ops, u32 co
 		.drain_limit_ms = 5000,
 	};
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_init);
 
 /* Gives idle hardware whatever waits for it. Every change of state ends with this. */
 void m50_sched_run(struct m50_sched *s)
@@ -44,7 +41,6 @@ void m50_sched_run(struct m50_sched *s)
 	if (s->mode != M50_MODE_RUN)
 		wake_up(&s->drain_wq);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_run);
 
 /* A fence has signalled or a penalty has ended: let the blocked streams look again. */
 void m50_sched_unblock(struct m50_sched *s)
@@ -61,14 +57,12 @@ void m50_sched_unblock(struct m50_sched *s)
 	}
 	m50_sched_run(s);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_unblock);
 
 void m50_hold_init(struct m50_hold *hold, void (*free)(struct m50_hold *hold))
 {
 	refcount_set(&hold->refs, 1);
 	hold->free = free;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_hold_init);
 
 /* Without the lock. May sleep. */
 void m50_hold_put(struct m50_hold *hold)
@@ -100,4 +94,3 @@ void m50_sched_reap(struct m50_sched *s)
 	list_for_each_entry_safe(hold, next, &dead, link)
 		hold->free(hold);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_sched_reap);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Streams: jobs enter here and end here, once each and in order. */
 
-#include <kunit/visibility.h>
-
 #include "sched.h"
 
 /* @stream is zeroed, but for its owner, id, flags and time-out. */
@@ -15,7 +13,6 @@ void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream)
 	list_add_tail(&stream->link, &s->streams);
 	m50_backoff_inherit(stream);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_stream_attach);
 
 void m50_stream_detach(struct m50_stream *stream)
 {
@@ -56,7 +53,6 @@ int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
 	list_add_tail(&job->link, &stream->jobs);
 	return 0;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_stream_submit);
 
 /* @job is the stream's oldest. */
 void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int status)
@@ -107,7 +103,6 @@ void m50_stream_advance(struct m50_stream *stream)
 		m50_stream_end_job(stream, job, status);
 	}
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_stream_advance);
 
 /* Cancels the jobs that have not started. The caller then calls m50_sched_run(). */
 void m50_stream_cancel(struct m50_stream *stream)
@@ -120,7 +115,6 @@ void m50_stream_cancel(struct m50_stream *stream)
 	}
 	m50_stream_advance(stream);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_stream_cancel);
 
 /* Has the job interrupt when it ends, unless it is in the rings already. */
 void m50_stream_await(struct m50_stream *stream, u64 seqno)
@@ -164,4 +158,3 @@ int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait)
 		stream->error = 0;
 	return 0;
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_stream_result);

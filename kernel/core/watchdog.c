@@ -5,8 +5,6 @@
  * whose interrupt never came.
  */
 
-#include <kunit/visibility.h>
-
 #include "params.h"
 #include "sched.h"
 
@@ -24,7 +22,6 @@ bool m50_watchdog_polling(const struct m50_sched *s)
 {
 	return m50_watchdog_polls(s, M50_ENGINE_IPU) || m50_watchdog_polls(s, M50_ENGINE_DMA);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_watchdog_polling);
 
 void m50_watchdog_no_irqs(struct m50_sched *s)
 {
@@ -183,7 +180,6 @@ void m50_watchdog_irq(struct m50_sched *s)
 	}
 	m50_sched_run(s);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_watchdog_irq);
 
 void m50_watchdog_timer(struct m50_sched *s)
 {
@@ -219,7 +215,6 @@ void m50_watchdog_timer(struct m50_sched *s)
 	else
 		m50_sched_run(s);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_watchdog_timer);
 
 /* Before a reset, so that it cuts off no work that has already finished. */
 void m50_watchdog_last_look(struct m50_sched *s)

@@ -4,8 +4,6 @@
  * repeated without harm, so one that a reset cut off simply starts again.
  */
 
-#include <kunit/visibility.h>
-
 #include "sched.h"
 
 /* The caller then calls m50_sched_run(). The scheduler must not be dead. */
@@ -109,7 +107,6 @@ void m50_xfer_channels_stopped(struct m50_sched *s)
 	for_each_set_bit(chan, &s->channels_busy, M50_CHANNELS)
 		m50_xfer_free_channel(s, chan);
 }
-EXPORT_SYMBOL_IF_KUNIT(m50_xfer_channels_stopped);
 
 /* After a reset, with all channels stopped. A copy that keeps causing resets fails. */
 void m50_xfer_resume(struct m50_sched *s)

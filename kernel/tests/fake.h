@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A scheduler on a fake chip, whose clock, tiles and channels move only when a
+ * test moves them. Whatever the test does, the fake fails it if the scheduler
+ * breaks one of its standing rules: see fake_require().
+ *
+ * All functions take the scheduler's lock themselves.
+ */
+#ifndef M50_TESTS_FAKE_H
+#define M50_TESTS_FAKE_H
+
+#include <linux/sizes.h>
+
+#include <kunit/test.h>
+
+#include "core/sched.h"
+
+#define FAKE_MS			((s64)NSEC_PER_MSEC)
+#define FAKE_TIMEOUT		(100 * FAKE_MS)
+/* The most that one transfer takes. */
+#define FAKE_PIECE		SZ_4K
+#define FAKE_REFS		3
+#define FAKE_COPIES		4
+#define FAKE_RING		(M50_RING_ROOM + 1)
+#define FAKE_FIRST_OUT		M50_CHANNELS_EACH_WAY
+#define FAKE_RW			(M50_ACCESS_READ | M50_ACCESS_WRITE)
+
+/* A job, and what the chip and its owner have seen of it. */
+struct fake_job {
+	struct m50_job job;
+	struct fake *fake;
+	struct list_head link;
+	struct m50_ref refs[FAKE_REFS];
+	struct m50_copy copies[FAKE_COPIES];
+	struct m50_kernel kernel;
+	struct dma_fence *dep;
+	struct dma_fence fence;
+	struct dma_fence_cb ended;
+
+	int status;		/* of its fence; -EINPROGRESS until that signals */
+	unsigned int runs;	/* times that it was put into the rings */
+	unsigned int in_rings;	/* its kernels that tiles have yet to finish */
+	unsigned int in_dma;	/* its pieces on channels */
+	bool computed;		/* all tiles finished its latest run */
+	bool interrupts;
+	bool freed;
+	u64 bytes_in;
+	u64 bytes_out;
+};
+
+struct fake_stream {
+	struct m50_stream stream;
+	u64 ended;
+};
+
+/* The counts are of kernels, since the last reset. */
+struct fake_core {
+	struct fake_job *ring[FAKE_RING];
+	u32 written;
+	u32 rung;
+	u32 done[M50_TILES];
+};
+
+struct fake_channel {
+	struct fake_job *job;
+	u64 chip;
+	u64 size;
+	int result;
+};
+
+struct fake {
+	struct m50_sched sched;
+	struct kunit *test;
+	struct list_head jobs;
+	spinlock_t fence_lock; /* of all fences */
+	const char *broken_rule;
+
+	ktime_t now;
+	ktime_t timer;
+	struct fake_core cores[M50_CORES];
+	struct fake_channel channels[M50_CHANNELS];
+	int doorbell_error;
+	int poll_error;
+
+	u32 causes;
+	unsigned int doorbells;
+	unsigned int missed_irqs;
+	unsigned int load_writes;
+	u16 load[M50_CORES];
+	bool wake;
+	bool reap;
+};
+
+/* fake_chip.c */
+int fake_init(struct kunit *test);
+void fake_exit(struct kunit *test);
+void fake_require(struct fake *f, bool holds, const char *rule);
+void fake_lock(struct fake *f) __acquires(&f->sched.lock);
+void fake_unlock(struct fake *f) __releases(&f->sched.lock);
+u32 fake_pending(struct fake *f, unsigned int core, unsigned int tile);
+void fake_tile(struct fake *f, unsigned int core, unsigned int tile, u32 kernels);
+void fake_tiles(struct fake *f, u32 cores, u32 kernels);
+void fake_irq(struct fake *f);
+void fake_finish(struct fake *f, u32 cores, u32 kernels);
+void fake_dma_end(struct fake *f, unsigned int chan, int result);
+void fake_dma_finish(struct fake *f);
+void fake_pass(struct fake *f, s64 ns);
+void fake_settle(struct fake *f);
+void fake_drain(struct fake *f);
+void fake_reset(struct fake *f, bool memory_lost);
+void fake_fail(struct fake *f, int error);
+
+/* fake_client.c */
+struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags);
+struct m50_stream *fake_stream(struct fake *f);
+struct m50_mem *fake_mem(struct fake *f, bool device);
+struct fake_job *fake_job(struct fake *f, u32 kernels);
+void fake_job_uses(struct fake_job *job, struct m50_mem *mem, u32 access);
+void fake_job_copies(struct fake_job *job, u32 in, u32 out, u64 size);
+void fake_job_after(struct fake_job *job, struct dma_fence *fence);
+int fake_try_submit(struct m50_stream *stream, struct fake_job *job);
+struct fake_job *fake_submit(struct m50_stream *stream, struct fake_job *job);
+struct fake_job *fake_queue(struct m50_stream *stream, u32 cores);
+struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_mem *mem, u32 access);
+struct fake_job *fake_queue_copies(struct m50_stream *stream, u32 in, u32 out, u64 size);
+void fake_cancel(struct m50_stream *stream);
+int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct drm_m50_wait *wait);
+void fake_ack(struct m50_stream *stream);
+
+static inline struct fake *to_fake(struct m50_sched *s)
+{
+	return container_of(s, struct fake, sched);
+}
+
+#endif
