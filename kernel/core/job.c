@@ -41,8 +41,14 @@ static int m50_job_check_deps(struct m50_job *job)
 			job->dep_armed = true;
 			return -EINPROGRESS;
 		}
-		/* A point of a timeline does not pass on the error of its fence. */
-		if (dma_fence_get_status(dma_fence_chain_contained(fence)) < 0)
+		/* The error was set before the signal that has just been seen. */
+		smp_rmb();
+		/*
+		 * A point of a timeline does not pass on the error of its fence. And
+		 * dma_fence_get_status() would take the lock of DRM's stub fence, which
+		 * others hold with interrupts on.
+		 */
+		if (READ_ONCE(dma_fence_chain_contained(fence)->error))
 			return -ECANCELED;
 	}
 	return 0;
