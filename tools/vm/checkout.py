@@ -18,6 +18,8 @@ from .kernels import Kernel
 MODEL = ROOT / "qemu-device"
 # The model is compiled as QEMU compiles this device of its own.
 TEMPLATE = "hw/nvme/ctrl.c"
+# See qemu-device/tcg-mmio-race.c.
+WRAP = "-Wl,--wrap=iotlb_to_section,--wrap=memory_region_section_get_iotlb"
 KUNIT = "CONFIG_DRM_ACCEL_M50_KUNIT_TEST=m"
 
 
@@ -71,7 +73,7 @@ def link_qemu(program: Path) -> None:
     # By rename, since the old program may be running.
     fresh = program.with_name("linking")
     linker[at:at + 2] = ["-o", str(fresh), *objects]
-    output([*linker, "-lm"], folder)
+    output([*linker, WRAP, "-lm"], folder)
     fresh.replace(program)
 
 
