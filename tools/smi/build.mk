@@ -6,4 +6,4 @@ PROGRAMS += $(B)/bin/hm_smi
 
 $(B)/bin/hm_smi: $(SMI_OBJS) $(TCIM_LIB)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(SMI_OBJS) $(TCIM_LIBS) -ljson-c
+	$(CC) $(LDFLAGS) -o $@ $(SMI_OBJS) $(TCIM_LIBS) -ljson-c -lz

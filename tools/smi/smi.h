@@ -1,32 +1,173 @@
 /* SPDX-License-Identifier: MIT */
-/* What the parts of hm_smi share. Every output is made from one JSON report. */
+/*
+ * What the parts of hm_smi share. A command fills in a JSON report, and its
+ * text is made from that. Running out of memory ends the program.
+ */
 #ifndef SMI_H
 #define SMI_H
 
 #include <json-c/json.h>
+#include <stdio.h>
+#include <sys/types.h>
 #include <tcim/tcim.h>
 
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
+#define MODULE_DIR "/sys/module/m50"
+#define EXIT_USAGE 2
+#define UNKNOWN "N/A"
+#define MIB (1ULL << 20)
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
+
+/* options.c */
+
+enum option_bit {
+	OPT_DEVICE = 1 << 0,
+	OPT_DETAILS = 1 << 1,
+	OPT_FULL = 1 << 2,
+	OPT_INTERVAL = 1 << 3,
+	OPT_COUNT = 1 << 4,
+	OPT_OUTPUT = 1 << 5,
+};
+
+struct options {
+	const struct command *command;
+	unsigned int given; /* of enum option_bit */
+	int device; /* or -1 for all */
+	bool json;
+	bool verbose;
+	const char **fields;
+	size_t field_count;
+	double interval;
+	unsigned int count; /* or 0 for no end */
+	const char *output;
+};
+
+struct options options_parse(int argc, char **argv);
+
+/* main.c */
+
+/*
+ * @run returns whether it succeeded, and prints text only without --json. One
+ * that @streams prints its own JSON, a line at a time, for as long as it works.
+ */
+typedef bool command_fn(const struct options *options, json_object *report);
+
+struct command {
+	const char *name;
+	command_fn *run;
+	unsigned int takes; /* of enum option_bit */
+	bool streams;
+	const char *summary;
+};
+
+/* Ends with an entry that has no name. */
+extern const struct command commands[];
+
+command_fn list_run, watch_run, events_run, reset_run, selftest_run,
+	metrics_run, cdi_run, bundle_run;
+
+/* text.c */
+
+/* A short string by value: format(...).text lasts to the end of the statement. */
+struct line {
+	char text[512];
+};
+
+struct line format(const char *fmt, ...) PRINTF(1);
+/* A process name as plain ASCII, by the driver's rule; and the way back. */
+struct line name_escape(const char *name);
+struct line name_unescape(const char *text);
+struct line format_time(uint64_t microseconds);
+uint64_t now_us(void);
+/* What follows the key on a line of @text that starts with it, or NULL. */
+const char *find_line(const char *text, const char *key);
+void *must(void *allocation);
+
+/* report.c. Reading from NULL gives what a missing key does. */
+
+json_object *report_new(void);
+/* Sets the report's error, and returns false. */
+bool report_fail(json_object *report, const char *fmt, ...) PRINTF(2);
+/* One line of plain ASCII. */
+void report_print(FILE *out, json_object *report);
+void flush_stdout(void);
+
+json_object *add(json_object *object, const char *key, json_object *value);
+void add_text(json_object *object, const char *key, const char *text);
+void add_number(json_object *object, const char *key, uint64_t number);
+void add_bool(json_object *object, const char *key, bool value);
+json_object *append_object(json_object *array);
+/* A list of the words in @text, of which "none" is none. */
+json_object *parse_words(const char *text);
+
+json_object *get(json_object *object, const char *key);
+uint64_t get_number(json_object *object, const char *key);
+bool get_bool(json_object *object, const char *key);
+/* Any scalar as text, or UNKNOWN. */
+const char *get_text(json_object *object, const char *key);
+bool text_is(json_object *object, const char *key, const char *text);
+bool has_word(json_object *words, const char *word);
+struct line join_words(json_object *words);
+size_t length(json_object *array);
+json_object *element(json_object *array, size_t index);
+
+#define for_each(item, array)                                          \
+	for (size_t item##_i = 0; ((item) = element(array, item##_i)); \
+	     item##_i++)
+
+/* file.c */
+
+/* Text in memory, written through @out. */
+struct document {
+	FILE *out;
+	char *data;
+	size_t size;
+};
+
+void document_open(struct document *document);
+void document_close(struct document *document);
+/* Reads a small file, less its last newline. */
+bool file_read(const char *path, char *text, size_t size);
+bool file_save(json_object *report, const char *path, mode_t mode,
+	       const struct document *document);
 
 /* chip.c: reads sysfs alone, so it needs no privilege and never waits. */
-struct json_object *chip_describe(unsigned int index,
-				  const struct tcim_location *location);
-bool chip_is_lost(const struct tcim_location *location);
+
+/* The attribute as JSON, or NULL if it cannot be read. */
+json_object *chip_text(const char *bdf, const char *name);
+json_object *chip_number(const char *bdf, const char *name);
+bool chip_state_is(const char *bdf, const char *state);
+json_object *chip_describe(unsigned int index,
+			   const struct tcim_location *location);
+/* Describes the chips that -d selects, as the report's "devices". */
+bool chips_collect(const struct options *options, json_object *report);
+
+/* processes.c */
+void processes_collect(json_object *chips);
+
+/* list.c: as chips_collect(), with the driver's version and the processes. */
+bool list_collect(const struct options *options, json_object *report);
 
 /* table.c */
-void table_print(struct json_object *chips);
+void table_print(FILE *out, json_object *report);
+struct line describe_resets(json_object *chip);
+struct line describe_hang(json_object *hang);
+struct line describe_interrupts(json_object *chip);
 
-static inline void add_text(struct json_object *object, const char *key,
-			    const char *text)
-{
-	json_object_object_add(object, key,
-			       text ? json_object_new_string(text) : NULL);
-}
+/* details.c */
+bool details_has_field(const char *name);
+void details_print(FILE *out, const struct options *options,
+		   json_object *report);
+void details_add_fields(const struct options *options, json_object *report);
 
-static inline void add_number(struct json_object *object, const char *key,
-			      uint64_t number)
-{
-	json_object_object_add(object, key, json_object_new_uint64(number));
-}
+/* reset.c: explains a failure in the report. */
+bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
+		json_object *report);
+
+/* tar.c */
+void tar_add(FILE *tar, const char *name, const struct document *document);
+/* Ends the archive and compresses it. */
+void tar_finish(struct document *tar);
 
 #endif

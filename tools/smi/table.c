@@ -1,99 +1,158 @@
 // SPDX-License-Identifier: MIT
-/* The listing, for people. */
+/* The short listing, for people. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "smi.h"
 
-#define ROW "%-3s  %-18s  %-12s  %-9s  %9s  %10s  %5s  %6s  %s\n"
-#define CELL_SIZE 32
-#define UNKNOWN "N/A"
-#define MIB (1 << 20)
+#define CHIP_ROW "%-3s  %-18s  %-12s  %-9s  %5s  %4s  %12s  %6s  %s\n"
+#define PROCESS_ROW "%-3s  %7s  %6s  %10s  %8s  %9s  %s\n"
 
-static const char *text(struct json_object *chip, const char *key)
+/* Rounds up, so that any use shows. */
+static struct line mebibytes(json_object *object, const char *key)
 {
-	struct json_object *value = json_object_object_get(chip, key);
-
-	return value ? json_object_get_string(value) : UNKNOWN;
+	if (!get(object, key))
+		return format(UNKNOWN);
+	return format("%llu", (get_number(object, key) + MIB - 1) / MIB);
 }
 
-static bool is_assumed(struct json_object *chip, const char *key)
+static struct line rounded(json_object *chip, const char *key, const char *unit)
 {
-	struct json_object *words = json_object_object_get(chip, "assumed");
-
-	for (size_t i = 0; words && i < json_object_array_length(words); i++)
-		if (!strcmp(key, json_object_get_string(
-					 json_object_array_get_idx(words, i))))
-			return true;
-	return false;
+	if (!get(chip, key))
+		return format(UNKNOWN);
+	return format("%.0f%s", json_object_get_double(get(chip, key)), unit);
 }
 
-static uint64_t to_mib(uint64_t bytes)
+static bool memory_is_assumed(json_object *chip)
 {
-	return (bytes + MIB - 1) / MIB;
+	return has_word(get(chip, "assumed"), "memory_total");
 }
 
-static uint64_t to_cores(uint64_t mask)
+struct line describe_interrupts(json_object *chip)
 {
-	return __builtin_popcountll(mask);
+	if (text_is(chip, "irq_mode", "msi"))
+		return format("msi x%s", get_text(chip, "irq_vectors"));
+	return format("%s", get_text(chip, "irq_mode"));
 }
 
-static const char *figure(struct json_object *chip, const char *key,
-			  uint64_t (*convert)(uint64_t), char cell[CELL_SIZE])
+struct line describe_resets(json_object *chip)
 {
-	struct json_object *value = json_object_object_get(chip, key);
+	json_object *resets = get(chip, "resets");
+	struct line line = { "" };
 
-	if (!value)
-		return UNKNOWN;
-	snprintf(cell, CELL_SIZE, "%" PRIu64 "%s",
-		 convert(json_object_get_uint64(value)),
-		 is_assumed(chip, key) ? "*" : "");
-	return cell;
-}
-
-static void print_row(struct json_object *chip)
-{
-	char used[CELL_SIZE], total[CELL_SIZE], cores[CELL_SIZE];
-	const char *mode = text(chip, "irq_mode");
-	char interrupts[CELL_SIZE];
-
-	if (!strcmp(mode, "msi")) {
-		snprintf(interrupts, sizeof(interrupts), "msi x%s",
-			 text(chip, "irq_vectors"));
-		mode = interrupts;
+	if (!resets)
+		return format(UNKNOWN);
+	json_object_object_foreach(resets, cause, count) {
+		if (json_object_get_uint64(count))
+			line = format("%s%s%s %s", line.text,
+				      *line.text ? ", " : "", cause,
+				      json_object_get_string(count));
 	}
-	printf(ROW, text(chip, "device"), text(chip, "node"), text(chip, "bdf"),
-	       text(chip, "state"), figure(chip, "memory_used", to_mib, used),
-	       figure(chip, "memory_total", to_mib, total),
-	       figure(chip, "core_mask", to_cores, cores),
-	       text(chip, "reset_count"), mode);
+	return *line.text ? line : format("none");
 }
 
-void table_print(struct json_object *chips)
+struct line describe_hang(json_object *hang)
 {
-	size_t count = json_object_array_length(chips);
+	if (!hang)
+		return format("none");
+	return format("%s, %s[%s], uid %s, stream %s, job %s",
+		      format_time(get_number(hang, "time_us")).text,
+		      name_escape(get_text(hang, "name")).text,
+		      get_text(hang, "pid"), get_text(hang, "uid"),
+		      get_text(hang, "stream"), get_text(hang, "job"));
+}
+
+static void print_chips(FILE *out, json_object *chips)
+{
 	bool assumed = false;
+	json_object *chip;
 
-	printf(ROW, "DEV", "NODE", "BDF", "STATE", "USED MiB", "TOTAL MiB",
-	       "CORES", "RESETS", "INTERRUPTS");
-	for (size_t i = 0; i < count; i++) {
-		struct json_object *chip = json_object_array_get_idx(chips, i);
+	fprintf(out, CHIP_ROW, "DEV", "NODE", "BDF", "STATE", "TEMP", "LOAD",
+		"MEMORY MiB", "RESETS", "IRQ");
+	for_each(chip, chips) {
+		struct line memory =
+			format("%s/%s%s", mebibytes(chip, "memory_used").text,
+			       mebibytes(chip, "memory_total").text,
+			       memory_is_assumed(chip) ? "*" : "");
 
-		print_row(chip);
-		assumed |= is_assumed(chip, "memory_total") ||
-			   is_assumed(chip, "core_mask");
+		fprintf(out, CHIP_ROW, get_text(chip, "device"),
+			get_text(chip, "node"), get_text(chip, "bdf"),
+			get_text(chip, "state"),
+			rounded(chip, "temperature_celsius", " C").text,
+			rounded(chip, "load_percent", "%").text, memory.text,
+			get_text(chip, "reset_count"),
+			describe_interrupts(chip).text);
+		assumed |= memory_is_assumed(chip);
 	}
 	if (assumed)
-		puts("* Assumed. Set the m50 module's memory_mib and core_mask parameters.");
+		fputs("* Assumed. Set the m50 module's memory_mib parameter.\n",
+		      out);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		struct json_object *chip = json_object_array_get_idx(chips, i);
-		const char *state = text(chip, "state");
+static void print_processes(FILE *out, json_object *chips)
+{
+	json_object *chip, *process;
+	size_t count = 0;
 
-		if (!strcmp(state, "failed") || !strcmp(state, "lost"))
-			printf("Device %s is %s. Run 'hm_smi -r %s' as root.\n",
-			       text(chip, "device"), state,
-			       text(chip, "device"));
+	for_each(chip, chips) {
+		for_each(process, get(chip, "processes")) {
+			double busy = get_number(process, "busy_ns") / 1e9;
+
+			if (!count++)
+				fprintf(out, "\n" PROCESS_ROW, "DEV", "PID",
+					"UID", "DEVICE MiB", "HOST MiB",
+					"BUSY s", "NAME");
+			fprintf(out, PROCESS_ROW, get_text(chip, "device"),
+				get_text(process, "pid"),
+				get_text(process, "uid"),
+				mebibytes(process, "device_memory").text,
+				mebibytes(process, "host_memory").text,
+				format("%.3f", busy).text,
+				name_escape(get_text(process, "name")).text);
+		}
 	}
+}
+
+/* A line about a chip. The first of all is set off from the tables. */
+static void note(FILE *out, bool *first, json_object *chip, struct line line)
+{
+	fprintf(out, "%sDevice %s %s\n", *first ? "\n" : "",
+		get_text(chip, "device"), line.text);
+	*first = false;
+}
+
+static void print_notes(FILE *out, bool *first, json_object *chip)
+{
+	uint64_t hidden = get_number(chip, "hidden_clients");
+
+	if (get_number(chip, "reset_count"))
+		note(out, first, chip,
+		     format("resets: %s", describe_resets(chip).text));
+	if (get(chip, "last_hang"))
+		note(out, first, chip,
+		     format("last hang: %s",
+			    describe_hang(get(chip, "last_hang")).text));
+	if (hidden)
+		note(out, first, chip,
+		     format("has %" PRIu64
+			    " client%s of other users or containers.",
+			    hidden, hidden == 1 ? "" : "s"));
+	if (!get_bool(chip, "accessible"))
+		note(out, first, chip,
+		     format("is closed to you. Join the group of %s (usually 'render').",
+			    get_text(chip, "node")));
+	if (text_is(chip, "state", "failed") || text_is(chip, "state", "lost"))
+		note(out, first, chip,
+		     format("is %s. Run 'hm_smi -r %s' as root.",
+			    get_text(chip, "state"), get_text(chip, "device")));
+}
+
+void table_print(FILE *out, json_object *report)
+{
+	json_object *chips = get(report, "devices"), *chip;
+	bool first = true;
+
+	print_chips(out, chips);
+	print_processes(out, chips);
+	for_each(chip, chips)
+		print_notes(out, &first, chip);
 }

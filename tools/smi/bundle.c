@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+/* The support bundle. It changes nothing, and holds none of the programs' data. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "smi.h"
+
+#define FOLDER "m50-support"
+#define RECORD_SIZE 8192
+
+struct bundle {
+	struct document tar;
+	struct document member; /* the file being written */
+	json_object *report;
+};
+
+static FILE *begin(struct bundle *bundle)
+{
+	document_open(&bundle->member);
+	return bundle->member.out;
+}
+
+/* Packs the file; or, after an @error, says in the report why it is missing. */
+static void end(struct bundle *bundle, const char *name, int error)
+{
+	document_close(&bundle->member);
+	if (error)
+		add_text(get(bundle->report, "missing"), name, strerror(error));
+	else
+		tar_add(bundle->tar.out, format(FOLDER "/%s", name).text,
+			&bundle->member);
+	free(bundle->member.data);
+}
+
+/* Returns 0 or an errno. */
+static int copy(FILE *out, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
+	char block[RECORD_SIZE];
+	ssize_t got;
+
+	if (fd < 0)
+		return errno;
+	while ((got = read(fd, block, sizeof(block))) > 0)
+		fwrite(block, 1, got, out);
+	error = got ? errno : 0;
+	close(fd);
+	return error;
+}
+
+/* A file that does not exist is not missed: most chips have no coredump. */
+static void pack_chip_file(struct bundle *bundle, const char *bdf,
+			   const char *source, const char *name)
+{
+	struct line path = format(DRIVER_DIR "/%s/%s", bdf, source);
+	struct line member = format("%s/%s", bdf, name);
+
+	/* tar would take the colons for a host's name. */
+	for (char *colon; (colon = strchr(member.text, ':'));)
+		*colon = '-';
+	if (!access(path.text, F_OK))
+		end(bundle, member.text, copy(begin(bundle), path.text));
+}
+
+static void pack_chip(struct bundle *bundle, json_object *chip)
+{
+	static const char *const files[] = { "resource", "aer_dev_correctable",
+					     "aer_dev_nonfatal",
+					     "aer_dev_fatal" };
+	const char *bdf = get_text(chip, "bdf");
+
+	pack_chip_file(bundle, bdf, "devcoredump/data", "coredump.txt");
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		pack_chip_file(bundle, bdf, files[i], files[i]);
+	/* Reading this would wait for a reset by the PCI core. */
+	if (chip_state_is(bdf, "ready") || chip_state_is(bdf, "failed"))
+		pack_chip_file(bundle, bdf, "config", "config");
+}
+
+static void print_system(FILE *out)
+{
+	struct utsname system;
+	struct line value;
+	glob_t files;
+
+	fputs("hm_smi: " M50_VERSION "\n", out);
+	fprintf(out, "libtcim: %s\n", tcim_version());
+	if (!uname(&system))
+		fprintf(out, "linux: %s %s %s\n", system.release,
+			system.version, system.machine);
+
+	if (glob(MODULE_DIR "/parameters/*", 0, NULL, &files))
+		return;
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		if (file_read(files.gl_pathv[i], value.text,
+			      sizeof(value.text)))
+			fprintf(out, "m50.%s: %s\n",
+				strrchr(files.gl_pathv[i], '/') + 1,
+				value.text);
+	globfree(&files);
+}
+
+static bool concerns_us(const char *message, json_object *chips)
+{
+	static const char *const words[] = { "m50",    "1f6b:",	 "AER",
+					     "DMAR",   "AMD-Vi", "pciehp",
+					     "swiotlb" };
+	json_object *chip;
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strstr(message, words[i]))
+			return true;
+	for_each(chip, chips)
+		if (strstr(message, get_text(chip, "bdf")))
+			return true;
+	return false;
+}
+
+/* A record is "LEVEL,NUMBER,MICROSECONDS,FLAGS;TEXT\n", and its text comes escaped. */
+static void print_record(FILE *out, char *record, json_object *chips)
+{
+	char *message = strchr(record, ';'), *time = record;
+
+	for (int i = 0; i < 2; i++)
+		strsep(&time, ",");
+	if (!message || !time)
+		return;
+	message[strcspn(message, "\n")] = '\0';
+	if (concerns_us(message, chips))
+		fprintf(out, "[%12.6f] %s\n", strtod(time, NULL) / 1e6,
+			message + 1);
+}
+
+/* Returns 0 or an errno. */
+static int print_kernel_log(FILE *out, json_object *chips)
+{
+	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC), error;
+	char record[RECORD_SIZE];
+	ssize_t got;
+
+	if (fd < 0)
+		return errno;
+	/* EPIPE says that records were overwritten, and that later ones follow. */
+	do {
+		got = read(fd, record, sizeof(record) - 1);
+		error = got < 0 ? errno : 0;
+		if (got > 0) {
+			record[got] = '\0';
+			print_record(out, record, chips);
+		}
+	} while (got > 0 || error == EPIPE);
+	close(fd);
+	return error == EAGAIN ? 0 : error;
+}
+
+static void pack(struct bundle *bundle)
+{
+	json_object *report = bundle->report;
+	json_object *chips = get(report, "devices"), *chip;
+
+	print_system(begin(bundle));
+	end(bundle, "system.txt", 0);
+	end(bundle, "kernel.log", print_kernel_log(begin(bundle), chips));
+	for_each(chip, chips)
+		pack_chip(bundle, chip);
+	details_print(begin(bundle), &(struct options){ 0 }, report);
+	end(bundle, "details.txt", 0);
+	report_print(begin(bundle), report);
+	end(bundle, "report.json", 0);
+}
+
+static void print_summary(json_object *report)
+{
+	printf("Wrote %s.\n", get_text(report, "file"));
+	if (get(report, "listing_error"))
+		printf("It has no chip: %s.\n",
+		       get_text(report, "listing_error"));
+	json_object_object_foreach(get(report, "missing"), name, why)
+		printf("It lacks %s (%s); run hm_smi as root.\n", name,
+		       json_object_get_string(why));
+}
+
+/* A chip that the driver would not take is a good reason for a bundle, and no failure. */
+bool bundle_run(const struct options *options, json_object *report)
+{
+	struct bundle bundle = { .report = report };
+	time_t now = time(NULL);
+	struct line name;
+	bool ok;
+
+	add(report, "file", NULL);
+	if (!list_collect(options, report) && options->device >= 0)
+		return false;
+	add(report, "listing_error", json_object_get(get(report, "error")));
+	add(report, "error", NULL);
+	add(report, "missing", must(json_object_new_object()));
+
+	document_open(&bundle.tar);
+	pack(&bundle);
+	tar_finish(&bundle.tar);
+
+	strftime(name.text, sizeof(name.text), FOLDER "-%Y%m%d-%H%M%S.tar.gz",
+		 localtime(&now));
+	/* It holds what only root may read. */
+	ok = file_save(report, options->output ?: name.text, 0600, &bundle.tar);
+	free(bundle.tar.data);
+	if (ok && !options->json)
+		print_summary(report);
+	return ok;
+}

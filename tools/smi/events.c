@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The event stream. Changes come from the driver's uevents, so that none is
+ * merged with the next. A look at sysfs each second covers what they miss: a
+ * container that gets none, and an idle chip, which is not found lost until
+ * somebody asks.
+ */
+#include <linux/netlink.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "smi.h"
+
+#define KERNEL_GROUP 1
+#define UEVENT_SIZE 8192
+#define LOOK_MS 1000
+
+/*
+ * @chips has, by PCI address, the "device", "state" and "reset_count" last
+ * printed, and "doubted" once sysfs has differed from those.
+ */
+struct watcher {
+	const struct options *options;
+	json_object *chips;
+	struct line only; /* the address that -d meant at the start */
+	unsigned int printed;
+};
+
+static bool finished(const struct watcher *watcher)
+{
+	return watcher->options->count &&
+	       watcher->printed == watcher->options->count;
+}
+
+static json_object *event_new(const char *kind, const char *bdf,
+			      json_object *chip)
+{
+	static const char *const keys[] = { "state", "reset_count", "cause",
+					    "rung",  "memory_lost", "pid",
+					    "name" };
+	json_object *event = report_new();
+
+	add_text(event, "event", kind);
+	add_number(event, "time_us", now_us());
+	add_number(event, "device", get_number(chip, "device"));
+	add_text(event, "bdf", bdf);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		add(event, keys[i], NULL);
+	return event;
+}
+
+static void event_print(json_object *event)
+{
+	printf("%s device %s %s %s",
+	       format_time(get_number(event, "time_us")).text,
+	       get_text(event, "device"), get_text(event, "bdf"),
+	       get_text(event, "event"));
+	if (get(event, "state"))
+		printf(": %s, resets %s", get_text(event, "state"),
+		       get_text(event, "reset_count"));
+	if (length(get(event, "cause")))
+		printf(", cause %s", join_words(get(event, "cause")).text);
+	if (get(event, "rung"))
+		printf(", rung %s", get_text(event, "rung"));
+	if (get(event, "memory_lost"))
+		printf(", memory %s",
+		       get_bool(event, "memory_lost") ? "lost" : "kept");
+	if (get(event, "pid"))
+		printf(", in %s[%s]", name_escape(get_text(event, "name")).text,
+		       get_text(event, "pid"));
+	putchar('\n');
+}
+
+/* Takes the event over. */
+static void emit(struct watcher *watcher, json_object *chip, json_object *event)
+{
+	add(chip, "state", json_object_get(get(event, "state")));
+	add(chip, "reset_count", json_object_get(get(event, "reset_count")));
+	add_bool(chip, "doubted", false);
+
+	if (!finished(watcher)) {
+		if (watcher->options->json)
+			report_print(stdout, event);
+		else
+			event_print(event);
+		flush_stdout();
+		watcher->printed++;
+	}
+	json_object_put(event);
+}
+
+/* A difference counts the second time, when its uevent has had time to come. */
+static void look_at(struct watcher *watcher, const char *bdf, json_object *chip)
+{
+	json_object *event = event_new("status", bdf, chip);
+	bool differs;
+
+	add(event, "state", chip_text(bdf, "state"));
+	add(event, "reset_count", chip_number(bdf, "reset_count"));
+	differs =
+		get(event, "state") &&
+		(!text_is(chip, "state", get_text(event, "state")) ||
+		 !text_is(chip, "reset_count", get_text(event, "reset_count")));
+
+	if (differs && (!get(chip, "state") || get_bool(chip, "doubted"))) {
+		emit(watcher, chip, event);
+	} else {
+		add_bool(chip, "doubted", differs);
+		json_object_put(event);
+	}
+}
+
+static void look(struct watcher *watcher)
+{
+	json_object *before = must(watcher->chips);
+	struct tcim_location location;
+
+	watcher->chips = json_object_new_object();
+	for (unsigned int i = 0; !tcim_device_locate(i, &location); i++) {
+		const char *bdf = location.bdf;
+		json_object *chip;
+
+		if (*watcher->only.text && strcmp(watcher->only.text, bdf) != 0)
+			continue;
+		chip = add(watcher->chips, bdf,
+			   json_object_get(get(before, bdf)) ?:
+				   json_object_new_object());
+		add_number(chip, "device", i);
+		look_at(watcher, bdf, chip);
+	}
+
+	json_object_object_foreach(before, bdf, chip) {
+		if (!get(watcher->chips, bdf))
+			emit(watcher, chip, event_new("removed", bdf, chip));
+	}
+	json_object_put(before);
+}
+
+/* A uevent is a row of strings, and ends here with an empty one. */
+static const char *variable(const char *uevent, const char *name)
+{
+	size_t size = strlen(name);
+
+	for (; *uevent; uevent += strlen(uevent) + 1)
+		if (!strncmp(uevent, name, size) && uevent[size] == '=')
+			return uevent + size + 1;
+	return "";
+}
+
+static json_object *parse_change(const char *uevent, const char *bdf,
+				 json_object *chip)
+{
+	json_object *event = event_new("change", bdf, chip);
+	const char *rung = variable(uevent, "M50_RUNG");
+	const char *pid = variable(uevent, "M50_PID");
+
+	add_text(event, "state", variable(uevent, "M50_STATE"));
+	add_number(event, "reset_count",
+		   strtoull(variable(uevent, "M50_RESET_COUNT"), NULL, 10));
+	add(event, "cause", parse_words(variable(uevent, "M50_CAUSE")));
+	if (strcmp(rung, "none") != 0)
+		add_text(event, "rung", rung);
+	if (!text_is(event, "state", "resetting"))
+		add_bool(event, "memory_lost",
+			 *variable(uevent, "M50_MEMORY_LOST") == '1');
+	if (*pid) {
+		add_number(event, "pid", strtoul(pid, NULL, 10));
+		add_text(event, "name",
+			 name_unescape(variable(uevent, "M50_COMM")).text);
+	}
+	return event;
+}
+
+/* After an overflow, which is the only error, the looks catch up. */
+static void receive(struct watcher *watcher, int socket)
+{
+	struct sockaddr_nl sender = { 0 };
+	socklen_t size = sizeof(sender);
+	char uevent[UEVENT_SIZE] = "";
+
+	if (recvfrom(socket, uevent, sizeof(uevent) - 2, 0,
+		     (struct sockaddr *)&sender, &size) <= 0 ||
+	    sender.nl_pid || !*variable(uevent, "M50_STATE"))
+		return;
+
+	json_object_object_foreach(watcher->chips, bdf, chip) {
+		if (strstr(variable(uevent, "DEVPATH"),
+			   format("/%s/accel/", bdf).text))
+			emit(watcher, chip, parse_change(uevent, bdf, chip));
+	}
+}
+
+/* Returns -1, which poll() passes over, where uevents cannot be had. */
+static int listen_to_kernel(void)
+{
+	const struct sockaddr_nl address = { .nl_family = AF_NETLINK,
+					     .nl_groups = KERNEL_GROUP };
+	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
+			NETLINK_KOBJECT_UEVENT);
+
+	if (fd >= 0 &&
+	    bind(fd, (const struct sockaddr *)&address, sizeof(address))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+static int64_t monotonic_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+bool events_run(const struct options *options, json_object *report)
+{
+	struct watcher watcher = { .options = options };
+	struct pollfd kernel = { .events = POLLIN };
+	struct tcim_location location;
+	int64_t next_look = 0;
+
+	if (tcim_device_locate(options->device < 0 ? 0 : options->device,
+			       &location))
+		return report_fail(report, "%s", tcim_last_error());
+	if (options->device >= 0)
+		watcher.only = format("%s", location.bdf);
+	watcher.chips = json_object_new_object();
+	/* Before the first look, so that nothing falls between the two. */
+	kernel.fd = listen_to_kernel();
+
+	while (!finished(&watcher)) {
+		int64_t wait = next_look - monotonic_ms();
+
+		if (wait <= 0) {
+			look(&watcher);
+			next_look = monotonic_ms() + LOOK_MS;
+		} else if (poll(&kernel, 1, wait) > 0) {
+			receive(&watcher, kernel.fd);
+		}
+	}
+
+	if (kernel.fd >= 0)
+		close(kernel.fd);
+	json_object_put(watcher.chips);
+	return true;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* Reading small files, and replacing one in a single step. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "smi.h"
+
+void document_open(struct document *document)
+{
+	document->out = must(open_memstream(&document->data, &document->size));
+}
+
+/* The caller frees the data. */
+void document_close(struct document *document)
+{
+	if (ferror(document->out) || fclose(document->out))
+		must(NULL);
+	document->out = NULL;
+}
+
+bool file_read(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	got = read(fd, text, size - 1);
+	close(fd);
+	if (got < 0)
+		return false;
+	text[got - (got && text[got - 1] == '\n')] = '\0';
+	return true;
+}
+
+/* Closes @fd, which may be -1 with errno set. Returns 0 or an errno. */
+static int write_and_close(int fd, const struct document *document)
+{
+	int error = 0;
+
+	if (fd < 0)
+		return errno;
+	for (size_t done = 0; !error && done < document->size;) {
+		ssize_t put =
+			write(fd, document->data + done, document->size - done);
+
+		if (put < 0)
+			error = errno;
+		else
+			done += put;
+	}
+	return close(fd) && !error ? errno : error;
+}
+
+/* A collector may read the file at any moment, and must never see half of it. */
+static int replace(const char *path, mode_t mode,
+		   const struct document *document)
+{
+	mode_t mask = umask(0);
+	char *temporary;
+	int fd, error;
+
+	umask(mask);
+	if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
+		return ENOMEM;
+	fd = mkostemp(temporary, O_CLOEXEC);
+	/* Some file systems have no modes. */
+	if (fd >= 0)
+		fchmod(fd, mode & ~mask);
+	error = write_and_close(fd, document);
+	if (!error && rename(temporary, path))
+		error = errno;
+	if (error && fd >= 0)
+		unlink(temporary);
+	free(temporary);
+	return error;
+}
+
+/* Names the file in the report. A link, device or pipe is written through. */
+bool file_save(json_object *report, const char *path, mode_t mode,
+	       const struct document *document)
+{
+	struct stat st;
+	int error;
+
+	if (!lstat(path, &st) && !S_ISREG(st.st_mode))
+		error = write_and_close(
+			open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
+			     mode),
+			document);
+	else
+		error = replace(path, mode, document);
+
+	add_text(report, "file", error ? NULL : path);
+	return !error || report_fail(report, "cannot write %s: %s", path,
+				     strerror(error));
+}
