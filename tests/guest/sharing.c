@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "harness.h"
 
@@ -179,11 +180,61 @@ TEST(dma_buf_to_another_chip)
 	share_with(1);
 }
 
+union fd_message {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(sizeof(int))];
+};
+
+/* Sends @fd or, if that is -1, receives one. Returns it. */
+static int pass_fd(int socket, int fd)
+{
+	union fd_message control = { .header = {
+					     .cmsg_len = CMSG_LEN(sizeof(fd)),
+					     .cmsg_level = SOL_SOCKET,
+					     .cmsg_type = SCM_RIGHTS,
+				     } };
+	struct msghdr message = { .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	CHECK_SYS(fd < 0 ? recvmsg(socket, &message, 0) :
+			   sendmsg(socket, &message, 0));
+	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
+	return fd;
+}
+
+static void receive_buffer(void *socket)
+{
+	struct bo bo;
+
+	become_user(5000);
+	bo = import_buffer(chip_open(0), pass_fd(*(int *)socket, -1),
+			   300 * KIB);
+	check_chip_reaches(&bo);
+}
+
+/* The maker finds in its own mapping what the receiver's job wrote. */
+TEST(dma_buf_to_another_process)
+{
+	int sockets[2];
+	struct bo bo;
+	pid_t child;
+
+	CHECK_SYS(socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets));
+	child = child_start(receive_buffer, &sockets[1]);
+	bo = bo_host(chip_open(0), 300 * KIB);
+	bo_fill(&bo, 1);
+	pass_fd(sockets[0], export_buffer(&bo));
+	CHECK_OK(child_wait(child));
+	CHECK(bo_matches(&bo, 2));
+}
+
 TEST(dma_buf_from_another_driver)
 {
 	int udmabuf = open("/dev/udmabuf", O_RDWR);
 	struct udmabuf_create create = { .size = 300 * KIB };
 	struct bo bo;
+	void *pages;
 
 	if (udmabuf < 0)
 		skip("this kernel has no udmabuf");
@@ -193,8 +244,12 @@ TEST(dma_buf_from_another_driver)
 	bo = import_buffer(chip_open(0),
 			   CHECK_SYS(ioctl(udmabuf, UDMABUF_CREATE, &create)),
 			   create.size);
-	bo_fill(&bo, 1);
+	pages = mmap(NULL, create.size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		     create.memfd, 0);
+	CHECK(pages != MAP_FAILED);
+	pattern_fill(pages, create.size, 1);
 	check_chip_reaches(&bo);
+	CHECK(pattern_matches(pages, create.size, 2));
 }
 
 TEST(device_buffer_cannot_be_exported)
