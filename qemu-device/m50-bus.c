@@ -41,7 +41,8 @@ static uint64_t chip_read(M50State *s, uint64_t addr, unsigned size)
     if (!is_register_access(s, addr, size)) {
         return UINT64_MAX;
     }
-    if (!m50_ipu_read(s, addr, &value) && !m50_system_read(s, addr, &value)) {
+    if (!m50_ipu_read(s, addr, &value) && !m50_system_read(s, addr, &value) &&
+        !m50_ctc_read(s, addr, &value)) {
         m50_guest_error(s, "read of unmapped chip address 0x%" PRIx64, addr);
     }
     return value;
@@ -62,7 +63,8 @@ static void chip_write(M50State *s, uint64_t addr, uint64_t value,
         }
     } else if (is_register_access(s, addr, size) &&
                !m50_ipu_write(s, addr, value) &&
-               !m50_system_write(s, addr, value)) {
+               !m50_system_write(s, addr, value) &&
+               !m50_ctc_write(s, addr, value)) {
         m50_guest_error(s, "write to unmapped or read-only chip address 0x%"
                         PRIx64, addr);
     }

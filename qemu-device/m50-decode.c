@@ -37,6 +37,8 @@ static const uint8_t argument_count[M50_OP_COUNT] = {
     [M50_OP_CONV] = 20,
     [M50_OP_MAXPOOL] = 16,
     [M50_OP_AVGPOOL] = 19,
+    [M50_OP_SEND] = 3,
+    [M50_OP_RECV] = 3,
 };
 
 static bool require(Decoder *d, bool ok, M50KernelFault fault)
@@ -100,7 +102,8 @@ static uint64_t extent(Decoder *d, const uint64_t *shape,
 
 static uint64_t element_size(const Decoder *d)
 {
-    return d->k->opcode == M50_OP_COPY ? 1 : sizeof(float);
+    return d->k->opcode == M50_OP_COPY || m50_kernel_transfers(d->k)
+           ? 1 : sizeof(float);
 }
 
 static void *map(Decoder *d, uint64_t addr, uint64_t len)
@@ -247,6 +250,14 @@ static void decode_operands(Decoder *d)
     case M50_OP_MAXPOOL:
     case M50_OP_AVGPOOL:
         decode_window(d);
+        break;
+    case M50_OP_SEND:
+    case M50_OP_RECV:
+        k->cost = 1;
+        if (valid(d, a->transfer.side <= M50_RIGHT &&
+                     a->transfer.count < COPY_LIMIT)) {
+            output(d, a->transfer.count);
+        }
         break;
     default:
         break;

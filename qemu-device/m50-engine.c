@@ -193,6 +193,7 @@ static void start_tiles(M50State *s, uint8_t tiles)
         }
         tile->launched += !!(tile->dbg_cfg & Q_DBG_KERNELS);
         core->barrier = tiles;
+        core->moved = 0;
     }
     s->ipu.busy |= tiles;
     s->stats.kernels_started++;
@@ -214,6 +215,10 @@ static bool launch(M50State *s, uint8_t tiles, int64_t *fill)
         fault[core] = decode(&fetch);
         if (fetch.incomplete) {
             return false;
+        }
+        if (!fault[core] && tiles != M50_TILES_OF(core) &&
+            m50_kernel_transfers(&s->ipu.core[core].kernel)) {
+            fault[core] = M50_KERNEL_BAD_ARGUMENT;
         }
         if (fault[core] || s->ipu.core[core].kernel.opcode == M50_OP_HANG) {
             hung |= M50_TILES_OF(core);
@@ -259,6 +264,32 @@ static void finish(M50State *s, unsigned n)
     }
 }
 
+/* A core's tiles share one transfer, and none finishes before it is whole. */
+static void transfer(M50State *s, unsigned n, int64_t *budget)
+{
+    M50Core *core = &s->ipu.core[n / M50_CORE_TILES];
+    const M50Kernel *k = &core->kernel;
+    M50SideId side = k->args.transfer.side;
+    uint64_t len = MIN(k->items - core->moved, *budget);
+
+    if (len) {
+        void *data = k->dst + core->moved;
+
+        len = k->opcode == M50_OP_SEND ? m50_link_send(s, side, data, len)
+                                       : m50_link_receive(s, side, data, len);
+    }
+    core->moved += len;
+    *budget -= len + TILE_COST;
+    if (core->moved == k->items) {
+        s->ipu.stalled &= ~M50_TILES_OF(n / M50_CORE_TILES);
+        finish(s, n);
+    } else if (len) {
+        s->ipu.tile[n].due = m50_now();
+    } else {
+        s->ipu.stalled |= BIT(n);
+    }
+}
+
 static void compute(M50State *s, unsigned n, int64_t *budget)
 {
     M50Tile *tile = &s->ipu.tile[n];
@@ -279,7 +310,8 @@ static void compute(M50State *s, unsigned n, int64_t *budget)
 /* The tile that is due first among those that can advance, or -1 */
 static int next_tile(M50State *s)
 {
-    uint8_t runnable = s->ipu.busy & ~s->ipu.hung & ~s->faults.ipu_hold;
+    uint8_t runnable = s->ipu.busy & ~s->ipu.hung & ~s->ipu.stalled &
+                       ~s->faults.ipu_hold;
     int next = -1;
 
     for (int n = 0; n < M50_TILES; n++) {
@@ -323,7 +355,11 @@ void m50_engine_run(void *opaque)
             m50_soon(&s->ipu_timer);
             return;
         }
-        compute(s, n, &budget);
+        if (m50_kernel_transfers(&s->ipu.core[n / M50_CORE_TILES].kernel)) {
+            transfer(s, n, &budget);
+        } else {
+            compute(s, n, &budget);
+        }
     }
     timer_mod(&s->ipu_timer, m50_now() + M50_YIELD_NS);
 }
@@ -333,5 +369,31 @@ void m50_engine_kick(M50State *s, unsigned core)
 {
     if (next_launch(s, core)) {
         m50_soon(&s->ipu_timer);
+    }
+}
+
+/* Lets stalled transfers look at their links again. */
+void m50_engine_wake(M50State *s)
+{
+    if (s->ipu.stalled) {
+        s->ipu.stalled = 0;
+        m50_soon(&s->ipu_timer);
+    }
+}
+
+/* A link has dropped, and the transfers under way on it will never finish. */
+void m50_engine_strand(M50State *s, M50SideId side)
+{
+    for (unsigned i = 0; i < M50_CORES; i++) {
+        const M50Core *core = &s->ipu.core[i];
+        const M50Kernel *k = &core->kernel;
+        uint8_t tiles = s->ipu.busy & ~s->ipu.hung & M50_TILES_OF(i);
+
+        if (tiles && m50_kernel_transfers(k) && k->args.transfer.side == side &&
+            core->moved < k->items) {
+            s->ipu.hung |= tiles;
+            s->ipu.stalled &= ~tiles;
+            s->stats.ctc_stranded++;
+        }
     }
 }

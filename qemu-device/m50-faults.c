@@ -23,6 +23,7 @@ static const M50Faults no_faults = {
     .next_hang.tiles = M50_TILES_OF(0),
     .fail.upto = M50_RESET_FULL,
     .useless.upto = M50_RESET_FULL,
+    .next_lanes = CTC_ALL_LANES,
 };
 
 static void arm_hang(M50State *s, uint32_t cores, Error **errp)
@@ -64,6 +65,44 @@ static void inject_aer(M50State *s, uint32_t severity, Error **errp)
     }
 }
 
+/* The lanes that the next cut or repair applies to, or 0 after an error */
+static uint32_t take_lanes(M50State *s, uint32_t side, Error **errp)
+{
+    uint32_t lanes = s->faults.next_lanes;
+
+    s->faults.next_lanes = no_faults.next_lanes;
+    if (!s->side[side].wired) {
+        error_setg(errp, "this chip has no link on its %s",
+                   side == M50_LEFT ? "left" : "right");
+        return 0;
+    }
+    return lanes;
+}
+
+static void cut_lanes(M50State *s, uint32_t side, Error **errp)
+{
+    s->faults.cut[side] |= take_lanes(s, side, errp);
+}
+
+static void restore_lanes(M50State *s, uint32_t side, Error **errp)
+{
+    uint32_t lanes = take_lanes(s, side, errp);
+
+    s->faults.cut[side] &= ~lanes;
+    if (s->side[side].peer) {
+        s->side[side].peer->faults.cut[!side] &= ~lanes;
+    }
+}
+
+static void flap_lanes(M50State *s, uint32_t side, Error **errp)
+{
+    uint32_t before = s->faults.cut[side];
+
+    cut_lanes(s, side, errp);
+    m50_link_update(s);
+    s->faults.cut[side] = before;
+}
+
 static void clear_faults(M50State *s, uint32_t value, Error **errp)
 {
     s->faults = no_faults;
@@ -97,6 +136,12 @@ static const Control controls[] = {
     ACTION("irq-spurious", BIT(M50_MSI_ROUTED) - 1, send_spurious),
     SETTING("gone", 1, faults.gone),
     ACTION("aer-inject", 2, inject_aer),
+    SETTING("ctc-cut-left", CTC_ALL_LANES, faults.cut[M50_LEFT]),
+    SETTING("ctc-cut-right", CTC_ALL_LANES, faults.cut[M50_RIGHT]),
+    SETTING("ctc-lanes", CTC_ALL_LANES, faults.next_lanes),
+    ACTION("ctc-cut", M50_RIGHT, cut_lanes),
+    ACTION("ctc-restore", M50_RIGHT, restore_lanes),
+    ACTION("ctc-flap", M50_RIGHT, flap_lanes),
     ACTION("clear", 1, clear_faults),
 };
 
@@ -113,6 +158,7 @@ static void apply(M50State *s)
     }
     m50_reset_finish(s);
     m50_firmware_update(s);
+    m50_link_update(s);
     m50_soon(&s->ipu_timer);
 }
 

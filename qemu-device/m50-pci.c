@@ -84,7 +84,8 @@ static bool check_properties(M50State *s, Error **errp)
     }
     return check_bar_size("bar0-size", s->window[0].size, errp) &&
            check_bar_size("bar2-size", s->window[1].size, errp) &&
-           check_bar_size("bar4-size", s->bar4_size, errp);
+           check_bar_size("bar4-size", s->bar4_size, errp) &&
+           m50_link_check(s, errp);
 }
 
 static bool add_capabilities(M50State *s, Error **errp)
@@ -142,6 +143,7 @@ static void m50_realize(PCIDevice *dev, Error **errp)
     timer_init_ns(&s->dma_timer, QEMU_CLOCK_VIRTUAL, m50_hdma_run, s);
     timer_init_ns(&s->link_timer, QEMU_CLOCK_VIRTUAL, m50_reset_finish, s);
     m50_firmware_init(s);
+    m50_link_init(s);
     m50_bus_init(s);
 }
 
@@ -150,6 +152,7 @@ static void m50_exit(PCIDevice *dev)
     M50State *s = M50(dev);
 
     m50_bus_exit(s);
+    m50_link_exit(s);
     m50_firmware_stop(s);
     timer_del(&s->ipu_timer);
     timer_del(&s->dma_timer);
@@ -190,6 +193,10 @@ static const Property m50_properties[] = {
     DEFINE_PROP_UINT32("link-down-ms", M50State, link_down_ms, 50),
     DEFINE_PROP_UINT32("boot-ms", M50State, boot_ms, 150),
     DEFINE_PROP_UINT32("seed", M50State, seed, 1),
+    DEFINE_PROP_STRING("ctc-left", M50State, ctc_left),
+    DEFINE_PROP_BOOL("ctc-idle-clock", M50State, ctc_idle_clock, false),
+    DEFINE_PROP_UINT32("ctc-train-us", M50State, ctc_train_us, 500),
+    DEFINE_PROP_SIZE("ctc-buffer", M50State, ctc_buffer, 16 * KiB),
 };
 
 static const VMStateDescription m50_vmstate = {

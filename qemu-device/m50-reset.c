@@ -138,6 +138,7 @@ void m50_reset_hold(Object *obj, ResetType type)
     timer_del(&s->dma_timer);
     memset(s->channel, 0, sizeof(s->channel));
     clear_ipu(s);
+    m50_ctc_reset(s);
     m50_ram_wipe(&s->ddr);
 
     if (s->powered) {

@@ -7,6 +7,7 @@
 #ifndef M50_STANDIN_H
 #define M50_STANDIN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define M50_RANK 6
@@ -25,8 +26,15 @@ typedef enum M50Opcode {
     M50_OP_CONV,
     M50_OP_MAXPOOL,
     M50_OP_AVGPOOL,
+    M50_OP_SEND,
+    M50_OP_RECV,
     M50_OP_COUNT,
 } M50Opcode;
+
+typedef enum M50SideId {
+    M50_LEFT,
+    M50_RIGHT,
+} M50SideId;
 
 /* The guest reads these values from the error registers. */
 typedef enum M50KernelFault {
@@ -47,6 +55,9 @@ typedef union M50Args {
     struct {
         uint64_t dst, src, count;
     } flat;
+    struct {
+        uint64_t data, side, count;
+    } transfer;
     struct {
         uint64_t dst, a, b;
         uint64_t shape[M50_RANK], a_stride[M50_RANK], b_stride[M50_RANK];
@@ -87,6 +98,12 @@ typedef struct M50Kernel {
     uint64_t cost;      /* of one item, in about nanoseconds; at least 1 */
 } M50Kernel;
 
+/* Whether @k moves its items, bytes at @k->dst, over a chip link */
+static inline bool m50_kernel_transfers(const M50Kernel *k)
+{
+    return k->opcode == M50_OP_SEND || k->opcode == M50_OP_RECV;
+}
+
 /* Returns @len > 0 bytes at the IPU's address @addr, or NULL if not memory. */
 typedef void *M50Lookup(void *opaque, uint64_t addr, uint64_t len);
 
@@ -94,7 +111,10 @@ M50KernelFault m50_kernel_decode(M50Kernel *k, uint64_t code, uint64_t code_len,
                                  uint64_t params, M50Lookup *lookup,
                                  void *opaque);
 
-/* Computes items @first to @end - 1 of a kernel that decoded without fault. */
+/*
+ * Computes items @first to @end - 1 of a kernel that decoded without fault, and
+ * that is no transfer.
+ */
 void m50_kernel_run(const M50Kernel *k, uint64_t first, uint64_t end);
 
 #endif

@@ -44,6 +44,12 @@ static void get_stats(Object *obj, Visitor *v, const char *name, void *opaque,
         { "firmware_up", s->sys.booted },
         { "link_up", !s->link_lost },
         { "wedged", s->wedged },
+        { "stalled_tiles", ctpop8(s->ipu.stalled) },
+        { "ctc_chip_id", s->ctc.chip_id },
+        { "ctc_left_lanes", ctpop8(m50_link_lanes(s, M50_LEFT)) },
+        { "ctc_right_lanes", ctpop8(m50_link_lanes(s, M50_RIGHT)) },
+        { "ctc_in_flight", fifo8_num_used(&s->side[M50_LEFT].inbox) +
+                           fifo8_num_used(&s->side[M50_RIGHT].inbox) },
     };
     bool ok = true;
 

@@ -9,9 +9,12 @@
 #define M50_H
 
 #include "hw/pci/pci_device.h"
+#include "qemu/fifo8.h"
+#include "qemu/queue.h"
 #include "qemu/timer.h"
 #include "qom/object.h"
 
+#include "m50-ctc-regs.h"
 #include "m50-regs.h"
 #include "m50-standin.h"
 
@@ -23,6 +26,8 @@ OBJECT_DECLARE_SIMPLE_TYPE(M50State, M50)
 
 /* Rest between slices of long work; without it a vCPU cannot get the BQL. */
 #define M50_YIELD_NS (50 * SCALE_US)
+
+#define M50_CTC_BUFFER_MAX (1 << 24)
 
 typedef enum M50Reset {
     M50_RESET_IPU,
@@ -88,6 +93,7 @@ typedef struct M50Tile {
 typedef struct M50Core {
     M50Kernel kernel;
     uint8_t barrier;    /* tiles that have yet to finish that kernel */
+    uint64_t moved;     /* bytes, if it is a SEND or a RECV */
     uint32_t error, error_mask;
 } M50Core;
 
@@ -96,6 +102,7 @@ typedef struct M50Ipu {
     M50Tile tile[M50_TILES];
     M50Core core[M50_CORES];
     uint8_t busy, hung;
+    uint8_t stalled;    /* until a link has credit or data */
 } M50Ipu;
 
 /* Mailbox, system control and firmware, which an IPU reset keeps */
@@ -107,6 +114,40 @@ typedef struct M50System {
     bool ipu_resetting;
     bool chip_reset_wanted;
 } M50System;
+
+/* A status bit rises one poll late, so that a driver has to poll. */
+typedef struct M50Status {
+    bool polled, up;
+} M50Status;
+
+typedef struct M50CtcBlock {
+    uint32_t crg, low_power, power, sram;
+    uint32_t control[CTC_BLOCK_LANES];
+    M50Status pma_on, sram_done, phy_ready[CTC_BLOCK_LANES];
+} M50CtcBlock;
+
+/* The chip link's registers, which an IPU reset keeps */
+typedef struct M50Ctc {
+    uint32_t chip_id, run, clocks, niu;
+    M50Status connected;
+    uint32_t mailbox[CTC_SIDES];    /* the last word received */
+    M50CtcBlock block[CTC_BLOCKS];
+} M50Ctc;
+
+typedef struct M50Side {
+    M50State *peer;
+    bool wired;         /* the board has a place for a neighbour, and a clock */
+    Fifo8 inbox;        /* sent by the peer, and not yet received */
+} M50Side;
+
+/* The lanes to the right neighbour, a bit for each */
+typedef struct M50Wires {
+    uint8_t paired;     /* training or up */
+    uint8_t up;
+    uint8_t broken;     /* cut, or not retrained since */
+    int64_t due[CTC_SIDE_LANES];
+    QEMUTimer timer;
+} M50Wires;
 
 typedef struct M50Hang {
     uint32_t tiles;     /* within a core; 0 when not armed */
@@ -134,6 +175,7 @@ typedef struct M50Faults {
     uint32_t dma_stuck, dma_stall, dma_abort;
     uint32_t irq_drop;
     uint32_t gone;
+    uint32_t next_lanes, cut[CTC_SIDES];
 } M50Faults;
 
 #define M50_COUNTERS(X)                                                     \
@@ -143,6 +185,8 @@ typedef struct M50Faults {
     X(doorbells) X(batches) X(kernels_started) X(kernels_finished)          \
     X(hangs) X(kernel_faults)                                               \
     X(dma_started) X(dma_transfers) X(dma_aborts) X(dma_stops) X(dma_bytes) \
+    X(ctc_phy_resets) X(ctc_drops) X(ctc_stranded)                          \
+    X(ctc_sent_bytes) X(ctc_received_bytes) X(ctc_discarded_bytes)          \
     X(guest_errors)
 
 typedef struct M50Stats {
@@ -170,6 +214,10 @@ struct M50State {
     uint8_t vector[M50_SOURCES];
     bool ipu_irq, bar2_dead, dma64, error_fields;
     bool has_flr, has_aer, has_serial;
+    char *ctc_left;
+    uint64_t ctc_buffer;
+    uint32_t ctc_train_us;
+    bool ctc_idle_clock;
 
     MemoryRegion bar4, master_abort;
     M50BarWindow window[2];
@@ -177,6 +225,10 @@ struct M50State {
     M50Channel channel[M50_HDMA_CHANNELS];
     M50Ipu ipu;
     M50System sys;
+    M50Ctc ctc;
+    M50Side side[CTC_SIDES];
+    M50Wires wires;
+    QLIST_ENTRY(M50State) next;
 
     M50Reset down_cause;
     bool resetting_itself;
@@ -228,9 +280,17 @@ void m50_bus_init(M50State *s);
 void m50_bus_exit(M50State *s);
 void m50_bus_reset(M50State *s);
 
+/* m50-ctc.c */
+void m50_ctc_reset(M50State *s);
+uint8_t m50_ctc_lanes(M50State *s, M50SideId side, uint8_t *endpoints);
+bool m50_ctc_read(M50State *s, uint64_t addr, uint32_t *value);
+bool m50_ctc_write(M50State *s, uint64_t addr, uint32_t value);
+
 /* m50-engine.c */
 void m50_engine_run(void *opaque);
 void m50_engine_kick(M50State *s, unsigned core);
+void m50_engine_wake(M50State *s);
+void m50_engine_strand(M50State *s, M50SideId side);
 
 /* m50-faults.c */
 void m50_faults_init(Object *obj);
@@ -257,6 +317,18 @@ bool m50_hdma_write(M50State *s, hwaddr offset, uint32_t value);
 bool m50_ipu_reachable(M50State *s, unsigned core, uint64_t addr);
 bool m50_ipu_read(M50State *s, uint64_t addr, uint32_t *value);
 bool m50_ipu_write(M50State *s, uint64_t addr, uint32_t value);
+
+/* m50-link.c */
+bool m50_link_check(M50State *s, Error **errp);
+void m50_link_init(M50State *s);
+void m50_link_exit(M50State *s);
+void m50_link_update(M50State *s);
+uint8_t m50_link_lanes(M50State *s, M50SideId side);
+unsigned m50_link_ltssm(M50State *s, M50SideId side, unsigned lane);
+uint64_t m50_link_send(M50State *s, M50SideId side, const void *data,
+                       uint64_t len);
+uint64_t m50_link_receive(M50State *s, M50SideId side, void *data,
+                          uint64_t len);
 
 /* m50-memory.c */
 bool m50_memory_init(M50State *s, Error **errp);

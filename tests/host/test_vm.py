@@ -75,6 +75,7 @@ def test_arguments_are_kept_whole():
 @pytest.mark.parametrize("words, cause", [
     ("--chips 13", "0 to 12"), ("--device-opt 1:a=b", "chip 1"),
     ("--device-opt a", "KEY=VALUE"), ("--switch 2", "--chips"),
+    ("--links 0-1", "chip 1"), ("--links 0-0", "twice"), ("--links 0-", "chains"),
     ("--memory lots", "size"), ("ls", "follows '--'")])
 def test_bad_option_names_its_cause(words, cause, capsys):
     with pytest.raises(SystemExit):
@@ -87,7 +88,16 @@ def test_one_chips_option_overrides_the_common_one():
         "--chips 2 --device-opt 1:a=x,y --device-opt a=z".split())
     assert [text for text in machine.chips(parsed) if text[:4] == "m50,"] == [
         "m50,id=m50-0,bus=m50-port-0,a=z",
-        "m50,id=m50-1,bus=m50-port-1,a=z,a=x,,y"]
+        "m50,id=m50-1,bus=m50-port-1,ctc-left=m50-0,a=z,a=x,,y"]
+
+
+@pytest.mark.parametrize("words, lefts", [
+    ("", "-012"), ("--links none", "----"), ("--links 0-1,3-2", "-03-"),
+    ("--links 2-0-3", "2--0")])
+def test_links_name_each_chips_left_neighbour(words, lefts):
+    parsed = options.parse(f"--chips 4 {words}".split())
+    assert "".join(text.partition("ctc-left=m50-")[2] or "-"
+                   for text in machine.chips(parsed) if text[:4] == "m50,") == lefts
 
 
 def test_dropped_kernel_option_is_found():

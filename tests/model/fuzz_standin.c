@@ -61,7 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		memory.params[i] = expand(data[i]);
 
 	if (!m50_kernel_decode(&kernel, CODE, sizeof(memory.code), PARAMS,
-			       lookup, &memory)) {
+			       lookup, &memory) &&
+	    !m50_kernel_transfers(&kernel)) {
 		uint64_t count = MAX_WORK / kernel.cost;
 
 		/* The two ends of the output reach the two ends of the inputs. */

@@ -30,7 +30,7 @@ RUNNING, ABORTED, STOPPED = 1, 2, 3
 HOST, HIGH_HOST, MSI_TARGET, MSI_DATA = 0x1000000, 1 << 32, 0x8000, 0x40
 
 (NOP, DELAY, HANG, COPY, RELU, ADD, MUL, TRANSPOSE, MATMUL, SOFTMAX, CONV,
- MAXPOOL, AVGPOOL) = range(13)
+ MAXPOOL, AVGPOOL, SEND, RECV) = range(15)
 BOOT_MS = 150
 
 
@@ -51,16 +51,24 @@ def descriptor(code, params, tiles=0x0F, irq=0, mode=0, length=8, reserved=0):
             params.to_bytes(5, "little") + bytes([irq, mode, tiles, reserved]))
 
 
+def select_port(machine, number):
+    """Gives the bus number and the addresses that all chips use to one port."""
+    machine.command("outl 0xcf8 0x80000060")
+    machine.command(f"outl 0xcfc {ECAM | 1}")
+    for which, bus, command in ((machine.selected, 0, 4), (number, 0x010100, 6)):
+        port = PORT + (which << 15)
+        machine.write(port + 0x18, bus)
+        machine.write(port + 0x20, BAR4 | BAR0 >> 16)
+        machine.write(port + COMMAND, command, 2)
+    machine.selected = number
+
+
 class Chip:
-    def __init__(self, machine):
+    def __init__(self, machine, number=0):
         self.vm = machine
+        self.number = number
         self.errors_expected = 0
         self.free = DDR
-        self.vm.command("outl 0xcf8 0x80000060")
-        self.vm.command(f"outl 0xcfc {ECAM | 1}")
-        self.vm.write(PORT + 0x18, 0x010100)
-        self.vm.write(PORT + 0x20, BAR4 | BAR0 >> 16)
-        self.vm.write(PORT + COMMAND, 6, 2)
         self.vm.advance(BOOT_MS)
         self.configure()
 
@@ -89,10 +97,10 @@ class Chip:
         return data - MSI_DATA if data else None
 
     def stats(self):
-        return self.vm.qmp("qom-get", path="m50-0", property="stats")
+        return self.vm.qmp("qom-get", path=f"m50-{self.number}", property="stats")
 
     def fault(self, line):
-        result = self.vm.fault_tool(f"0 {line}")
+        result = self.vm.fault_tool(f"{self.number} {line}")
         assert result.returncode == 0, result.stderr
 
     def expect_error(self, text, count=1):
@@ -100,7 +108,8 @@ class Chip:
         stats = self.stats()
         assert text in stats["last_error"]
         assert stats["guest_errors"] == self.errors_expected
-        assert f"m50 m50-0: {stats['last_error']}\n" in self.vm.log.read_text()
+        line = f"m50 m50-{self.number}: {stats['last_error']}\n"
+        assert line in self.vm.log.read_text()
 
     def open_window(self, bar, target, read_back=True):
         region = BAR4 + 0x3100 + 0x200 * bar

@@ -43,7 +43,14 @@ def send(stream, line):
 
 
 class Machine:
-    def __init__(self, qemu, folder, options):
+    def __init__(self, qemu, folder, *chips):
+        """Each of `chips` is the text of that chip's options."""
+        devices = []
+        for n, options in enumerate(chips):
+            devices += [
+                "-device", f"pcie-root-port,id=slot{n},addr=1{n},chassis=1,slot={n}",
+                "-device", f"m50,id=m50-{n},bus=slot{n}{options}"]
+        self.selected = 0
         self.log = folder / "log"
         self.fault_socket = folder / "fault"
         with listen(folder / "qtest") as qtest, listen(folder / "qmp") as qmp:
@@ -51,9 +58,7 @@ class Machine:
                 *qemu, "-qtest", f"unix:{folder}/qtest", "-qtest-log", "none",
                 "-qmp", f"unix:{folder}/qmp",
                 "-qmp", f"unix:{self.fault_socket},server=on,wait=off",
-                "-d", "guest_errors", "-D", self.log,
-                "-device", "pcie-root-port,id=slot0,addr=10,chassis=1",
-                "-device", f"m50,id=m50-0,bus=slot0{options}"])
+                "-d", "guest_errors", "-D", self.log, *devices])
             self.qtest = self.accept(qtest)
             self.monitor = self.accept(qmp)
         self.qmp("qmp_capabilities")

@@ -153,7 +153,7 @@ def test_average_pool(chip, count_pad):
 
 
 @pytest.mark.parametrize("reason,kernel", [
-    (BAD_OPCODE, [13]),
+    (BAD_OPCODE, [15]),
     (BAD_PARAMS, [hw.NOP, 0]),
     (BAD_PARAMS, [hw.COPY, A, B]),
     (BAD_ARGUMENT, [hw.DELAY, 3600000001]),

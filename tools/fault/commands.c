@@ -48,11 +48,12 @@ static const struct word level_bit[] = { { "ipu", 1 },
 					 { "full", 4 },
 					 {} };
 static const struct word core_bit[] = { { "0", 1 }, { "1", 2 }, {} };
-static const struct word tile_bit[] = { { "0", 1 },
+static const struct word one_of_4[] = { { "0", 1 },
 					{ "1", 2 },
 					{ "2", 4 },
 					{ "3", 8 },
 					{} };
+static const struct word side[] = { { "left", 0 }, { "right", 1 }, {} };
 static const struct word kernel[] = { { "first", 0 }, { "last", 1 }, {} };
 static const struct word death[] = { { "off", 0 },
 				     { "on", 1 },
@@ -72,7 +73,7 @@ static const struct word severity[] = {
 static const struct command commands[] = {
 	{ "hang",
 	  { { "--after", "hang-after", 0, NULL, UINT32_MAX },
-	    { "--tile", "hang-tiles", 0xf, tile_bit, 0 },
+	    { "--tile", "hang-tiles", 0xf, one_of_4, 0 },
 	    { "--kernel", "hang-last", 0, kernel, 0 },
 	    { "--core", "hang", 3, core_bit, 0 } } },
 	{ "ipu-hold", { { NULL, "ipu-hold", 0xff, NULL, 0xff } } },
@@ -100,6 +101,15 @@ static const struct command commands[] = {
 	{ "irq-spurious", { { NULL, "irq-spurious", 0xff, NULL, 0xff } } },
 	{ "gone", { { NULL, "gone", 1, NULL, 0 } } },
 	{ "back", { { NULL, "gone", 0, NULL, 0 } } },
+	{ "link-down",
+	  { { "--lane", "ctc-lanes", 0xf, one_of_4, 0 },
+	    { NULL, "ctc-cut", REQUIRED, side, 0 } } },
+	{ "link-up",
+	  { { "--lane", "ctc-lanes", 0xf, one_of_4, 0 },
+	    { NULL, "ctc-restore", REQUIRED, side, 0 } } },
+	{ "link-flap",
+	  { { "--lane", "ctc-lanes", 0xf, one_of_4, 0 },
+	    { NULL, "ctc-flap", REQUIRED, side, 0 } } },
 	{ "aer", { { NULL, "aer-inject", REQUIRED, severity, 0 } } },
 	{ "temperature",
 	  { { NULL, "temperature", REQUIRED, NULL, UINT32_MAX } } },

@@ -29,6 +29,8 @@ static const char usage[] =
 	"  irq-drop [N]                 N interrupts are lost\n"
 	"  irq-spurious [MASK]          send an interrupt on each vector\n"
 	"  gone, back                   fall off the bus; return as after power-on\n"
+	"  link-down|link-up|link-flap left|right [--lane 0..3]\n"
+	"                               cut a chip link, restore it, or do both\n"
 	"  aer correctable|nonfatal|fatal\n"
 	"  temperature MILLIDEGREES\n"
 	"  clear                        disarm every fault and release every hold\n"

@@ -34,6 +34,8 @@ def accelerator() -> list[str]:
 def chips(options: Namespace) -> Iterator[str]:
     """Ports and chips, such that PCI addresses rise with chip numbers."""
     hotplug = "on" if options.hotplug else "off"
+    wiring = {right: [f"ctc-left=m50-{left}"] for chain in options.links
+              for left, right in zip(chain, chain[1:])}
     if options.switch:
         yield (f"pcie-root-port,id=m50-uplink,bus=pcie.0,addr={FIRST_SLOT:x},"
                "chassis=2,hotplug=off")
@@ -47,7 +49,8 @@ def chips(options: Namespace) -> Iterator[str]:
         # QEMU takes the last value, so one chip's own options come last.
         properties = [escaped(text) for wanted in (None, chip)
                       for which, text in options.device_opt if which == wanted]
-        yield ",".join([f"m50,id=m50-{chip},bus=m50-port-{chip}", *properties])
+        yield ",".join([f"m50,id=m50-{chip},bus=m50-port-{chip}",
+                        *wiring.get(chip, []), *properties])
 
 
 def share(tag: str, folder: Path, access: str) -> list[str]:

@@ -47,6 +47,16 @@ def device_option(text: str) -> tuple[int | None, str]:
     return int(found[1]) if found[1] else None, found[2]
 
 
+def chains(text: str) -> list[list[int]]:
+    if text == "none":
+        return []
+    if not re.fullmatch(r"\d+([-,]\d+)*", text):
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not 'none' or chains such as 0-1,3-2")
+    return [[int(chip) for chip in chain.split("-")]
+            for chain in text.split(",")]
+
+
 def expression(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
@@ -74,6 +84,9 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("the machine").add_argument
     add("--chips", type=number(0, MAX_CHIPS), default=1, metavar="N",
         help="number of chips (default: 1)")
+    add("--links", type=chains, metavar="CHAINS",
+        help="chips from left to right, as in 0-1,3-2, or 'none' "
+        "(default: one chain of all)")
     add("--device-opt", type=device_option, action="append", default=[],
         metavar="[N:]K=V", help="property of every chip, or of chip N")
     add("--switch", type=number(0, MAX_CHIPS), default=0, metavar="N",
@@ -121,4 +134,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         if chip is not None and chip >= options.chips:
             parser.error(f"--device-opt names chip {chip}, but chips count "
                          f"from 0 and --chips is {options.chips}")
+    if options.links is None:
+        options.links = [list(range(options.chips))]
+    linked = [chip for chain in options.links for chip in chain]
+    for chip in linked:
+        if chip >= options.chips:
+            parser.error(f"--links names chip {chip}, but chips count from 0 "
+                         f"and --chips is {options.chips}")
+        if linked.count(chip) > 1:
+            parser.error(f"--links names chip {chip} twice")
     return options
