@@ -5,7 +5,7 @@
 
 #include "device.h"
 
-#define M50_RESET_PAUSE_MS	100
+#define M50_RESET_PAUSE_US	(100 * USEC_PER_MSEC)
 
 static struct m50_device *m50_reset_device(struct m50_recovery *r)
 {
@@ -180,8 +180,9 @@ static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 	const char *why = "the chip did not restart";
 	int ret = 0;
 
+	/* Not msleep(), which comes back early if jiffies lag, as they can in a VM. */
 	if (rung == M50_RUNG_IPU_PAUSED)
-		msleep(M50_RESET_PAUSE_MS);
+		usleep_range(M50_RESET_PAUSE_US, M50_RESET_PAUSE_US + USEC_PER_MSEC);
 	if (rung >= M50_RUNG_FLR)
 		ret = m50_reset_function(mdev, rung);
 	else if (!m50_chip_answers(&mdev->hw))
