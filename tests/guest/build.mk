@@ -4,7 +4,7 @@
 
 GUEST := $(B)/tests/guest
 GUEST_OBJ := $(B)/obj/tests/guest
-GUEST_FOLDERS :=
+GUEST_FOLDERS := fuzz soak
 
 guest_objects = $(patsubst %.c,$(B)/obj/%.o,$(sort $(wildcard tests/guest/$1/*.c)))
 HARNESS_OBJS := $(call guest_objects,harness) $(FAULT_OBJS)
@@ -27,9 +27,17 @@ $(GUEST)/%: $(GUEST_OBJ)/%.o $(HARNESS_OBJS)
 $(addprefix $(GUEST)/,$(GUEST_FOLDERS)): $$(call guest_objects,$$(@F)) $(HARNESS_OBJS)
 	$(link_guest_test)
 
+$(GUEST)/soak: $(TCIM_LIB)
+$(GUEST)/soak: GUEST_LIBS := $(TCIM_TEST_LIBS) -lz
+
 $(GUEST)/raw_example: | $(GUEST)/raw-ioctls
 $(GUEST)/raw-ioctls: $(B)/obj/Documentation/examples/raw-ioctls.o
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $< -pthread
+
+.PHONY: soak fuzz
+soak fuzz: setup
+	@M50_SEED='$(SEED)' M50_FAULTS='$(FAULTS)' M50_SECONDS='$(DURATION)' tools/m50-vm \
+		--debug-kernel --chips 2 --iommu strict --log $(B)/$@.log -- $(GUEST)/$@
 
 include $(wildcard tests/guest/*/build.mk)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Failures, TAP comments and test data. */
 #include <stdarg.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "harness.h"
@@ -96,6 +97,16 @@ int64_t now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+bool pause_since(int64_t began)
+{
+	int64_t waited = now_ns() - began;
+
+	if (waited > PATIENCE)
+		return false;
+	usleep(MIN(2 * MS + waited / 4, 30 * MS) / 1000);
+	return true;
 }
 
 /* SplitMix64, for which any state is a good seed. */

@@ -141,13 +141,12 @@ int sysfs_write(int chip, const char *name, const char *fmt, ...)
 
 void wait_state(int chip, const char *state)
 {
-	int64_t end = now_ns() + PATIENCE;
+	int64_t began = now_ns();
 
 	while (!sysfs_is(chip, "state", state)) {
-		if (now_ns() > end)
+		if (!pause_since(began))
 			FAIL("chip %d is %s, not %s", chip,
 			     sysfs_text(chip, "state"), state);
-		usleep(2000);
 	}
 }
 

@@ -76,11 +76,10 @@ void test_add(const char *name, void (*run)(void), int seconds);
 /* Polls until the condition holds, and fails after PATIENCE. */
 #define WAIT_UNTIL(condition)                                  \
 	do {                                                   \
-		int64_t end_ = now_ns() + PATIENCE;            \
+		int64_t began_ = now_ns();                     \
 		while (!(condition)) {                         \
-			if (now_ns() > end_)                   \
+			if (!pause_since(began_))              \
 				FAIL("never: %s", #condition); \
-			usleep(2000);                          \
 		}                                              \
 	} while (0)
 
@@ -103,6 +102,8 @@ int64_t env_number(const char *name, int64_t otherwise);
 /* M50_SEED, or a new seed. It is printed. */
 uint64_t test_seed(void);
 int64_t now_ns(void);
+/* Sleeps for a part of the time since @began. False once that is past PATIENCE. */
+bool pause_since(int64_t began);
 uint64_t random_next(uint64_t *state);
 void pattern_fill(void *data, size_t size, uint64_t seed);
 bool pattern_matches(const void *data, size_t size, uint64_t seed);

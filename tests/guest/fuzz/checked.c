@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* One call: with the kernel's fault injection, and its errno held to the manual. */
+#include <fcntl.h>
+#include <signal.h>
+
+#include "fuzz.h"
+
+#define DEBUGFS "/sys/kernel/debug/"
+
+/* Documentation/ioctls.rst. Any call may also give EINVAL, EFAULT or ENOMEM. */
+static const int documented[IOCTLS][8] = {
+	[DRM_M50_BO_CREATE] = { E2BIG, EBUSY, EIO, ENODEV, EINTR },
+	[DRM_M50_BO_INFO] = { ENOENT },
+	[DRM_M50_BO_COPY] = { ENOENT, ESTALE, EIO, ENODEV, EINTR },
+	[DRM_M50_BO_VALIDATE] = { ENOENT, ESTALE },
+	[DRM_M50_STREAM_CREATE] = { ENOSPC, EBUSY },
+	[DRM_M50_STREAM_DESTROY] = { ENOENT },
+	[DRM_M50_STREAM_CONTROL] = { ENOENT },
+	[DRM_M50_SUBMIT] = { ENOENT, E2BIG, EBUSY, ENOSPC, EIO, ENODEV },
+	[DRM_M50_WAIT] = { ENOENT, ETIME, EINTR, ENODATA },
+	[DRM_M50_RESET] = { EPERM },
+	[DRM_M50_EXCLUSIVE] = { EBUSY },
+};
+
+void failures_enable(bool enable)
+{
+	const char *spare = enable ? "N" : "Y";
+
+	if (access(DEBUGFS "failslab", F_OK))
+		skip("this kernel has no fault injection");
+	CHECK_OK(file_write(DEBUGFS "failslab/ignore-gfp-wait", "%s", spare));
+	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "%s",
+			    spare));
+	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/ignore-gfp-highmem", "%s",
+			    spare));
+	CHECK_OK(
+		file_write(DEBUGFS "fail_page_alloc/min-order", "%d", !enable));
+	CHECK_OK(file_write(DEBUGFS "failslab/verbose", "0"));
+	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/verbose", "0"));
+	CHECK_OK(file_write(DEBUGFS "fail_usercopy/verbose", "0"));
+}
+
+static int ioctl_with_failure(int fd, unsigned long request, void *args)
+{
+	static __thread int fail_nth;
+	sigset_t all, before;
+	char text[16];
+	int ret;
+
+	/* A failure to write a signal's frame would kill the process. */
+	sigfillset(&all);
+	CHECK_OK(pthread_sigmask(SIG_BLOCK, &all, &before));
+	if (!fail_nth)
+		fail_nth =
+			CHECK_SYS(open("/proc/thread-self/fail-nth", O_RDWR));
+	snprintf(text, sizeof(text), "%d", 1 + (int)below(one_in(2) ? 6 : 30));
+	CHECK_SYS(pwrite(fail_nth, text, strlen(text), 0));
+	ret = try_ioctl(fd, request, args);
+
+	/* A failure that is still due may hit these, once. */
+	if (pread(fail_nth, text, sizeof(text), 0) > 0 && *text == '0')
+		totals->injected++;
+	if (pwrite(fail_nth, "0", 1, 0) < 0)
+		CHECK_SYS(pwrite(fail_nth, "0", 1, 0));
+	CHECK_OK(pthread_sigmask(SIG_SETMASK, &before, NULL));
+	return ret;
+}
+
+int checked_ioctl(int fd, unsigned long request, void *args)
+{
+	unsigned int nr = _IOC_NR(request) - DRM_COMMAND_BASE;
+	int ret = one_in(6) ? ioctl_with_failure(fd, request, args) :
+			      try_ioctl(fd, request, args);
+
+	/* The others are the DRM core's. */
+	if (nr >= IOCTLS)
+		return ret;
+	totals->calls[nr]++;
+	totals->successes[nr] += !ret;
+	if (!ret || ret == -EINVAL || ret == -EFAULT || ret == -ENOMEM)
+		return ret;
+	for (const int *error = documented[nr]; *error; error++)
+		if (ret == -*error)
+			return ret;
+	FAIL("ioctl %#lx gave %d, %s", request, ret, strerror(-ret));
+}
