@@ -216,7 +216,7 @@ void client_run(void *arg)
 	WAIT_UNTIL((outages_at_start = chip->outages) % 2 == 0);
 	test_before_failing = exit_if_outage;
 	/* Else an emulated CPU has little left for the injector. */
-	CHECK_SYS(setpriority(PRIO_PROCESS, 0, 10));
+	CHECK_SYS(setpriority(PRIO_PROCESS, 0, 5));
 	become_user(2000 + role->kind);
 	kinds[role->kind](role);
 }

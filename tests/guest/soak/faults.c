@@ -225,6 +225,8 @@ void injector_run(void *arg)
 
 		context("chip %d, fault %ld (%s)", chip, number,
 			kinds[index].name);
+		while (shared->calm)
+			usleep(20000);
 		if (number % 10 < CHIPS)
 			set_drain(!below(role, 3));
 		inject_and_check(&kinds[index]);

@@ -64,10 +64,16 @@ static bool reap(void)
 static void wait_for_result(int slot)
 {
 	atomic_long *results = &soak->chips[slot / KINDS].results[slot % KINDS];
+	int64_t began = now_ns();
 	long before = *results;
 
 	context("client %d", slot);
+	WAIT_UNTIL(reap() &&
+		   (*results > before || now_ns() - began > 10 * SECOND));
+	/* On a slow machine, faults can come faster than a client reloads. */
+	soak->chips[slot / KINDS].calm = true;
 	WAIT_UNTIL(reap() && *results > before);
+	soak->chips[slot / KINDS].calm = false;
 }
 
 static void kill_client(int slot, int within_ms)

@@ -18,6 +18,8 @@
 struct soak_chip {
 	/* Checked results, for each kind of client. */
 	atomic_long results[KINDS];
+	/* No new fault is to begin. */
+	atomic_bool calm;
 	/* Odd while the injector has the chip failed or off the bus. */
 	atomic_int outages;
 	/* Hangs that the model dealt to whichever job came, and those reported. */
