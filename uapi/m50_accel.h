@@ -34,6 +34,7 @@ extern "C" {
 #define M50_MAX_COPIES 256 /* copies of one job, in each direction */
 #define M50_MAX_LAUNCHES 1023 /* kernels of one job */
 #define M50_MAX_SYNCS 64 /* syncobjs of one job, in each direction */
+#define M50_MAX_LINKED 16 /* jobs of one linked submission */
 #define M50_MAX_HOST_SIZE (1ULL << 30) /* bytes of one host buffer */
 #define M50_MAX_CODE_SIZE 0xffff /* bytes in drm_m50_launch.code_size */
 
@@ -380,7 +381,7 @@ struct drm_m50_submit {
  * @seqno: The job.
  * @deadline_ns: When to give up with ETIME. 0 only looks.
  * @status: Out: the job's outcome: 0, -ETIMEDOUT (it hung, and the chip is ready
- *          again), -ECANCELED, -ESTALE, -EIO or -ENODEV.
+ *          again), -ECANCELED, -ESTALE, -ENOLINK, -EIO or -ENODEV.
  * @stream_error: Out: the stream's latched error, if this job or an earlier one caused it.
  * @error_seqno: Out: the job that caused @stream_error.
  * @tag: Out: as submitted.
@@ -446,6 +447,87 @@ struct drm_m50_exclusive {
 	__u32 pad;
 };
 
+/**
+ * enum drm_m50_link_state - One side of a chip, which may face a neighbour on its card.
+ * @M50_LINK_NONE: No neighbour has been seen.
+ * @M50_LINK_TRAINING: The driver is bringing it up.
+ * @M50_LINK_UP: All four lanes work.
+ * @M50_LINK_DEGRADED: Only some do, which is of no use.
+ * @M50_LINK_DOWN: None does, though there was a neighbour.
+ */
+enum drm_m50_link_state {
+	M50_LINK_NONE,
+	M50_LINK_TRAINING,
+	M50_LINK_UP,
+	M50_LINK_DEGRADED,
+	M50_LINK_DOWN,
+};
+
+/* A chip's right side faces the left side of the next in its chain. */
+#define M50_SIDE_LEFT 0
+#define M50_SIDE_RIGHT 1
+
+/**
+ * struct drm_m50_link - One side of a chip.
+ * @state: An &enum drm_m50_link_state.
+ * @width: Lanes that work, 0 to 4.
+ * @drops: How often it was found down after being up.
+ * @retrains: How often this chip has trained it again.
+ * @peer: The neighbour's PCI address, such as "0000:02:00.0"; empty if unknown.
+ */
+struct drm_m50_link {
+	__u32 state;
+	__u32 width;
+	__u64 drops;
+	__u64 retrains;
+	char peer[24];
+};
+
+/* First wait until no chip that is ready is still training. A signal gives EINTR. */
+#define M50_LINKS_SETTLE (1 << 0)
+
+/**
+ * struct drm_m50_links - Argument of DRM_IOCTL_M50_LINKS, which looks at the lanes.
+ * @flags: 0 or M50_LINKS_SETTLE.
+ * @group: Out: the chain's number. Chains count in the PCI order of their first chips.
+ * @position: Out: the chip's place in it, from 0 at the left.
+ * @size: Out: its chips. A chip without neighbours is a chain of 1.
+ * @side: Out: by M50_SIDE_*.
+ */
+struct drm_m50_links {
+	__u32 flags;
+	__u32 group;
+	__u32 position;
+	__u32 size;
+	struct drm_m50_link side[2];
+};
+
+/**
+ * struct drm_m50_linked_job - One chip's part of a linked submission.
+ * @fd: An open file of that chip, to which the handles and the stream belong.
+ * @pad: Zero.
+ * @submit: As for DRM_IOCTL_M50_SUBMIT, outputs included. It needs a kernel.
+ */
+struct drm_m50_linked_job {
+	__s32 fd;
+	__u32 pad;
+	struct drm_m50_submit submit;
+};
+
+/**
+ * struct drm_m50_submit_linked - Argument of DRM_IOCTL_M50_SUBMIT_LINKED.
+ * @jobs: &struct drm_m50_linked_job: two or more, for neighbours from left to right.
+ *
+ * Jobs whose kernels talk over the chip links must be submitted this way. All are
+ * queued or none is. They start together, when they have the links to themselves,
+ * and have hung when none of them advances. They end together, with one status,
+ * once their chips are ready and the links empty. That is ENOLINK if a link between
+ * them is not up; drm_m50_wait.core_mask is then 0 if no kernel was started.
+ */
+struct drm_m50_submit_linked {
+	struct drm_m50_array jobs;
+};
+
 #define DRM_M50_INFO 0x00
 #define DRM_M50_BO_CREATE 0x01
 #define DRM_M50_BO_INFO 0x02
@@ -458,6 +540,8 @@ struct drm_m50_exclusive {
 #define DRM_M50_WAIT 0x09
 #define DRM_M50_RESET 0x0a
 #define DRM_M50_EXCLUSIVE 0x0b
+#define DRM_M50_LINKS 0x0c
+#define DRM_M50_SUBMIT_LINKED 0x0d
 
 #define DRM_IOCTL_M50(nr, type) DRM_IOWR(DRM_COMMAND_BASE + (nr), struct type)
 
@@ -473,6 +557,8 @@ struct drm_m50_exclusive {
 #define DRM_IOCTL_M50_WAIT DRM_IOCTL_M50(DRM_M50_WAIT, drm_m50_wait)
 #define DRM_IOCTL_M50_RESET DRM_IOCTL_M50(DRM_M50_RESET, drm_m50_reset)
 #define DRM_IOCTL_M50_EXCLUSIVE DRM_IOCTL_M50(DRM_M50_EXCLUSIVE, drm_m50_exclusive)
+#define DRM_IOCTL_M50_LINKS DRM_IOCTL_M50(DRM_M50_LINKS, drm_m50_links)
+#define DRM_IOCTL_M50_SUBMIT_LINKED DRM_IOCTL_M50(DRM_M50_SUBMIT_LINKED, drm_m50_submit_linked)
 
 #if defined(__cplusplus)
 }
