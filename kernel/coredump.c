@@ -102,6 +102,7 @@ static void m50_coredump_print_job(struct drm_printer *p, const struct m50_job_n
 		[M50_JOB_SPM] = "filling its scratchpad",
 		[M50_JOB_RUNNING] = "in the rings",
 		[M50_JOB_COPY_OUT] = "copying out",
+		[M50_JOB_VERDICT] = "waiting for its linked jobs",
 	};
 	const struct m50_owner *owner = &job->owner;
 	char name[M50_OWNER_NAME_SIZE];

@@ -19,7 +19,7 @@ static void m50_postclose(struct drm_device *drm, struct drm_file *file)
 	m50_client_close(file->driver_priv);
 }
 
-static const struct file_operations m50_fops = {
+const struct file_operations m50_fops = {
 	.owner = THIS_MODULE,
 	DRM_ACCEL_FOPS,
 	.show_fdinfo = drm_show_fdinfo,

@@ -10,7 +10,7 @@
 
 #include "core/device.h"
 
-#define M50_NR_IOCTLS		(DRM_M50_EXCLUSIVE + 1)
+#define M50_NR_IOCTLS		(DRM_M50_SUBMIT_LINKED + 1)
 #define M50_REPORT_EVENTS	16
 /* One for each core and each channel would do; the rest is for jobs behind those. */
 #define M50_DUMP_JOBS		64
@@ -147,12 +147,19 @@ static inline struct m50_accel *to_m50_accel(struct m50_device *mdev)
 
 /* drv.c */
 extern const struct drm_driver m50_drm_driver;
+extern const struct file_operations m50_fops;
 
 /* ioctl.c */
 extern const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS];
 
 /* submit.c */
 int m50_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file);
+
+/* linked.c */
+int m50_ioctl_submit_linked(struct drm_device *drm, void *data, struct drm_file *file);
+
+/* ctc_sysfs.c */
+extern const struct attribute_group m50_ctc_group;
 
 /* sysfs.c */
 extern const struct attribute_group *m50_sysfs_groups[];

@@ -212,6 +212,20 @@ static int m50_ioctl_exclusive(struct drm_device *drm, void *data, struct drm_fi
 	return 0;
 }
 
+static int m50_ioctl_links(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct drm_m50_links *args = data;
+
+	if (args->flags & ~M50_LINKS_SETTLE)
+		return -EINVAL;
+
+	m50_links_look(to_m50_device(drm));
+	if ((args->flags & M50_LINKS_SETTLE) && m50_links_settle())
+		return -ERESTARTSYS;
+	m50_links_query(to_m50_device(drm), args);
+	return 0;
+}
+
 const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS] = {
 	DRM_IOCTL_DEF_DRV(M50_INFO, m50_ioctl_info, 0),
 	DRM_IOCTL_DEF_DRV(M50_BO_CREATE, m50_ioctl_bo_create, 0),
@@ -225,4 +239,6 @@ const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS] = {
 	DRM_IOCTL_DEF_DRV(M50_WAIT, m50_ioctl_wait, 0),
 	DRM_IOCTL_DEF_DRV(M50_RESET, m50_ioctl_reset, 0),
 	DRM_IOCTL_DEF_DRV(M50_EXCLUSIVE, m50_ioctl_exclusive, 0),
+	DRM_IOCTL_DEF_DRV(M50_LINKS, m50_ioctl_links, 0),
+	DRM_IOCTL_DEF_DRV(M50_SUBMIT_LINKED, m50_ioctl_submit_linked, 0),
 };

@@ -12,8 +12,8 @@
 #include "core/client.h"
 #include "core/fence.h"
 #include "drv.h"
+#include "submit.h"
 
-#define M50_MAX_STRIDE	4096
 #define M50_ACCESS_ALL	(M50_ACCESS_READ | M50_ACCESS_WRITE | M50_ACCESS_WHOLE)
 
 static_assert(M50_MAX_LAUNCHES <= M50_RING_ROOM);
@@ -31,17 +31,6 @@ struct m50_signal {
 	u64 point;
 };
 
-/* A submission under way. */
-struct m50_submit {
-	struct drm_file *file;
-	struct drm_m50_submit *args;
-	struct m50_queue *queue;
-	struct m50_job *job;
-	struct m50_signal *signals;
-	u32 nr_signals;
-	struct m50_fence *fence;
-};
-
 union m50_element {
 	struct drm_m50_buffer_ref ref;
 	struct drm_m50_copy copy;
@@ -56,6 +45,7 @@ static void m50_submit_free_job(struct m50_hold *hold)
 	unsigned int i;
 
 	m50_job_release_deps(job);
+	m50_gang_put(job->gang);
 	dma_fence_put(job->fence);
 	for (i = 0; i < job->nr_refs; i++)
 		m50_bo_put(m50_mem_bo(job->refs[i].mem));
@@ -259,13 +249,8 @@ static int m50_submit_read(struct m50_submit *submit, const struct drm_m50_array
 {
 	const void __user *from = u64_to_user_ptr(array->ptr);
 	union m50_element element;
-	int ret = 0;
+	int ret = m50_array_check(array, size);
 	u32 i;
-
-	if (array->count && array->stride > M50_MAX_STRIDE)
-		return -E2BIG;
-	if (array->count && array->stride < size)
-		return -EINVAL;
 
 	for (i = 0; i < array->count && !ret; i++, from += array->stride)
 		ret = copy_struct_from_user(&element, size, from, array->stride) ?:
@@ -315,14 +300,26 @@ static int m50_submit_parse(struct m50_submit *submit)
 			       m50_submit_add_signal);
 }
 
-static int m50_submit_queue(struct m50_submit *submit)
+/* Does all that can fail. Whatever it returns, the caller goes on to publish and finish. */
+int m50_submit_prepare(struct m50_submit *submit, struct drm_file *file,
+		       struct drm_m50_submit *args)
 {
-	struct m50_stream *stream = &submit->queue->stream;
-	struct m50_job *job = submit->job;
-	int ret;
+	struct m50_client *client = file->driver_priv;
+	int ret = m50_submit_check(client->mdev, args);
 
-	guard(spinlock_irq)(&stream->sched->lock);
-	ret = m50_stream_submit(stream, job);
+	*submit = (struct m50_submit){ .file = file, .args = args };
+	if (ret)
+		return ret;
+	submit->queue = m50_queue_get(client, args->stream);
+	return submit->queue ? m50_submit_parse(submit) : -ENOENT;
+}
+
+/* Under the scheduler's lock. The caller then advances the stream. */
+int m50_submit_queue(struct m50_submit *submit)
+{
+	struct m50_job *job = submit->job;
+	int ret = m50_stream_submit(&submit->queue->stream, job);
+
 	if (ret)
 		return ret;
 
@@ -330,14 +327,14 @@ static int m50_submit_queue(struct m50_submit *submit)
 		job->fence = m50_fence_init(submit->fence, submit->queue->fence_context,
 					    job->seqno);
 	submit->fence = NULL;
-	m50_stream_advance(stream);
-	m50_sched_run(stream->sched);
+	submit->queued = true;
 	return 0;
 }
 
-/* Gives the syncobjs @fence, or with NULL leaves them as they are. */
-static void m50_submit_signal(struct m50_submit *submit, struct dma_fence *fence)
+/* Gives the syncobjs the job's fence, if it is queued. */
+void m50_submit_publish(struct m50_submit *submit)
 {
+	struct dma_fence *fence = submit->queued ? submit->job->fence : NULL;
 	unsigned int i;
 
 	for (i = 0; i < submit->nr_signals; i++) {
@@ -351,6 +348,8 @@ static void m50_submit_signal(struct m50_submit *submit, struct dma_fence *fence
 			drm_syncobj_replace_fence(signal->syncobj, fence);
 		drm_syncobj_put(signal->syncobj);
 	}
+	kfree(submit->signals);
+	kfree(submit->fence);
 }
 
 /* The job is queued, so nothing here may fail the ioctl or have it restarted. */
@@ -371,34 +370,42 @@ static void m50_submit_wait(struct m50_submit *submit)
 	args->stream_error = wait.stream_error;
 }
 
-int m50_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file)
+/* Fills in the outputs, after the wait if one was asked for. */
+void m50_submit_finish(struct m50_submit *submit)
 {
-	struct m50_device *mdev = to_m50_device(drm);
-	struct drm_m50_submit *args = data;
-	struct m50_queue *queue __free(m50_queue) = m50_queue_get(file->driver_priv, args->stream);
-	struct m50_submit submit = { .file = file, .args = args, .queue = queue };
-	int ret = m50_submit_check(mdev, args);
-
-	if (ret || !queue)
-		return ret ?: -ENOENT;
-
-	ret = m50_submit_parse(&submit) ?: m50_submit_queue(&submit);
-	m50_submit_signal(&submit, ret ? NULL : submit.job->fence);
-	kfree(submit.signals);
-	kfree(submit.fence);
+	struct m50_device *mdev = to_m50_device(submit->file->minor->dev);
+	struct drm_m50_submit *args = submit->args;
 
 	/* While the chip works. */
 	if (!list_empty_careful(&mdev->sched.dead))
 		m50_engine_reap(mdev);
 
-	if (!ret) {
-		args->seqno = submit.job->seqno;
+	if (submit->queued) {
+		args->seqno = submit->job->seqno;
 		args->status = 0;
 		args->stream_error = 0;
 		if (args->flags & M50_SUBMIT_WAIT)
-			m50_submit_wait(&submit);
+			m50_submit_wait(submit);
 	}
-	if (submit.job)
-		m50_hold_put(&submit.job->hold);
+	if (submit->job)
+		m50_hold_put(&submit->job->hold);
+	if (submit->queue)
+		m50_queue_put(submit->queue);
+}
+
+int m50_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct m50_sched *s = &to_m50_device(drm)->sched;
+	struct m50_submit submit;
+	int ret = m50_submit_prepare(&submit, file, data);
+
+	if (!ret) {
+		guard(spinlock_irq)(&s->lock);
+		ret = m50_submit_queue(&submit);
+		m50_stream_advance(&submit.queue->stream);
+		m50_sched_run(s);
+	}
+	m50_submit_publish(&submit);
+	m50_submit_finish(&submit);
 	return ret;
 }

@@ -354,5 +354,5 @@ static const struct attribute_group m50_stats_group = {
 };
 
 const struct attribute_group *m50_sysfs_groups[] = {
-	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, NULL
+	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, &m50_ctc_group, NULL
 };

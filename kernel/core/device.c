@@ -80,7 +80,7 @@ int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 	ret = m50_engine_start(mdev);
 	if (ret)
 		return ret;
-	ret = m50_chip_save(&mdev->hw);
+	ret = m50_chip_save(&mdev->hw) ?: m50_links_add(mdev);
 	if (ret) {
 		m50_engine_stop(mdev);
 		return ret;
@@ -110,6 +110,7 @@ void m50_device_stop(struct m50_device *mdev)
 void m50_device_fini(struct m50_device *mdev)
 {
 	m50_device_stop(mdev);
+	m50_links_remove(mdev);
 
 	scoped_guard(spinlock_irq, &mdev->sched.lock) {
 		m50_xfer_channels_stopped(&mdev->sched);

@@ -4,6 +4,7 @@
 #define M50_CORE_DEVICE_H
 
 #include <linux/hrtimer.h>
+#include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/workqueue.h>
@@ -51,7 +52,7 @@ struct m50_observer {
  * struct m50_engine_state - What runs the scheduler.
  * @timer: Calls the watchdog.
  * @armed: When it does; KTIME_MAX if it is off.
- * @wake: Lets blocked streams look at their fences.
+ * @wake: Lets blocked streams look at their fences and gangs.
  * @reap: Frees what the scheduler is done with.
  * @reap_lock: Held while that goes on.
  * @unsynced: For each channel, host memory that the CPU is to be given back.
@@ -61,7 +62,7 @@ struct m50_observer {
 struct m50_engine_state {
 	struct hrtimer timer;
 	ktime_t armed;
-	struct work_struct wake;
+	struct irq_work wake;
 	struct delayed_work reap;
 	struct mutex reap_lock; /* see above */
 	struct {
@@ -97,6 +98,26 @@ struct m50_sensor {
 };
 
 /**
+ * struct m50_links - The link worker's own state.
+ * @link: In the list of all chips.
+ * @wq: Its queue.
+ * @work: The worker.
+ * @retry: Has it train a broken link again.
+ * @retry_ms: How long until the next such try.
+ * @trained: It has trained once.
+ * @unused: A bit for each side that proved to have no clock then.
+ */
+struct m50_links {
+	struct list_head link;
+	struct workqueue_struct *wq;
+	struct work_struct work;
+	struct delayed_work retry;
+	unsigned int retry_ms;
+	bool trained;
+	u32 unused;
+};
+
+/**
  * struct m50_memory - The DDR that buffers can have.
  * @lock: Protects @mm and @used.
  * @mm: Its allocator, in chip addresses.
@@ -129,6 +150,7 @@ struct m50_memory {
  * @reset_error: Why a rung last failed, or NULL. Under the scheduler's lock.
  * @selftest: The self-test.
  * @sensor: Its temperature.
+ * @links: What tends its links.
  * @memory: Device memory.
  * @maps: Host memory that is mapped for it.
  * @clients_lock: Protects @users, @exclusive and m50_client.uses.
@@ -154,6 +176,7 @@ struct m50_device {
 	struct m50_selftest selftest;
 	struct m50_sensor sensor;
 
+	struct m50_links links;
 	struct m50_memory memory;
 	struct m50_maps maps;
 
@@ -178,6 +201,15 @@ int m50_engine_start(struct m50_device *mdev);
 void m50_engine_stop(struct m50_device *mdev);
 void m50_engine_fini(struct m50_device *mdev);
 void m50_engine_reap(struct m50_device *mdev);
+
+/* links.c */
+int m50_links_add(struct m50_device *mdev);
+void m50_links_remove(struct m50_device *mdev);
+void m50_links_recovered(struct m50_device *mdev, const struct m50_outcome *outcome);
+void m50_links_retrain(struct m50_device *mdev);
+void m50_links_look(struct m50_device *mdev);
+int m50_links_settle(void);
+void m50_links_query(struct m50_device *mdev, struct drm_m50_links *links);
 
 /* reset.c */
 void m50_reset_init(struct m50_device *mdev);

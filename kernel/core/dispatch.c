@@ -12,7 +12,8 @@ static struct m50_job *m50_dispatch_follower(struct m50_stream *stream, struct m
 {
 	struct m50_job *next = list_next_entry(job, link);
 
-	if (list_is_last(&job->link, &stream->jobs) || job->nr_out || next->nr_kernels > room)
+	if (list_is_last(&job->link, &stream->jobs) || job->nr_out || job->gang ||
+	    next->nr_kernels > room)
 		return NULL;
 	if (next->core_mask ? next->core_mask != stream->cores : hweight32(stream->cores) > 1)
 		return NULL;
@@ -86,7 +87,7 @@ void m50_dispatch_start(struct m50_stream *stream)
 		job->spm_left &= ~BIT(core);
 		job->spm.chip = m50_chip_spm_addr(core);
 		m50_job_copy(job, &job->spm, true);
-	} else {
+	} else if (!job->gang || m50_gang_arm(job)) {
 		m50_dispatch_batch(stream, job);
 	}
 }
@@ -109,12 +110,15 @@ static void m50_dispatch_grant(struct m50_stream *stream, u32 cores)
 /* Gives the stream's cores back, if it has any. Its jobs in their rings are forgotten. */
 void m50_dispatch_release(struct m50_stream *stream)
 {
+	struct m50_job *job = m50_stream_head(stream);
 	struct m50_sched *s = stream->sched;
 	unsigned int core;
 
 	if (!stream->cores)
 		return;
 
+	if (job && job->gang)
+		m50_gang_off_cores(job);
 	m50_load_stop(stream, m50_sched_now(s));
 	m50_for_each_core(core, stream->cores)
 		s->owner[core] = NULL;

@@ -103,11 +103,24 @@ static void m50_engine_reap_soon(struct m50_sched *s)
 			   msecs_to_jiffies(M50_REAP_DELAY_MS));
 }
 
+static u32 m50_engine_link_width(struct m50_sched *s, unsigned int side)
+{
+	struct m50_ctc ctc;
+
+	m50_ctc_begin(&ctc, m50_engine_hw(s));
+	return m50_ctc_width(&ctc, side);
+}
+
+static void m50_engine_tend_links(struct m50_sched *s)
+{
+	struct m50_links *links = &m50_engine_device(s)->links;
+
+	queue_work(links->wq, &links->work);
+}
+
 static void m50_engine_wake(struct m50_sched *s)
 {
-	struct m50_device *mdev = m50_engine_device(s);
-
-	queue_work(mdev->wq, &mdev->engine.wake);
+	irq_work_queue(&m50_engine_device(s)->engine.wake);
 }
 
 static const struct m50_sched_ops m50_engine_ops = {
@@ -122,6 +135,8 @@ static const struct m50_sched_ops m50_engine_ops = {
 	.irq_missed = m50_engine_irq_missed,
 	.fault = m50_engine_fault,
 	.reap = m50_engine_reap_soon,
+	.link_width = m50_engine_link_width,
+	.tend_links = m50_engine_tend_links,
 	.wake = m50_engine_wake,
 };
 
@@ -144,11 +159,11 @@ static enum hrtimer_restart m50_engine_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void m50_engine_wake_work(struct work_struct *work)
+static void m50_engine_wake_work(struct irq_work *work)
 {
 	struct m50_device *mdev = container_of(work, struct m50_device, engine.wake);
 
-	guard(spinlock_irq)(&mdev->sched.lock);
+	guard(spinlock_irqsave)(&mdev->sched.lock);
 	m50_sched_unblock(&mdev->sched);
 }
 
@@ -172,7 +187,7 @@ void m50_engine_init(struct m50_device *mdev)
 	hrtimer_init(&engine->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	engine->timer.function = m50_engine_timer;
 	engine->armed = KTIME_MAX;
-	INIT_WORK(&engine->wake, m50_engine_wake_work);
+	init_irq_work(&engine->wake, m50_engine_wake_work);
 	INIT_DELAYED_WORK(&engine->reap, m50_engine_reap_work);
 	mutex_init(&engine->reap_lock);
 }
@@ -196,5 +211,5 @@ void m50_engine_stop(struct m50_device *mdev)
 void m50_engine_fini(struct m50_device *mdev)
 {
 	cancel_delayed_work_sync(&mdev->engine.reap);
-	cancel_work_sync(&mdev->engine.wake);
+	irq_work_sync(&mdev->engine.wake);
 }

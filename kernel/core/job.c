@@ -69,7 +69,7 @@ static bool m50_job_reads_lost(const struct m50_job *job)
 /* Whether @job can go into the rings while the job before it is still there. */
 bool m50_job_can_follow(struct m50_job *job)
 {
-	return job->nr_kernels && !job->nr_in && !job->spm.size && !job->error &&
+	return job->nr_kernels && !job->nr_in && !job->spm.size && !job->error && !job->gang &&
 	       !m50_job_check_deps(job) && !m50_job_reads_lost(job);
 }
 
@@ -138,7 +138,9 @@ int m50_job_step(struct m50_job *job)
 
 	if (job->phase == M50_JOB_RUNNING || !list_empty(&job->xfer.link))
 		return -EINPROGRESS;
-	if (job->error)
+	if (job->gang && job->phase < M50_JOB_RUNNING && !job->error)
+		job->error = m50_gang_verdict(job);
+	if (job->error || job->phase == M50_JOB_VERDICT)
 		return job->error;
 
 	if (job->phase == M50_JOB_QUEUED) {
@@ -159,7 +161,7 @@ int m50_job_step(struct m50_job *job)
 	}
 
 	if (job->phase == M50_JOB_READY) {
-		if (list_empty(&stream->wait_link))
+		if ((!job->gang || m50_gang_arrive(job)) && list_empty(&stream->wait_link))
 			list_add_tail(&stream->wait_link, &stream->sched->runnable);
 		return -EINPROGRESS;
 	}

@@ -90,6 +90,7 @@ bool m50_sched_cut_is_costly(struct m50_sched *s)
 		struct m50_stream *stream = m50_sched_running(s, core);
 
 		if (stream && ((stream->flags & M50_STREAM_FAIL_FAST) ||
+			       m50_stream_head(stream)->gang ||
 			       m50_stream_head(stream)->result.reruns ||
 			       m50_replay_first_spoilt(stream, false)))
 			return true;
@@ -128,7 +129,7 @@ static void m50_replay_job(struct m50_job *job, bool spoilt)
 	if (job->guilty) {
 		job->error = -ETIMEDOUT;
 		m50_backoff_strike(stream, m50_sched_now(stream->sched));
-	} else if (started && (spoilt || job->result.reruns == M50_MAX_RERUNS ||
+	} else if (started && (spoilt || job->gang || job->result.reruns == M50_MAX_RERUNS ||
 			       (stream->flags & M50_STREAM_FAIL_FAST))) {
 		job->error = -ECANCELED;
 	} else if (started) {
@@ -142,10 +143,18 @@ static void m50_replay_stream(struct m50_stream *stream, bool memory_lost)
 {
 	struct m50_job *job = m50_stream_head(stream), *spoilt = NULL;
 	bool doomed = false;
+	unsigned int i;
 
 	/* Off the cores, only a loss of memory undoes what a job has done. */
 	if (!job || (!stream->cores && !memory_lost))
 		return;
+
+	/* It has done its work, but what it wrote to the chip is gone. */
+	if (job->phase == M50_JOB_VERDICT) {
+		for (i = 0; i < job->nr_refs; i++)
+			job->refs[i].access &= ~M50_ACCESS_WHOLE;
+		return;
+	}
 
 	if (job->phase >= M50_JOB_RUNNING)
 		spoilt = m50_replay_first_spoilt(stream, memory_lost);

@@ -102,6 +102,7 @@ static void m50_reset_quiesce(struct m50_recovery *r, u32 causes)
 	bool answers;
 
 	m50_reset_drain(mdev);
+	m50_ctc_allow(&mdev->hw, false);
 	answers = m50_chip_answers(&mdev->hw);
 	m50_reset_keep_evidence(mdev, answers);
 	if (answers) {
@@ -213,6 +214,7 @@ static void m50_reset_finish(struct m50_recovery *r, const struct m50_outcome *o
 
 	if (mdev->observer)
 		mdev->observer->ended(mdev, outcome);
+	m50_links_recovered(mdev, outcome);
 
 	if (outcome->state == M50_STATE_READY)
 		m50_sched_resume(&mdev->sched, outcome->memory_lost &&

@@ -19,6 +19,7 @@
 #include <linux/uidgid.h>
 #include <linux/wait.h>
 
+#include "gang.h"
 #include "hw/hw.h"
 #include "m50_accel.h"
 #include "recover.h"
@@ -121,6 +122,7 @@ enum m50_phase {
 	M50_JOB_SPM,
 	M50_JOB_RUNNING,
 	M50_JOB_COPY_OUT,
+	M50_JOB_VERDICT,
 };
 
 /* What a stream remembers of a job: see &struct drm_m50_wait. */
@@ -152,6 +154,8 @@ struct m50_result {
  * @spm: Its scratchpad block, if the size is not 0.
  * @core_mask: The cores it asks for; 0 for any one.
  * @fence: Signalled at its end, or NULL.
+ * @gang: The jobs on other chips that it talks to, or NULL.
+ * @member: Its place among them.
  * @awaited: Someone waits for it, so it interrupts even in mid-batch.
  * @phase: How far it is.
  * @error: If set, it ends with this as soon as the hardware lets go of it.
@@ -186,6 +190,8 @@ struct m50_job {
 	struct m50_copy spm;
 	u32 core_mask;
 	struct dma_fence *fence;
+	struct m50_gang *gang;
+	unsigned int member;
 	bool awaited;
 
 	enum m50_phase phase;
@@ -285,7 +291,7 @@ struct m50_stream {
 };
 
 /**
- * struct m50_sched_ops - The scheduler's view of the world. All but @wake run under its lock.
+ * struct m50_sched_ops - The scheduler's view of the world. Most run under its lock.
  * @now: The time.
  * @arm: Call m50_watchdog_timer() no later than @when.
  * @ring_write: As m50_ring_write().
@@ -298,6 +304,8 @@ struct m50_stream {
  * @irq_missed: Work ended, and no interrupt said so.
  * @fault: The chip needs recovery, for this M50_CAUSE_* bit.
  * @reap: Call m50_sched_reap() soon.
+ * @link_width: As m50_ctc_width().
+ * @tend_links: Have the link worker do m50_node.todo. Runs under m50_gang_lock alone.
  * @wake: Call m50_sched_unblock() soon. Runs in any context.
  */
 struct m50_sched_ops {
@@ -313,6 +321,8 @@ struct m50_sched_ops {
 	void (*irq_missed)(struct m50_sched *s);
 	void (*fault)(struct m50_sched *s, u32 cause);
 	void (*reap)(struct m50_sched *s);
+	u32 (*link_width)(struct m50_sched *s, unsigned int side);
+	void (*tend_links)(struct m50_sched *s);
 	void (*wake)(struct m50_sched *s);
 };
 
@@ -400,7 +410,7 @@ struct m50_usage {
  * @stamp: The latest m50_mem.stamp.
  * @streams: All streams.
  * @runnable: Those that wait for cores, first come first.
- * @blocked: Those that wait for a fence or sit out a penalty.
+ * @blocked: Those that wait for a fence or a gang, or sit out a penalty.
  * @unblock_at: When the first penalty ends.
  * @owner: The stream that holds each core.
  * @xfers: Copies under way, from the chip and to it.
@@ -413,6 +423,7 @@ struct m50_usage {
  * @users: The back-off that each user's new streams inherit.
  * @users.uid: The user.
  * @users.backoff: That of the user's latest stream to be held back.
+ * @node: Its links.
  * @quarantine: Ended jobs that the IPU may still be running.
  * @dead: Holds to free.
  * @drain_wq: Woken as the chip drains.
@@ -447,6 +458,7 @@ struct m50_sched {
 		struct m50_backoff backoff;
 	} users[M50_BACKOFF_USERS];
 
+	struct m50_node node;
 	struct list_head quarantine;
 	struct list_head dead;
 	wait_queue_head_t drain_wq;
@@ -498,6 +510,7 @@ void m50_hold_put_locked(struct m50_sched *s, struct m50_hold *hold);
 void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream);
 void m50_stream_detach(struct m50_stream *stream);
 u64 m50_stream_timeout_ns(const struct m50_stream *stream);
+int m50_stream_accepts(const struct m50_stream *stream);
 int m50_stream_submit(struct m50_stream *stream, struct m50_job *job);
 void m50_stream_advance(struct m50_stream *stream);
 void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int status);

@@ -29,10 +29,10 @@ u64 m50_stream_timeout_ns(const struct m50_stream *stream)
 	return us * NSEC_PER_USEC;
 }
 
-/* On success the stream has a reference to @job of its own. */
-int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
+/* Returns 0, or why the stream takes no job now. */
+int m50_stream_accepts(const struct m50_stream *stream)
 {
-	struct m50_sched *s = stream->sched;
+	const struct m50_sched *s = stream->sched;
 
 	lockdep_assert_held(&s->lock);
 
@@ -42,8 +42,17 @@ int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
 		return -ENOENT;
 	if (s->mode != M50_MODE_RUN && (stream->flags & M50_STREAM_FAIL_FAST))
 		return -EBUSY;
-	if (stream->submitted - stream->finished >= M50_MAX_QUEUED)
-		return -ENOSPC;
+	return stream->submitted - stream->finished < M50_MAX_QUEUED ? 0 : -ENOSPC;
+}
+
+/* On success the stream has a reference to @job of its own. */
+int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
+{
+	struct m50_sched *s = stream->sched;
+	int ret = m50_stream_accepts(stream);
+
+	if (ret)
+		return ret;
 
 	refcount_inc(&job->hold.refs);
 	job->stream = stream;
@@ -60,6 +69,8 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 	struct m50_sched *s = stream->sched;
 	unsigned int i;
 
+	if (job->gang)
+		m50_gang_leave(job, status);
 	for (i = 0; i < job->nr_refs && !status; i++) {
 		if (job->refs[i].access & M50_ACCESS_WHOLE)
 			job->refs[i].mem->generation = s->generation;
@@ -90,6 +101,16 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 	m50_hold_put_locked(s, &job->hold);
 }
 
+/* A gang's member is done with its chip, and waits for the others. */
+static int m50_stream_settle(struct m50_stream *stream, struct m50_job *job, int status)
+{
+	m50_dispatch_release(stream);
+	job->phase = M50_JOB_VERDICT;
+	job->error = status;
+	job->guilty = false;
+	return m50_gang_settle(job, status);
+}
+
 /* Takes the oldest jobs as far as they can go. The caller then calls m50_sched_run(). */
 void m50_stream_advance(struct m50_stream *stream)
 {
@@ -98,6 +119,8 @@ void m50_stream_advance(struct m50_stream *stream)
 	while ((job = m50_stream_head(stream))) {
 		int status = m50_job_step(job);
 
+		if (status != -EINPROGRESS && job->gang)
+			status = m50_stream_settle(stream, job, status);
 		if (status == -EINPROGRESS)
 			break;
 		m50_stream_end_job(stream, job, status);
@@ -110,7 +133,7 @@ void m50_stream_cancel(struct m50_stream *stream)
 	struct m50_job *job;
 
 	list_for_each_entry(job, &stream->jobs, link) {
-		if (job->phase < M50_JOB_RUNNING)
+		if (job->phase < M50_JOB_RUNNING && (!job->gang || m50_gang_cancel(job)))
 			job->error = -ECANCELED;
 	}
 	m50_stream_advance(stream);

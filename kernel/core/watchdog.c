@@ -63,10 +63,25 @@ static bool m50_watchdog_note_irqs(struct m50_stream *stream, bool *lagging)
 	return news;
 }
 
+static ktime_t m50_watchdog_job_limit(const struct m50_stream *stream)
+{
+	return ktime_add_ms(stream->head_since, stream->sched->limits.job_limit_ms);
+}
+
 static ktime_t m50_watchdog_deadline(const struct m50_stream *stream)
 {
 	return min_t(ktime_t, ktime_add_ns(stream->moved, m50_stream_timeout_ns(stream)),
-		     ktime_add_ms(stream->head_since, stream->sched->limits.job_limit_ms));
+		     m50_watchdog_job_limit(stream));
+}
+
+/* The rings were read after @before, so they did stand still until then. */
+static bool m50_watchdog_hung(struct m50_stream *stream, ktime_t before)
+{
+	struct m50_job *job = m50_stream_head(stream);
+
+	if (job->gang)
+		return m50_gang_hung(job, before) || before >= m50_watchdog_job_limit(stream);
+	return before >= m50_watchdog_deadline(stream);
 }
 
 /* Returns whether it found what an interrupt announces. @before is a time before this call. */
@@ -74,7 +89,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 {
 	struct m50_sched *s = stream->sched;
 	u32 total = stream->pending.total;
-	ktime_t now = before;
+	ktime_t now = before, deadline;
 	bool news, lagging;
 	int ret;
 
@@ -94,8 +109,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 	if (!stream->last_rung)
 		return news;
 
-	/* The rings were read after @before, so they did stand still until then. */
-	if (before >= m50_watchdog_deadline(stream)) {
+	if (m50_watchdog_hung(stream, before)) {
 		stream->stalled = true;
 		m50_stream_head(stream)->guilty = true;
 		s->stats.hangs++;
@@ -105,7 +119,11 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 
 	stream->poll_at = lagging ? m50_watchdog_soon(stream->moved, now) :
 				    m50_watchdog_next_look(s, M50_ENGINE_IPU, stream->moved, now);
-	stream->poll_at = min(stream->poll_at, m50_watchdog_deadline(stream));
+
+	/* Past its deadline, a gang's member waits for the others to look too. */
+	deadline = m50_watchdog_deadline(stream);
+	stream->poll_at = min(stream->poll_at,
+			      deadline > before ? deadline : m50_watchdog_soon(deadline, now));
 	return news;
 }
 

@@ -15,6 +15,7 @@ int m50_chip_init(struct m50_hw *hw, struct pci_dev *pdev, u32 core_mask)
 
 	hw->pdev = pdev;
 	hw->core_mask = core_mask;
+	spin_lock_init(&hw->ctc_lock);
 
 	if (!(ctrl->flags & IORESOURCE_MEM) || !ctrl->parent ||
 	    resource_size(ctrl) < M50_BAR_CTRL_SIZE)

@@ -68,6 +68,8 @@ struct m50_rings {
  * @core_mask: The usable cores.
  * @rings: Their rings.
  * @dma_started: Channels not yet seen to stop.
+ * @ctc_lock: Makes each access of ctc.h one step with its check of @ctc_epoch.
+ * @ctc_epoch: Rises when those accesses are allowed, and when they are ended.
  * @vectors: MSI vectors in use.
  * @irq_data: The handler's argument.
  * @abort: Set to cut long waits short; they then fail.
@@ -83,6 +85,8 @@ struct m50_hw {
 	u32 core_mask;
 	struct m50_rings rings[M50_CORES];
 	unsigned long dma_started;
+	spinlock_t ctc_lock; /* see above */
+	unsigned int ctc_epoch;
 	unsigned int vectors;
 	void *irq_data;
 	bool abort;

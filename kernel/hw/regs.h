@@ -70,6 +70,51 @@
 #define M50_NIU_STATUS			0x70030084
 #define   M50_NIU_DISCONNECTED		GENMASK(11, 8)
 
+/* Chip addresses: the chip links. Blocks 0 and 1 are the left side, 2 and 3 the right. */
+#define M50_CTC_CHIP_ID			0x70000104
+#define M50_SOFT_RESET			0x7000103c
+#define   M50_SOFT_RESET_CTC_PHYS	GENMASK(21, 18)
+#define M50_NOC_CLOCKS			0x70001044
+#define   M50_NOC_CLOCKS_CTC		GENMASK(22, 19)
+#define M50_CTC_NIU_CTRL		0x70030000
+#define   M50_CTC_NIU_CONNECT		0x2aaaaa80
+#define M50_CTC_NIU_STATUS		0x70030004
+#define   M50_CTC_NIU_DISCONNECTED	GENMASK(31, 6)
+
+#define M50_CTC(b)			(0x54000000 + 0x800000 * (b))
+#define M50_CTC_CRG			0x004
+#define   M50_CTC_CRG_CLOCKS		GENMASK(1, 0)
+#define   M50_CTC_CRG_PHY_RESET		BIT(2)
+#define   M50_CTC_CRG_PERST_N		BIT(3)
+#define   M50_CTC_CRG_PIPE_N		GENMASK(5, 4)
+#define   M50_CTC_CRG_MAC_N		GENMASK(7, 6)
+#define   M50_CTC_CRG_MAC_REGS_N	GENMASK(9, 8)
+#define M50_CTC_LOW_POWER		0x014
+#define   M50_CTC_ISOLATE_PMA		BIT(0)
+#define   M50_CTC_ISOLATE_DETECTOR	BIT(1)
+#define   M50_CTC_SRAM_OFF		BIT(2)
+#define M50_CTC_POWER			0x114
+#define   M50_CTC_POWER_1V5		BIT(5)
+#define   M50_CTC_POWER_ON		BIT(14)
+#define M50_CTC_SRAM			0x11c
+#define   M50_CTC_SRAM_BYPASS		BIT(1)
+#define   M50_CTC_SRAM_LOADED		BIT(2)
+#define   M50_CTC_SRAM_READY		BIT(4)
+#define M50_CTC_SEND			0x200000
+#define   M50_CTC_SEND_VALID		BIT(16)
+#define M50_CTC_RECEIVE			0x200004
+
+#define M50_MAC(b, lane)		(M50_CTC(b) + 0x40000 + 0x40000 * (lane))
+#define M50_MAC_CONTROL			0x00
+#define   M50_MAC_ENDPOINT		BIT(0)
+#define   M50_MAC_TRAIN			BIT(2)
+#define M50_MAC_STATUS			0x10
+#define   M50_MAC_LINK_UP		GENMASK(1, 0)
+#define   M50_MAC_PHY_BUSY		BIT(31)
+#define M50_MAC_STATE			0x14
+#define   M50_MAC_STATE_MASK		GENMASK(5, 0)
+#define   M50_MAC_STATE_L0		0x11
+
 /* Chip addresses: the IPU. */
 #define M50_CORE_ID			0x41000020
 #define M50_CORE(c)			(0x41100000 + 0x100000 * (c))

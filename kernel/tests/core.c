@@ -5,6 +5,7 @@
 
 #include "core/backoff.c"
 #include "core/dispatch.c"
+#include "core/gang.c"
 #include "core/job.c"
 #include "core/load.c"
 #include "core/params.c"
