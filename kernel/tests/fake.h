@@ -81,6 +81,7 @@ struct fake {
 	struct fake_channel channels[M50_CHANNELS];
 	int doorbell_error;
 	int poll_error;
+	u32 right_width;
 
 	u32 causes;
 	unsigned int doorbells;
@@ -89,6 +90,7 @@ struct fake {
 	u16 load[M50_CORES];
 	bool wake;
 	bool reap;
+	bool tend;
 };
 
 /* fake_chip.c */
@@ -126,6 +128,15 @@ struct fake_job *fake_queue_copies(struct m50_stream *stream, u32 in, u32 out, u
 void fake_cancel(struct m50_stream *stream);
 int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct drm_m50_wait *wait);
 void fake_ack(struct m50_stream *stream);
+
+/* For a case that is run with the seeds 1 to @seeds. */
+static inline const void *fake_next_seed(const void *previous, char *name, unsigned long seeds)
+{
+	unsigned long seed = (unsigned long)previous + 1;
+
+	snprintf(name, KUNIT_PARAM_DESC_SIZE, "seed %lu", seed);
+	return seed <= seeds ? (const void *)seed : NULL;
+}
 
 static inline struct fake *to_fake(struct m50_sched *s)
 {

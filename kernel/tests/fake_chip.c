@@ -168,6 +168,16 @@ static void fake_reap(struct m50_sched *s)
 	to_fake(s)->reap = true;
 }
 
+static u32 fake_link_width(struct m50_sched *s, unsigned int side)
+{
+	return fake_touch(s)->right_width;
+}
+
+static void fake_tend_links(struct m50_sched *s)
+{
+	to_fake(s)->tend = true;
+}
+
 static void fake_wake(struct m50_sched *s)
 {
 	to_fake(s)->wake = true;
@@ -185,6 +195,8 @@ static const struct m50_sched_ops fake_ops = {
 	.irq_missed = fake_irq_missed,
 	.fault = fake_fault,
 	.reap = fake_reap,
+	.link_width = fake_link_width,
+	.tend_links = fake_tend_links,
 	.wake = fake_wake,
 };
 

@@ -82,6 +82,7 @@ static void fake_job_free(struct m50_hold *hold)
 	fake_require(job->fake, !job->in_rings && !job->in_dma,
 		     "a job keeps its buffers while the hardware has them");
 	m50_job_release_deps(&job->job);
+	m50_gang_put(job->job.gang);
 	job->freed = true;
 }
 

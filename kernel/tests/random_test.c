@@ -194,10 +194,7 @@ static void faulty_chip_ends_each_job_once(struct kunit *test)
 
 static const void *next_seed(const void *previous, char *name)
 {
-	unsigned long seed = (unsigned long)previous + 1;
-
-	snprintf(name, KUNIT_PARAM_DESC_SIZE, "seed %lu", seed);
-	return seed <= SEEDS ? (const void *)seed : NULL;
+	return fake_next_seed(previous, name, SEEDS);
 }
 
 static struct kunit_case m50_random_cases[] = {
