@@ -17,9 +17,9 @@ ROOT = Path(__file__).resolve().parents[2]
 NULL_DRIVE = ("--qemu-arg=-blockdev --qemu-arg=null-co,node-name=null,read-zeroes=on "
               "--qemu-arg=-device --qemu-arg=nvme,drive=null,serial=null")
 MACHINES = {
-    f"--chips 4 --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on {NULL_DRIVE}":
+    "--chips 4 --links none --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on " + NULL_DRIVE:
         ["recovery", "counts", "latency", "rate", "polling", "copies", "library"],
-    "--chips 8": ["scale"],
+    "--chips 8": ["scale", "linked"],
 }
 
 # The vendor's figure, counted from its source, and our target.

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Recovery, by the driver's own timestamps of the jobs. */
+#include <sys/param.h>
+
 #include <json-c/json.h>
 
 #include "bench.h"
+#include "pipeline.h"
 
 #define TIMEOUT_MS 100
 #define OTHERS 3
@@ -113,4 +116,56 @@ TEST(recovery_stall)
 	measure_stall("ipu-paused", "reset-fail 1");
 	measure_stall("flr", "reset-fail always --upto ipu");
 	measure_stall("full", "reset-fail always --upto flr");
+}
+
+/* From the last member's doorbell to the first member's end, less the time-out. */
+static double linked_recovery_ms(struct pipeline *pipeline)
+{
+	int64_t start = 0;
+
+	fault(0, "hang");
+	CHECK_EQ(pipeline_run(pipeline), -ETIMEDOUT);
+	for (int i = 0; i < pipeline->size; i++)
+		start = MAX(start, pipeline_result(pipeline, i).start_ns);
+	return (double)(pipeline_result(pipeline, 0).end_ns - start) / MS -
+	       TIMEOUT_MS;
+}
+
+static double single_recovery_ms(struct hang hang)
+{
+	struct drm_m50_wait hung = stream_wait(
+		hang.stream, job_submit(hang.job, hang.stream), M50_WAIT_ACK);
+
+	CHECK_EQ(hung.status, -ETIMEDOUT);
+	return (double)(hung.end_ns - hung.start_ns) / MS - TIMEOUT_MS;
+}
+
+/* The first stage hangs, so every chip is stuck. */
+TEST(linked_recovery)
+{
+	const int chips[] = { 0, 1, 2, 3 };
+	struct hang hang = hang_new(chip_open(0));
+
+	for (int size = 2; size <= 4; size += 2) {
+		struct pipeline *pipeline =
+			pipeline_new(chips, size, 4096, TIMEOUT_MS);
+		struct samples ms = { 0 }, whole = { 0 }, after = { 0 };
+
+		for (int chip = 0; chip < size; chip++)
+			CHECK_OK(sysfs_write(chip, "backoff_limit_ms", "0"));
+		for (int round = 0; round < 2 * ROUNDS; round++) {
+			double many = linked_recovery_ms(pipeline);
+			double one = single_recovery_ms(hang);
+
+			sample(&ms, many);
+			sample(&after, many / one);
+			sample(&whole,
+			       (TIMEOUT_MS + many) / (TIMEOUT_MS + one));
+		}
+		figure_range(key("linked_recovery_%d_vs_1", size), &whole);
+		figure_range(key("linked_recovery_%d_vs_1_after_detection",
+				 size),
+			     &after);
+		figure_range(key("linked_recovery_%d_ms", size), &ms);
+	}
 }

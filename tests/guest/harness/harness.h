@@ -205,7 +205,16 @@ int syncobj_wait(int fd, uint32_t handle, uint64_t point, int64_t deadline_ns);
 
 /* Jobs of stand-in kernels: job.c */
 
-enum opcode { OP_NOP, OP_DELAY, OP_HANG, OP_COPY, OP_RELU, OP_ADD };
+enum opcode {
+	OP_NOP,
+	OP_DELAY,
+	OP_HANG,
+	OP_COPY,
+	OP_RELU,
+	OP_ADD,
+	OP_SEND = 13,
+	OP_RECV,
+};
 
 #define READ M50_ACCESS_READ
 #define WRITE M50_ACCESS_WRITE
