@@ -2,6 +2,7 @@
 """The command line of m50-import."""
 
 import argparse
+import contextlib
 import os
 import sys
 import tempfile
@@ -13,6 +14,15 @@ from .graph import convert
 from .operators import OPERATORS
 
 VERSION = "0.1.0"
+METADATA = "model_version", "custom_msg"
+MAX_TEXT_BYTES = 1 << 14
+
+
+def _text(value: str) -> str:
+    with contextlib.suppress(UnicodeError):
+        if len(value.encode()) <= MAX_TEXT_BYTES:
+            return value
+    raise argparse.ArgumentTypeError(f"must be at most {MAX_TEXT_BYTES} bytes of UTF-8")
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -40,6 +50,9 @@ def main(argv: Optional[list[str]] = None) -> int:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.m50")
     parser.add_argument("--batch", type=int, default=1, metavar="N",
                         help="the size of a symbolic first dimension (default: 1)")
+    for key in METADATA:
+        parser.add_argument(f"--{key.replace('_', '-')}", type=_text, metavar="TEXT",
+                            help=f"what the module's get_{key}() is to return")
     parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     args = parser.parse_args(argv)
     if args.batch < 1:
@@ -49,7 +62,8 @@ def main(argv: Optional[list[str]] = None) -> int:
     try:
         require(not (args.output.exists() and args.output.samefile(args.model)),
                 "the output would overwrite the model; give -o another name")
-        data = convert(args.model, args.batch)
+        data = convert(args.model, args.batch,
+                       **{key: text for key in METADATA if (text := getattr(args, key))})
         action = f"write {args.output}"
         _replace(args.output, data)
     except (Refusal, OSError) as error:

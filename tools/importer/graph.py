@@ -76,7 +76,7 @@ def _describe(index: int, node: onnx.NodeProto) -> str:
     return f"node {name} ({ascii(node.op_type)[1:-1]})"
 
 
-def convert(path: Path, batch: int) -> bytes:
+def convert(path: Path, batch: int, **metadata: str) -> bytes:
     """Return the module file for an ONNX file."""
     graph, opset = _load(path)
     module = Module()
@@ -115,4 +115,4 @@ def convert(path: Path, batch: int) -> bytes:
         with _about(f"output {value.name!r}"):
             _check_output(value, find(value.name))
             module.add_output(value.name, find(value.name))
-    return module.serialise()
+    return module.serialise(**metadata)

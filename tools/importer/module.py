@@ -84,12 +84,12 @@ class Module:
         self._emit(op, result, *args)
         return result
 
-    def serialise(self) -> bytes:
+    def serialise(self, **metadata: str) -> bytes:
         """Return the module file."""
         description = {"inputs": self._ports["input"], "outputs": self._ports["output"],
                        "scratch_size": self._scratch, "launches": self._launches}
         header: dict[str, object] = {"__metadata__": {
-            "format": "m50", "version": "1", "target": "standin",
+            **metadata, "format": "m50", "version": "1", "target": "standin",
             "module": json.dumps(description, separators=(",", ":"))}}
         code = b"".join(struct.pack("<4sHH", b"M50S", 1, op) for op in Op)
         offset = 0
