@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: MIT
+"""Chips, managers and streams."""
+
+import contextlib
+import ctypes
+import os
+import threading
+import time
+import weakref
+from collections.abc import Iterable
+
+from . import _libtcim as c
+from ._status import FatalError, invalid
+
+
+def get_version() -> str:
+    return str(c.version().decode())
+
+
+def get_device_num() -> int:
+    """Count the chips. If there is none, DevManager() raises the reason."""
+    return int(c.device_count())
+
+
+def device_index(device_id: int) -> int:
+    return c.unsigned(device_id, 31, "a device id")
+
+
+def check_backend(backend: str) -> None:
+    c.backend_check(c.c_string(backend, "the backend's name"))
+
+
+class Chip:
+    """An open chip. Objects work together only through one, so open() shares it."""
+
+    _open: "weakref.WeakValueDictionary[int, Chip]"
+    _lock: threading.Lock
+
+    def __init__(self, index: int) -> None:
+        self.handle = c.Handle(c.device_release, c.device_open, index)
+
+    @classmethod
+    def forget_all(cls) -> None:
+        cls._open, cls._lock = weakref.WeakValueDictionary(), threading.Lock()
+
+    @classmethod
+    def open(cls, device_id: int) -> "Chip":
+        index = device_index(device_id)
+        with cls._lock:
+            if chip := cls._open.get(index):
+                # A query fails once the chip was removed. It may have come back since.
+                with contextlib.suppress(FatalError):
+                    chip.query()
+                    return chip
+            chip = cls._open[index] = cls(index)
+            return chip
+
+    def query(self) -> c.DeviceInfo:
+        info = c.DeviceInfo()
+        c.device_query(self.handle, ctypes.byref(info))
+        return info
+
+    def outwait_reset(self) -> None:
+        """The driver's own wait, to allocate or copy, would not end at Ctrl+C."""
+        while self.query().state == c.STATE_RESETTING:
+            time.sleep(0.005)
+
+
+Chip.forget_all()
+os.register_at_fork(after_in_child=Chip.forget_all)
+
+
+class DevManager:
+    """The chips that a module is to use. Only a single one can be loaded to."""
+
+    def __init__(self, device_ids: int | Iterable[int] = 0, backend: str = "") -> None:
+        check_backend(backend)
+        ids = list(device_ids) if isinstance(device_ids, Iterable) else [device_ids]
+        self._chips = [Chip.open(device_id) for device_id in ids]
+        if not ids or len(set(ids)) < len(ids):
+            raise invalid(f"list at least one device and none twice, not {ids}")
+
+    def dev_count(self) -> int:
+        return len(self._chips)
+
+
+class WeightManager:
+    """Modules loaded with the same one keep a single copy of equal weights."""
+
+    def __init__(self, device: int | DevManager = 0) -> None:
+        self._devices = device if isinstance(device, DevManager) else DevManager(device)
+        self._pool = c.Handle(c.pool_release, c.pool_create)
+
+
+def sync_queue(queue: c.Handle) -> None:
+    c.wait_in_slices(c.stream_wait_mark, queue, ctypes.byref(ctypes.c_uint64()))
+
+
+class Stream:
+    """An ordered queue of runs on each chip whose modules are given to it.
+
+    Waiting always sleeps, whatever auto_yield says. A fail_fast stream does not
+    wait through a reset, but gives UNAVAILABLE or ERR_KERNEL. A run counts as
+    hung after timeout_us; 0 means HDPL_API_TIMEOUT, or else 5 s.
+    """
+
+    def __init__(self, auto_yield: bool = True, *, fail_fast: bool = False,
+                 timeout_us: int = 0) -> None:
+        self._flags = c.STREAM_FAIL_FAST if fail_fast else 0
+        self._timeout_us = c.unsigned(timeout_us, 64, "a time-out")
+        self._queues: dict[Chip, c.Handle] = {}
+
+    def _queue_on(self, chip: Chip) -> c.Handle:
+        return self._queues.get(chip) or self._queues.setdefault(chip, c.Handle(
+            c.stream_release, c.stream_create, chip.handle, self._flags, self._timeout_us))
+
+    def sync(self) -> None:
+        """Wait for all runs so far, and raise their first error, once."""
+        first = None
+        for queue in list(self._queues.values()):
+            try:
+                sync_queue(queue)
+            except (RuntimeError, FatalError) as error:
+                if not first or isinstance(error, FatalError):
+                    first = error
+        if first:
+            try:
+                raise first
+            finally:
+                del first  # A cycle through this frame would keep the chips open.
+
+    sync_yield = sync

@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: MIT
+"""libtcim's calls. ctypes releases the GIL for each, and a failure raises."""
+
+import ctypes
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future
+from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ._status import FatalError, Status, StatusError, invalid
+
+T = TypeVar("T")
+
+SONAME = "libtcim.so.0"
+INPUT, OUTPUT = 0, 1
+UNTIL_ENDED, UNTIL_ROOM = 0, 1
+STATE_RESETTING = 1
+STREAM_FAIL_FAST = 1
+MAX_RANK = 8
+# Python runs signal handlers only between calls, so a wait is cut into these.
+SLICE_US = 50_000
+
+
+class Location(ctypes.Structure):
+    _fields_ = [("node", ctypes.c_char * 272), ("bdf", ctypes.c_char * 32)]
+
+
+class DeviceInfo(ctypes.Structure):
+    _fields_ = [("state", c_uint), ("core_mask", c_uint32), ("memory_total", c_uint64),
+                ("memory_used", c_uint64), ("reset_count", c_uint64), ("generation", c_uint64),
+                ("emulated", c_bool)]
+
+
+class LoadOptions(ctypes.Structure):
+    _fields_ = [("offset", c_uint64), ("size", c_uint64), ("share_weights", c_void_p),
+                ("pool", c_void_p)]
+
+
+def _open() -> ctypes.CDLL:
+    """Prefer the library that was installed, or built, along with this package."""
+    for top in Path(__file__).resolve().parents[3:4]:
+        for path in top / SONAME, top / "build/lib" / SONAME:
+            if path.exists():
+                return ctypes.CDLL(str(path))
+    try:
+        return ctypes.CDLL(SONAME)
+    except OSError as error:
+        raise ImportError(f"{error}; run 'make', or 'make install'") from None
+
+
+_lib = _open()
+
+
+def _raise(result: Any, *_: Any) -> Any:
+    if result:
+        error = FatalError if result == Status.ERR_FATAL else StatusError
+        raise error(Status(result), last_error().decode(errors="replace"))
+
+
+def _plain(name: str, result: Any, *arguments: Any) -> Any:
+    function = _lib[name]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+def _checked(name: str, *arguments: Any) -> Any:
+    function = _plain(name, c_int, *arguments)
+    function.errcheck = _raise
+    return function
+
+
+P = c_void_p
+# The process's own, which may be a preloaded allocator's. It takes a Handle's pointer.
+free = ctypes.CDLL(None).free
+version = _plain("tcim_version", c_char_p)
+last_error = _plain("tcim_last_error", c_char_p)
+backend_check = _checked("tcim_backend_check", c_char_p)
+device_count = _plain("tcim_device_count", c_uint)
+device_locate = _checked("tcim_device_locate", c_uint, P)
+device_open = _checked("tcim_device_open", c_uint, P)
+device_query = _checked("tcim_device_query", P, P)
+device_utilization = _checked("tcim_device_utilization", P, P)
+device_reset = _checked("tcim_device_reset", c_uint, c_uint, P)
+device_release = _plain("tcim_device_release", None, P)
+buffer_create = _checked("tcim_buffer_create", P, c_uint64, c_uint, P)
+buffer_read = _checked("tcim_buffer_read", P, c_uint64, P, c_size_t)
+buffer_write = _checked("tcim_buffer_write", P, c_uint64, P, c_size_t)
+buffer_release = _plain("tcim_buffer_release", None, P)
+pool_create = _checked("tcim_pool_create", P)
+pool_release = _plain("tcim_pool_release", None, P)
+stream_create = _checked("tcim_stream_create", P, c_uint, c_uint64, P)
+stream_wait_mark = _checked("tcim_stream_wait_mark", P, P, c_uint64, P)
+stream_release = _plain("tcim_stream_release", None, P)
+module_load_file = _checked("tcim_module_load_file", P, c_char_p, P, P)
+module_describe = _checked("tcim_module_describe", P, P)
+module_set_input = _checked("tcim_module_set_input", P, c_char_p, P, P, c_size_t)
+module_get_output = _checked("tcim_module_get_output", P, c_char_p, P, P, c_size_t)
+module_bind = _checked("tcim_module_bind", P, c_uint, c_char_p, P)
+module_get_device_buffer = _checked("tcim_module_get_device_buffer", P, c_uint, c_char_p, P)
+module_require_binding = _checked("tcim_module_require_binding", P, c_uint, c_char_p)
+module_set_stream = _checked("tcim_module_set_stream", P, P)
+module_get_stream = _checked("tcim_module_get_stream", P, P)
+module_set_cores = _checked("tcim_module_set_cores", P, c_uint32)
+module_run = _checked("tcim_module_run", P, c_uint)
+module_wait = _checked("tcim_module_wait", P, c_uint, c_uint64, P)
+module_release = _plain("tcim_module_release", None, P)
+
+
+def _release(release: Callable[[c_void_p], None], pointer: c_void_p, pid: int) -> None:
+    # A forked child shares the open device, and would destroy its parent's objects.
+    if pid == os.getpid():
+        release(pointer)
+
+
+class Handle(c_void_p):
+    """What create() puts in its last argument. It is released with its last reference."""
+
+    def __init__(self, release: Callable[[c_void_p], None], create: Any, *arguments: Any) -> None:
+        pointer = c_void_p()
+        finalizer = weakref.finalize(self, _release, release, pointer, os.getpid())
+        finalizer.atexit = False  # A daemon thread may still be using it.
+        create(*arguments, ctypes.byref(pointer))
+        super().__init__(pointer.value)
+
+
+def unsigned(value: int, bits: int, what: str) -> int:
+    """Check a number, which ctypes would silently cut to size."""
+    if not 0 <= operator.index(value) < 1 << bits:
+        raise StatusError(Status.OUT_OF_RANGE, f"{what} cannot be {value}")
+    return operator.index(value)
+
+
+def c_string(text: str | os.PathLike[str], what: str) -> bytes:
+    data = os.fsencode(text)
+    if b"\0" in data:
+        raise invalid(f"{what} has a NUL in it")
+    return data
+
+
+def wait_in_slices(wait: Any, *arguments: Any) -> None:
+    running = c_bool(True)
+    while running:
+        wait(*arguments, SLICE_US, ctypes.byref(running))
+
+
+def in_background(call: Callable[[], T]) -> T:
+    """Make a long call that Ctrl+C can abandon. Its result is then dropped."""
+    if threading.current_thread() is not threading.main_thread():
+        return call()
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=work, name="tcim-load", daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(SLICE_US / 1e6)
+    return future.result()
