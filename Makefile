@@ -7,10 +7,14 @@ B := build
 PYTHON := /usr/bin/python3
 
 PREFIX ?= /usr/local
+# Where Debian's Python looks, for both usual prefixes.
+PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
+PYTHON_VERSION = $(or $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])'),3)
 UDEVDIR ?= /etc/udev/rules.d
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 CFLAGS ?= -O2 -g
+CXXFLAGS ?= -O2 -g
 WERROR ?= -Werror
 PKG_CONFIG ?= pkg-config
 
@@ -18,6 +22,8 @@ PKG_CONFIG ?= pkg-config
 DRM_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdrm 2>/dev/null))
 CFLAGS_ALL = -std=gnu11 $(CFLAGS) -Wall -Wextra $(WERROR) -D_GNU_SOURCE \
 	-DM50_VERSION='"$(VERSION)"' -Iuapi -Ilib/include $(DRM_CFLAGS) $(CPPFLAGS)
+CXXFLAGS_ALL = -std=c++17 $(CXXFLAGS) -Wall -Wextra $(WERROR) -Iuapi -Ilib/include \
+	$(DRM_CFLAGS) $(CPPFLAGS)
 
 PROGRAMS :=
 LIBRARIES :=
@@ -30,7 +36,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include $(wildcard lib/build.mk tools/*/build.mk tests/*/build.mk Documentation/examples/build.mk)
+include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk Documentation/examples/build.mk)
 
 .PHONY: all user module vm-programs test-programs libdrm
 .PHONY: install install-user install-module setup test demo lint docs clean
@@ -51,6 +57,10 @@ libdrm:
 $(B)/obj/%.o: %.c | libdrm
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS_ALL) $(EXTRA_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(B)/obj/%.o: %.cpp | libdrm
+	@mkdir -p $(@D)
+	$(CXX) $(CXXFLAGS_ALL) $(EXTRA_CFLAGS) -MMD -MP -c -o $@ $<
 
 ifneq ($(wildcard $(KDIR)/Makefile),)
 module:
@@ -76,6 +86,8 @@ install-user: user
 	install -D -m 644 -t "$(DEST)/include/tcim" lib/include/tcim/*.h
 	install -D -t "$(DEST)/lib/m50" tools/m50-import
 	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py
+	install -D -m 644 -t "$(DESTDIR)$(PYTHONDIR)/tcim_lite" \
+		lib/python/tcim_lite/*.py lib/python/tcim_lite/py.typed
 	ln -sf ../lib/m50/m50-import "$(DEST)/bin/m50-import"
 	cp -P --remove-destination $(LIBRARIES) "$(DEST)/lib"
 	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)

@@ -226,6 +226,7 @@ static bool await_room(struct tcim_stream *stream, int64_t deadline_ns)
 	bool in_time = true;
 
 	while (in_time && stream->queued == M50_MAX_QUEUED) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the queue holds it. */
 		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
 
 		in_time = await(stream, oldest, deadline_ns);

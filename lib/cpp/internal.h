@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/* What is behind the C++ API's objects. */
+#ifndef TCIM_CPP_INTERNAL_H
+#define TCIM_CPP_INTERNAL_H
+
+#include <map>
+#include <mutex>
+#include <tcim/tcim.h>
+#include <tcim/tcim_runtime.h>
+
+namespace tcim::detail
+{
+template <class T, void (*release)(T *)> struct Releaser {
+	void operator()(T *handle) const { release(handle); }
+};
+
+template <class T, void (*release)(T *)>
+using Owner = std::unique_ptr<T, Releaser<T, release>>;
+
+using Chip = std::shared_ptr<tcim_device>;
+using BufferOwner = Owner<tcim_buffer, tcim_buffer_release>;
+using StreamOwner = Owner<tcim_stream, tcim_stream_release>;
+
+struct BufferState {
+	size_t size = 0;
+	char *host = nullptr;
+	Owner<void, free> allocation; /* of @host, unless that is the caller's */
+	Chip chip;
+	BufferOwner device;
+};
+
+struct TensorState {
+	TensorInfo info;
+	Buffer buffer;
+};
+
+struct DevicesState {
+	std::vector<Chip> chips;
+};
+
+struct WeightsState {
+	DevManager devices;
+	Owner<tcim_pool, tcim_pool_release> pool;
+};
+
+struct StreamState {
+	Stream::Option option;
+	std::mutex lock; /* protects @queues, which only grows */
+	std::map<Chip, StreamOwner> queues;
+};
+
+/* The one way in to the private parts of the public classes. */
+struct Access {
+	template <class State> static State &Of(const Shared<State> &object)
+	{
+		return *object.state_;
+	}
+
+	static const std::string &Cause(const Object &object)
+	{
+		return object.cause_;
+	}
+
+	template <class T> static T Failed(Status status)
+	{
+		T object;
+
+		object.status_ = status;
+		object.cause_ = GetLastError();
+		return object;
+	}
+
+	template <class T, class State>
+	static T Made(std::shared_ptr<State> state)
+	{
+		T object;
+
+		object.status_ = OK;
+		object.state_ = std::move(state);
+		return object;
+	}
+};
+
+/* runtime.cpp. These set this thread's message, unless they return OK. */
+Status Fail(Status status, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+Status Check(tcim_status status);
+Status CheckMade(const Object &object, const char *what);
+Status CheckDeviceId(int device_id);
+Status OpenChip(int device_id, const std::string &backend, Chip *chip);
+Status QueueOn(const Stream &stream, const Chip &chip, tcim_stream **queue);
+
+/* buffer.cpp */
+Buffer NewDeviceBuffer(const Chip &chip, size_t size);
+Buffer WrapDeviceBuffer(const Chip &chip, BufferOwner buffer, size_t size);
+
+/* tensor.cpp */
+size_t ElementSize(DataType type);
+Status CheckShape(const TensorInfo &wanted, const TensorInfo &given,
+		  bool type_too, const std::string &what);
+
+/* convert.cpp. The shapes must be the same, and the memory must not overlap. */
+void Convert(const TensorInfo &to_info, void *to, const TensorInfo &from_info,
+	     const void *from);
+}
+
+#endif

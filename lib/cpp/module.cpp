@@ -1,0 +1,483 @@
+// SPDX-License-Identifier: MIT
+/* Modules. */
+#include <atomic>
+#include <utility>
+
+#include "internal.h"
+
+namespace tcim
+{
+using namespace detail;
+
+namespace
+{
+using ModuleOwner = Owner<tcim_module, tcim_module_release>;
+
+struct ModelState {
+	Chip chip;
+	ModuleOwner handle;
+	std::mutex run_lock; /* keeps a run and its cores together */
+	/* No call on this module has given the latest run's outcome yet. */
+	std::atomic<bool> unreported{ false };
+};
+
+/* The result of one load. A call holds it, so a load in another thread is safe. */
+struct Model : Shared<ModelState> {
+	ModelState *operator->() const { return state_.get(); }
+	tcim_module *Handle() const { return state_->handle.get(); }
+};
+}
+
+struct detail::ModuleState {
+	std::mutex lock;
+	Model model;
+
+	/* If there is no model, this thread's message says why. */
+	Model Get()
+	{
+		std::lock_guard<std::mutex> guard(lock);
+
+		CheckMade(model, "Module");
+		return model;
+	}
+
+	Status Set(const Model &next)
+	{
+		std::lock_guard<std::mutex> guard(lock);
+
+		model = next;
+		return model.GetInitStatus();
+	}
+};
+
+Module::Option::Option(int device_id)
+	: source_(kDeviceId)
+	, device_id_(device_id)
+{
+}
+
+Module::Option::Option(const DevManager &devices)
+	: source_(kDevices)
+	, devices_(devices)
+{
+}
+
+Module::Option::Option(const WeightManager &weights)
+	: source_(kWeights)
+	, weights_(weights)
+{
+}
+
+Module::Option &
+Module::Option::SetDummyTensors(const std::vector<std::string> &names)
+{
+	dummies_ = names;
+	return *this;
+}
+
+Module::Option &Module::Option::SetModelOffset(size_t offset, size_t size)
+{
+	offset_ = offset;
+	size_ = size;
+	return *this;
+}
+
+Module::Option &Module::Option::EnableIOLazyMode(bool)
+{
+	return *this;
+}
+
+Module::Option &Module::Option::EnableHostLazyLoading(bool)
+{
+	return *this;
+}
+
+static const tcim_tensor_info *Find(tcim_module *module, tcim_side side,
+				    const std::string &name)
+{
+	for (unsigned int i = 0;; i++) {
+		const tcim_tensor_info *tensor =
+			tcim_module_tensor(module, side, i);
+
+		if (!tensor || name == tensor->name)
+			return tensor;
+	}
+}
+
+static const char *SideName(tcim_side side)
+{
+	return side == TCIM_INPUT ? "input" : "output";
+}
+
+static Status LoadFile(tcim_device *device, const std::string &path,
+		       const tcim_load_options *options, tcim_module **module)
+{
+	if (path.find('\0') != std::string::npos)
+		return Fail(INVALID_ARGUMENT, "the path has a NUL in it");
+	return Check(
+		tcim_module_load_file(device, path.c_str(), options, module));
+}
+
+static Status OnlyChip(const DevManager &devices, Chip *chip)
+{
+	if (Status status = CheckMade(devices, "DevManager"))
+		return status;
+	if (devices.DevCount() > 1)
+		return Fail(
+			UNSUPPORTED,
+			"a module runs on one chip, but the DevManager has %d",
+			devices.DevCount());
+	*chip = Access::Of(devices).chips[0];
+	return OK;
+}
+
+template <class Loader> Status Module::Load(const Option &option, Loader loader)
+{
+	auto model = std::make_shared<ModelState>();
+	DevManager devices = option.devices_;
+	tcim_load_options options = {};
+	tcim_module *module = nullptr;
+	Status status = OK;
+
+	state_->Set(Model());
+	options.offset = option.offset_;
+	options.size = option.size_;
+	if (option.source_ == Option::kDeviceId)
+		devices = DevManager::Create(option.device_id_);
+	if (option.source_ == Option::kWeights)
+		status = CheckMade(option.weights_, "WeightManager");
+	if (option.weights_) {
+		devices = Access::Of(option.weights_).devices;
+		options.pool = Access::Of(option.weights_).pool.get();
+	}
+
+	if (!status)
+		status = OnlyChip(devices, &model->chip);
+	if (!status)
+		status = loader(model->chip.get(), &options, &module);
+	model->handle.reset(module);
+	for (const std::string &name : option.dummies_)
+		for (tcim_side side : { TCIM_INPUT, TCIM_OUTPUT })
+			if (!status && Find(module, side, name))
+				status = Check(tcim_module_require_binding(
+					module, side, name.c_str()));
+	return state_->Set(status ? Access::Failed<Model>(status) :
+				    Access::Made<Model>(model));
+}
+
+Status Module::LoadModel(const std::string &path, const Option &option)
+{
+	return Load(option, [&](auto device, auto options, auto module) {
+		return LoadFile(device, path, options, module);
+	});
+}
+
+Status Module::LoadModel(const void *data, size_t size, const Option &option)
+{
+	return Load(option, [&](auto device, auto options, auto module) {
+		return Check(tcim_module_load_memory(device, data, size,
+						     options, module));
+	});
+}
+
+Module::Module()
+	: state_(std::make_shared<ModuleState>())
+{
+}
+
+Module::Module(const std::string &path, const Option &option)
+	: Module()
+{
+	LoadModel(path, option);
+}
+
+Module::Module(const void *data, size_t size, const Option &option)
+	: Module()
+{
+	LoadModel(data, size, option);
+}
+
+Module Module::LoadFromFile(const std::string &path, const Option &option)
+{
+	return Module(path, option);
+}
+
+Module Module::LoadFromMem(const void *data, size_t size, const Option &option)
+{
+	return { data, size, option };
+}
+
+Status Module::GetInitStatus() const
+{
+	return state_->Get().GetInitStatus();
+}
+
+static tcim_module_info Query(const Model &model)
+{
+	tcim_module_info info = { "", "", 0, 0, 0 };
+
+	if (model)
+		tcim_module_query(model.Handle(), &info);
+	return info;
+}
+
+std::string Module::GetModelVersion() const
+{
+	return Query(state_->Get()).model_version;
+}
+
+std::string Module::GetCustomMsg() const
+{
+	return Query(state_->Get()).custom_msg;
+}
+
+int Module::GetCoreNum() const
+{
+	return static_cast<int>(Query(state_->Get()).num_cores);
+}
+
+std::string Module::LoadModelInfo(const std::string &path)
+{
+	tcim_module *module = nullptr;
+	char *json = nullptr;
+
+	if (!LoadFile(nullptr, path, nullptr, &module))
+		Check(tcim_module_describe(module, &json));
+	tcim_module_release(module);
+
+	Owner<void, free> owner(json);
+
+	return json ? json : "";
+}
+
+static unsigned int Count(const Model &model, tcim_side side)
+{
+	return model ? tcim_module_count(model.Handle(), side) : 0;
+}
+
+size_t Module::GetInputNum() const
+{
+	return Count(state_->Get(), TCIM_INPUT);
+}
+
+size_t Module::GetOutputNum() const
+{
+	return Count(state_->Get(), TCIM_OUTPUT);
+}
+
+static std::string Name(const Model &model, tcim_side side, size_t index)
+{
+	if (index < Count(model, side))
+		return tcim_module_tensor(model.Handle(), side, index)->name;
+	if (model)
+		Fail(OUT_OF_RANGE, "the module has no %s %zu, as it has %u",
+		     SideName(side), index, Count(model, side));
+	return "";
+}
+
+std::string Module::GetInputName(size_t index) const
+{
+	return Name(state_->Get(), TCIM_INPUT, index);
+}
+
+std::string Module::GetOutputName(size_t index) const
+{
+	return Name(state_->Get(), TCIM_OUTPUT, index);
+}
+
+static TensorInfo Info(const Model &model, tcim_side side,
+		       const std::string &name)
+{
+	if (!model)
+		return Access::Failed<TensorInfo>(model.GetInitStatus());
+
+	const tcim_tensor_info *tensor = Find(model.Handle(), side, name);
+
+	if (!tensor)
+		return Access::Failed<TensorInfo>(Fail(
+			INVALID_ARGUMENT, "the module has no %s named '%s'",
+			SideName(side), name.c_str()));
+
+	const tcim_layout &layout = tensor->layout;
+	TensorInfo::Dims shape(layout.shape, layout.shape + layout.rank);
+
+	return TensorInfo::CreateNDInfo(shape,
+					static_cast<DataType>(layout.dtype));
+}
+
+TensorInfo Module::GetInputInfo(const std::string &name) const
+{
+	return Info(state_->Get(), TCIM_INPUT, name);
+}
+
+TensorInfo Module::GetOutputInfo(const std::string &name) const
+{
+	return Info(state_->Get(), TCIM_OUTPUT, name);
+}
+
+static Status CheckFits(const TensorInfo &port, const std::string &name,
+			const Tensor &tensor, bool type_too)
+{
+	Status status = port.GetInitStatus();
+
+	if (!status)
+		status = CheckMade(tensor, "Tensor");
+	if (status)
+		return status;
+	return CheckShape(port, tensor.Info(), type_too, "'" + name + "'");
+}
+
+static Status Bind(const Model &model, tcim_side side, const std::string &name,
+		   const Tensor &tensor)
+{
+	if (Status status =
+		    CheckFits(Info(model, side, name), name, tensor, true))
+		return status;
+
+	const BufferState &buffer = Access::Of(Access::Of(tensor).buffer);
+
+	if (buffer.chip != model->chip || !tensor.Info().IsContiguous())
+		return Fail(
+			INVALID_ARGUMENT,
+			"only a contiguous tensor on the module's device can be bound to '%s'",
+			name.c_str());
+	return Check(tcim_module_bind(model.Handle(), side, name.c_str(),
+				      buffer.device.get()));
+}
+
+Status Module::SetDevInput(const std::string &name, const Tensor &tensor)
+{
+	return Bind(state_->Get(), TCIM_INPUT, name, tensor);
+}
+
+Status Module::SetDevOutput(const std::string &name, const Tensor &tensor)
+{
+	return Bind(state_->Get(), TCIM_OUTPUT, name, tensor);
+}
+
+static Tensor DeviceTensor(const Model &model, tcim_side side,
+			   const std::string &name)
+{
+	TensorInfo info = Info(model, side, name);
+	Status status = info.GetInitStatus();
+	tcim_buffer *buffer = nullptr;
+
+	if (!status)
+		status = Check(tcim_module_get_device_buffer(
+			model.Handle(), side, name.c_str(), &buffer));
+	if (status)
+		return Access::Failed<Tensor>(status);
+	return { info, WrapDeviceBuffer(model->chip, BufferOwner(buffer),
+					info.MemSize()) };
+}
+
+Tensor Module::GetDevInput(const std::string &name) const
+{
+	return DeviceTensor(state_->Get(), TCIM_INPUT, name);
+}
+
+Tensor Module::GetDevOutput(const std::string &name) const
+{
+	return DeviceTensor(state_->Get(), TCIM_OUTPUT, name);
+}
+
+Status Module::SetInput(const std::string &name, const Tensor &tensor)
+{
+	Model model = state_->Get();
+
+	if (tensor.Device() == HDPL)
+		return Bind(model, TCIM_INPUT, name, tensor);
+	if (Status status = CheckFits(Info(model, TCIM_INPUT, name), name,
+				      tensor, true))
+		return status;
+
+	Tensor dense = tensor.Info().IsContiguous() ? tensor :
+						      tensor.ToHost(true);
+
+	if (!dense)
+		return dense.GetInitStatus();
+	return Check(tcim_module_set_input(model.Handle(), name.c_str(),
+					   nullptr, dense.Data(),
+					   dense.MemSize()));
+}
+
+Status Module::GetOutput(const std::string &name, const Tensor &to) const
+{
+	Model model = state_->Get();
+	TensorInfo info = Info(model, TCIM_OUTPUT, name);
+
+	if (Status status = CheckFits(info, name, to, false))
+		return status;
+
+	bool direct = to.Device() == CPU && to.Info() == info;
+	Tensor dense = direct ? to : Tensor::CreateHostTensor(info);
+
+	if (!dense)
+		return dense.GetInitStatus();
+	model->unreported = false;
+	if (Status status = Check(tcim_module_get_output(
+		    model.Handle(), name.c_str(), nullptr, dense.Data(),
+		    dense.MemSize())))
+		return status;
+	return direct ? OK : dense.CastTo(to);
+}
+
+Tensor Module::GetOutput(const std::string &name) const
+{
+	Tensor tensor = Tensor::CreateHostTensor(GetOutputInfo(name));
+	Status status = GetOutput(name, tensor);
+
+	return status ? Access::Failed<Tensor>(status) : tensor;
+}
+
+Status Module::SetStream(const Stream &stream)
+{
+	Model model = state_->Get();
+	Status status = model.GetInitStatus();
+	tcim_stream *queue = nullptr;
+
+	if (!status)
+		status = QueueOn(stream, model->chip, &queue);
+	if (status)
+		return status;
+	return Check(tcim_module_set_stream(model.Handle(), queue));
+}
+
+Status Module::Run(bool wait, const RunOption &option)
+{
+	Model model = state_->Get();
+
+	if (!model)
+		return model.GetInitStatus();
+
+	std::lock_guard<std::mutex> guard(model->run_lock);
+
+	if (Status status = Check(
+		    tcim_module_set_cores(model.Handle(), option.CoreMask())))
+		return status;
+
+	Status status = Check(
+		tcim_module_run(model.Handle(), wait ? TCIM_RUN_WAIT : 0));
+
+	model->unreported = !wait && !status;
+	return status;
+}
+
+Status Module::Sync()
+{
+	Model model = state_->Get();
+	bool running;
+
+	if (!model)
+		return model.GetInitStatus();
+
+	bool unreported = model->unreported.exchange(false);
+	tcim_status status = tcim_module_sync(model.Handle());
+
+	/* On a shared stream, another thread's sync may have taken the error. */
+	if (!status && unreported)
+		status = tcim_module_wait(model.Handle(), TCIM_UNTIL_ENDED,
+					  UINT64_MAX, &running);
+	return Check(status);
+}
+}

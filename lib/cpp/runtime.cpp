@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Errors, chips, managers and streams. */
+#include <cstdarg>
+#include <ostream>
+
+#include "internal.h"
+
+namespace tcim
+{
+using namespace detail;
+
+static_assert(int{ RECOVERING } == TCIM_RECOVERING &&
+		      int{ FLOAT32 } == TCIM_FLOAT32,
+	      "these pass straight to libtcim");
+
+static thread_local char message[1024];
+
+Status detail::Fail(Status status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	/* As in libtcim: a name must not steer a terminal or forge a line. */
+	for (char *c = message; *c; c++)
+		if (static_cast<unsigned char>(*c) < ' ' || *c == 0x7f)
+			*c = '?';
+	return status;
+}
+
+Status detail::Check(tcim_status status)
+{
+	return status ? Fail(static_cast<Status>(status), "%s",
+			     tcim_last_error()) :
+			OK;
+}
+
+/* Using an object that could not be made gives the same error again. */
+Status detail::CheckMade(const Object &object, const char *what)
+{
+	const std::string &cause = Access::Cause(object);
+
+	if (object)
+		return OK;
+	if (cause.empty())
+		return Fail(UNINITIALIZED, "the %s is empty; create it first",
+			    what);
+	return Fail(object.GetInitStatus(), "%s", cause.c_str());
+}
+
+std::string GetLastError()
+{
+	return message;
+}
+
+std::ostream &operator<<(std::ostream &out, Status status)
+{
+	bool known = status >= OK && status <= RECOVERING;
+
+	return out
+	       << tcim_status_name(known ? static_cast<tcim_status>(status) :
+					   TCIM_ERR_UNDEFINED);
+}
+
+std::string GetVersion()
+{
+	return tcim_version();
+}
+
+int GetDeviceNum()
+{
+	unsigned int count = tcim_device_count();
+
+	if (!count)
+		CheckDeviceId(0);
+	return static_cast<int>(count);
+}
+
+Status detail::CheckDeviceId(int device_id)
+{
+	tcim_location location;
+
+	if (device_id < 0)
+		return Fail(OUT_OF_RANGE,
+			    "there is no device %d; they count from 0",
+			    device_id);
+	return Check(tcim_device_locate(device_id, &location));
+}
+
+/* Objects work together only through one handle, so each chip has one at a time. */
+Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
+{
+	/* Never destroyed, as other threads may outlive main(). */
+	static auto &chips = *new std::map<int, std::weak_ptr<tcim_device>>;
+	static std::mutex lock;
+	tcim_device_info info;
+	tcim_device *device;
+
+	if (Status status = Check(tcim_backend_check(backend.c_str())))
+		return status;
+
+	std::lock_guard<std::mutex> guard(lock);
+	auto known = chips.find(device_id);
+
+	/* A query fails once the chip was removed. It may have come back since. */
+	*chip = known == chips.end() ? nullptr : known->second.lock();
+	if (*chip && tcim_device_query(chip->get(), &info) == TCIM_OK)
+		return OK;
+	if (Status status = CheckDeviceId(device_id))
+		return status;
+	if (Status status = Check(tcim_device_open(device_id, &device)))
+		return status;
+	chip->reset(device, tcim_device_release);
+	chips[device_id] = *chip;
+	return OK;
+}
+
+DevManager DevManager::Create(int device_id, const std::string &backend)
+{
+	return Create({ device_id }, backend);
+}
+
+DevManager DevManager::Create(const std::vector<int> &device_ids,
+			      const std::string &backend)
+{
+	auto state = std::make_shared<DevicesState>();
+
+	if (device_ids.empty())
+		return Access::Failed<DevManager>(
+			Fail(INVALID_ARGUMENT, "the list of devices is empty"));
+	for (int id : device_ids) {
+		Chip chip;
+
+		if (Status status = OpenChip(id, backend, &chip))
+			return Access::Failed<DevManager>(status);
+		for (const Chip &other : state->chips)
+			if (other == chip)
+				return Access::Failed<DevManager>(
+					Fail(INVALID_ARGUMENT,
+					     "device %d is listed twice", id));
+		state->chips.push_back(chip);
+	}
+	return Access::Made<DevManager>(state);
+}
+
+int DevManager::DevCount() const
+{
+	return state_ ? static_cast<int>(state_->chips.size()) : 0;
+}
+
+Module::WeightManager Module::WeightManager::CreateWeightManager(int device_id)
+{
+	return CreateWeightManager(DevManager::Create(device_id));
+}
+
+Module::WeightManager
+Module::WeightManager::CreateWeightManager(const DevManager &devices)
+{
+	auto state = std::make_shared<WeightsState>();
+	Status status = CheckMade(devices, "DevManager");
+	tcim_pool *pool = nullptr;
+
+	if (!status)
+		status = Check(tcim_pool_create(&pool));
+	if (status)
+		return Access::Failed<WeightManager>(status);
+	state->devices = devices;
+	state->pool.reset(pool);
+	return Access::Made<WeightManager>(state);
+}
+
+Stream::Stream(bool)
+	: Stream(Option())
+{
+}
+
+Stream::Stream(const Option &option)
+{
+	state_ = std::make_shared<StreamState>();
+	state_->option = option;
+	status_ = OK;
+}
+
+/* A Stream names no chip, so it gets its queue on each when a module asks. */
+Status detail::QueueOn(const Stream &stream, const Chip &chip,
+		       tcim_stream **queue)
+{
+	StreamState &state = Access::Of(stream);
+	std::lock_guard<std::mutex> guard(state.lock);
+	auto known = state.queues.find(chip);
+
+	if (known != state.queues.end()) {
+		*queue = known->second.get();
+		return OK;
+	}
+	if (Status status = Check(tcim_stream_create(
+		    chip.get(),
+		    state.option.fail_fast ? TCIM_STREAM_FAIL_FAST : 0,
+		    state.option.timeout_us, queue)))
+		return status;
+	state.queues.emplace(chip, StreamOwner(*queue));
+	return OK;
+}
+
+Status Stream::Sync() const
+{
+	std::vector<tcim_stream *> queues;
+	Status first = OK;
+
+	{
+		std::lock_guard<std::mutex> guard(state_->lock);
+
+		for (const auto &entry : state_->queues)
+			queues.push_back(entry.second.get());
+	}
+	for (tcim_stream *queue : queues) {
+		tcim_status status = tcim_stream_sync(queue);
+
+		if (!first)
+			first = Check(status);
+	}
+	return first;
+}
+}
