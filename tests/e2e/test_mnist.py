@@ -3,6 +3,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from onnx_models import tensors
 
 ROOT = Path(__file__).resolve().parents[2]
-DATA = ROOT.parent / "shared/data"
+DATA = Path(os.environ.get("M50_TEST_DATA", ROOT.parent / "shared/data"))
 MODEL, IMAGES = DATA / "mnist_8", DATA / "mnist_test"
 HANGS = 3
 GUEST = f"""set -e
@@ -26,7 +27,7 @@ m50-fault 0 stats >model.json
 cat /sys/class/accel/accel0/device/reset_count >reset_count"""
 
 pytestmark = pytest.mark.skipif(not (MODEL.is_dir() and IMAGES.is_dir()),
-                                reason=f"mnist_8 and mnist_test are not in {DATA}")
+                                reason=f"no mnist_8 and mnist_test in M50_TEST_DATA ({DATA})")
 
 
 def idx(name, header):

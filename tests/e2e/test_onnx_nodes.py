@@ -31,11 +31,14 @@ REFUSED = {
     r"pytorch-operator/test_operator_add(_\w+|constant)": "it has type double",
     r"pytorch-operator/test_operator_non_float_params": "it has type int64",
 }
-GUEST = """for case in */*/; do
+# The cases travel as archives, since each file on the host is slow to reach.
+GUEST = """set -e; top=$PWD; mkdir /run/cases; cd /run/cases; tar xf "$top/in.tar"
+for case in */*/; do
     set --
     for file in "$case"in*.npy; do [ ! -e "$file" ] || set -- "$@" --input "$file"; done
     tcim-run "$case"model.m50 "$@" --output "$case"out.npy >"$case"log 2>&1 || echo "$case"
-done"""
+done
+tar cf "$top/out.tar" */*/log */*/out.npy"""
 
 
 class Case(NamedTuple):
@@ -120,8 +123,10 @@ def results(tmp_path_factory):
         import_case(name, top / name)
         for index, array in enumerate(CASES[name].inputs):
             np.save(top / name / f"in{index}.npy", array)
+    subprocess.check_call(["tar", "cf", "in.tar", *(path.name for path in top.iterdir())], cwd=top)
     failed = subprocess.check_output([VM, "--timeout", "600", "--", "sh", "-c", GUEST],
                                      cwd=top, stdin=subprocess.DEVNULL, text=True)
+    subprocess.check_call(["tar", "xf", "out.tar"], cwd=top)
     return top, failed.split()
 
 

@@ -113,13 +113,14 @@ def test_failed_reset_gives_a_nonzero_exit_and_the_node_stays(sh):
     assert (reset["rung"], reset["memory_lost"]) == ("full", True)
 
 
-def test_monitors_answer_during_a_held_reset(sh):
-    sh("m50-fault 0 reset-hold; hm_smi -r 0 --full >/run/held 2>&1 &")
-    done = sh("m50-fault 0 wait resets_held 1; for i in 1 2 3 4 5 6 7 8; do "
-              "hm_smi -d 0 --json & done; wait; m50-fault 0 reset-release")
+def test_monitors_answer_during_a_reset_that_ctrl_c_does_not_end(sh):
+    done = sh("m50-fault 0 reset-hold; env --default-signal=INT hm_smi -r 0 --full & tool=$!; "
+              "m50-fault 0 wait resets_held 1; kill -INT $tool; wait $tool; [ $? = 130 ] || exit; "
+              "for i in 1 2 3 4 5 6 7 8; do hm_smi -d 0 --json & done; wait; "
+              "m50-fault 0 reset-release")
     states = [json.loads(line)["devices"][0]["state"] for line in done.out.splitlines()]
     assert states == ["resetting"] * 8
-    sh("until grep -q . /run/held; do sleep 0.1; done; grep ready /run/held")
+    assert sh(f"{RUN} --json").json["statuses"] == {"OK": 1}
 
 
 @pytest.mark.parametrize("arguments, status, words", [

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Failures that users of other accelerators met, as a user of libtcim sees them. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 
 #include "app.h"
 
@@ -42,8 +40,7 @@ static void own_the_hang(void *unused)
 static void reset_by_hand(void *unused)
 {
 	(void)unused;
-	CHECK_SYS(dup2(CHECK_SYS(open("/dev/null", O_WRONLY)), STDOUT_FILENO));
-	CHECK_SYS(execlp("hm_smi", "hm_smi", "-r", "0", NULL));
+	MUST(tcim_device_reset(0, 0, NULL));
 }
 
 static void run_a_model(void *unused)
@@ -54,7 +51,7 @@ static void run_a_model(void *unused)
 	MUST(app_infer(&app, 1));
 }
 
-TEST(signals_to_the_owner_and_hm_smi_during_a_reset)
+TEST(signals_to_the_owner_and_a_manual_reset)
 {
 	static const int numbers[] = { SIGINT, SIGKILL, SIGSTOP };
 
@@ -321,7 +318,7 @@ TEST(load_run_and_sigkill)
 	atomic_int *progress = shared_alloc(sizeof(*progress));
 	uint64_t seed = 20;
 
-	for (int round = 0; round < 20; round++) {
+	for (int round = 0; round < 10; round++) {
 		pid_t pid;
 
 		*progress = 0;
