@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from common import (CHIPS, LONG_US, MATRIX, SHORT_US, Case, W, fault, filled, in_child, infer, load,
                     ready, sysfs, wait_until)
@@ -135,6 +136,8 @@ class Hangs(Case):
             guilty.sync()
         self.same(infer(decode, 2), W + 2)
 
+    # Else the GIL would change hands between the slices in any case.
+    @mock.patch("tcim_lite._libtcim.SLICE_US", 2 * LONG_US)
     def test_a_waiting_thread_holds_no_gil(self):
         add, other = ready("add"), load("add", Option(1))
         fault("ipu-hold")

@@ -264,3 +264,26 @@ TEST(callbacks_surround_a_manual_reset_only)
 	become_user(5001);
 	EXPECT_SAYS(tcim_device_reset(0, 0, NULL), PERMISSION_DENIED, "root");
 }
+
+TEST(module_wait_gives_a_runs_outcome_and_leaves_it_for_the_sync)
+{
+	struct app app = APP(.recipe.hangs = true, .timeout_ms = SHORT_MS);
+	bool running;
+
+	no_backoff(0);
+	EXPECT(tcim_module_wait(app.module, TCIM_UNTIL_ROOM + 1, 0, &running),
+	       INVALID_ARGUMENT);
+	EXPECT(tcim_module_require_binding(app.module, TCIM_OUTPUT, "x"),
+	       INVALID_ARGUMENT);
+	fault(0, "reset-hold");
+	app_start(&app, 1);
+	MUST(tcim_module_wait(app.module, TCIM_UNTIL_ENDED, 1000, &running));
+	CHECK(running);
+	MUST(tcim_module_wait(app.module, TCIM_UNTIL_ROOM, 0, &running));
+	CHECK(!running);
+	fault(0, "reset-release");
+	EXPECT(tcim_module_wait(app.module, TCIM_UNTIL_ENDED, UINT64_MAX,
+				&running),
+	       TIMEOUT);
+	EXPECT(tcim_module_sync(app.module), TIMEOUT);
+}
