@@ -4,7 +4,7 @@
 
 GUEST := $(B)/tests/guest
 GUEST_OBJ := $(B)/obj/tests/guest
-GUEST_FOLDERS := fuzz soak
+GUEST_FOLDERS := fuzz scenarios soak
 
 guest_objects = $(patsubst %.c,$(B)/obj/%.o,$(sort $(wildcard tests/guest/$1/*.c)))
 HARNESS_OBJS := $(call guest_objects,harness) $(FAULT_OBJS)

@@ -10,6 +10,7 @@ from pathlib import Path
 from .options import IOMMU_MODES
 
 FIRST_SLOT = 0x10
+SHARE_SLOTS = (0x1d, 0x1e)
 # On a loaded host, the kernel's checks of its timers fail for no reason.
 KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 panic=-1 oops=panic
     no_timer_check tsc=reliable mitigations=off nokaslr pcie_ports=native
@@ -53,10 +54,16 @@ def chips(options: Namespace) -> Iterator[str]:
                         *wiring.get(chip, []), *properties])
 
 
-def share(tag: str, folder: Path, access: str) -> list[str]:
-    return ["-fsdev", f"local,id={tag},path={escaped(folder)},{access},"
-            "security_model=none,multidevs=remap",
-            "-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"]
+def share(tag: str, folder: Path, access: str, slot: int | None) -> list[str]:
+    words = ["-fsdev", f"local,id={tag},path={escaped(folder)},{access},"
+             "security_model=none,multidevs=remap"]
+    device = f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"
+    if slot is not None:
+        # 9p cannot resume. Only below a port can its device be spared a reset.
+        words += ["-device", f"pcie-root-port,id={tag}-port,addr={slot:x},"
+                  f"chassis=3,slot={slot},hotplug=off"]
+        device += f",bus={tag}-port,x-pcie-pm-no-soft-reset=on"
+    return [*words, "-device", device]
 
 
 def arguments(options: Namespace, cwd: Path) -> list[str]:
@@ -66,8 +73,9 @@ def arguments(options: Namespace, cwd: Path) -> list[str]:
              "-m", options.memory, "-smp", str(options.cpus), *accelerator()]
     if options.iommu != "off":
         words += ["-device", "intel-iommu,intremap=on"]
-    words += share("host", Path("/"), "readonly=on")
-    words += share("cwd", cwd, "readonly=off")
+    slots = SHARE_SLOTS if options.suspend else (None, None)
+    words += share("host", Path("/"), "readonly=on", slots[0])
+    words += share("cwd", cwd, "readonly=off", slots[1])
     for device in chips(options):
         words += ["-device", device]
     line = [*KERNEL_ARGUMENTS, IOMMU_MODES[options.iommu], *options.append]

@@ -105,7 +105,10 @@ def boot(options: Namespace, scratch: Path) -> int:
         "-chardev", f"file,id=console,path={machine.escaped(console)}",
         "-serial", "chardev:console", *machine.arguments(options, cwd),
         *options.qemu_arg]
-    outcome = Session(terminal, end, options.timeout).run(command, qemu_log)
+    session = Session(terminal, end, options.timeout)
+    if options.suspend:
+        command += session.waker_arguments()
+    outcome = session.run(command, qemu_log)
     status = judge(options, outcome, console, qemu_log)
     if said := qemu_log.read_bytes():
         with console.open("ab") as sink:

@@ -92,6 +92,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--switch", type=number(0, MAX_CHIPS), default=0, metavar="N",
         help="put the first N chips behind one PCIe switch")
     add("--hotplug", action="store_true", help="give the ports hot-plug")
+    add("--suspend", action="store_true",
+        help="wake the guest from a suspend to RAM, with its folders intact")
     add("--iommu", choices=IOMMU_MODES, default="off",
         help="Intel IOMMU with interrupt remapping (default: off)")
     add("--memory", type=shaped(r"[1-9]\d*[MG]", "a size such as 512M or 8G"),

@@ -2,6 +2,7 @@
 """One run of QEMU: its ports, its time limits and what the guest reports."""
 
 import contextlib
+import json
 import os
 import queue
 import socket
@@ -55,6 +56,21 @@ class Session:
         # The other end of the guest's QMP port is QEMU's own monitor.
         words += self.chardev("monitor", self.ports.pop("qmp"))
         return [*words, "-mon", "chardev=monitor,mode=control"]
+
+    def waker_arguments(self) -> list[str]:
+        """A monitor that ends each sleep. An RTC alarm may ring too early."""
+        ours, theirs = socket.socketpair()
+
+        def wake() -> None:
+            with contextlib.suppress(OSError), ours, ours.makefile() as lines:
+                ours.sendall(b'{"execute": "qmp_capabilities"}')
+                for line in lines:
+                    if json.loads(line).get("event") == "SUSPEND":
+                        ours.sendall(b'{"execute": "system_wakeup"}')
+
+        threading.Thread(target=wake, daemon=True).start()
+        return [*self.chardev("waker", theirs),
+                "-mon", "chardev=waker,mode=control"]
 
     def read_events(self) -> None:
         with contextlib.suppress(OSError), \

@@ -36,8 +36,9 @@
 /*
  * Cases run in the order written, each in a process group of its own that is
  * killed at its end. Then, on every chip, faults are cleared, the settings in
- * sysfs are put back and a chip that is not ready is reset. The case fails if
- * it left device memory in use or caused a guest error.
+ * sysfs, module parameters included, are put back and a chip that is not ready
+ * is reset. The case fails if it left device memory in use or caused a guest
+ * error.
  *
  * Arguments select the cases whose names contain one of them; "-WORD" leaves
  * those cases out.

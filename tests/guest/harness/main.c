@@ -14,6 +14,19 @@ static const char *const settings[] = {
 	"backoff_limit_ms", "drain_limit_ms", "drain_ms",
 };
 
+#define PARAMETERS "/sys/module/m50/parameters/"
+
+static struct {
+	const char *path;
+	char value[24];
+} parameters[] = {
+	{ .path = PARAMETERS "firmware_timeout_ms" },
+	{ .path = PARAMETERS "link_timeout_ms" },
+	{ .path = PARAMETERS "dma_timeout_ms" },
+	{ .path = PARAMETERS "dump_tiles" },
+	{ .path = "/proc/sys/kernel/prove_locking" },
+};
+
 static struct test {
 	const char *name;
 	void (*run)(void);
@@ -45,6 +58,25 @@ static void record_baseline(int chip, struct baseline *baseline)
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		snprintf(baseline->settings[i], sizeof(baseline->settings[i]),
 			 "%s", sysfs_text(chip, settings[i]));
+}
+
+static void record_parameters(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
+		if (!access(parameters[i].path, F_OK))
+			snprintf(parameters[i].value,
+				 sizeof(parameters[i].value), "%s",
+				 file_read("%s", parameters[i].path));
+	}
+}
+
+static void restore_parameters(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
+		if (*parameters[i].value)
+			CHECK_OK(file_write(parameters[i].path, "%s",
+					    parameters[i].value));
+	}
 }
 
 static void restore_settings(int chip, const struct baseline *baseline)
@@ -81,6 +113,7 @@ static void tidy_up(void)
 {
 	for (int chip = 0; chip < chip_count(); chip++)
 		fault(chip, "clear");
+	restore_parameters();
 	for (int chip = 0; chip < chip_count(); chip++) {
 		struct baseline *baseline = &baselines[chip];
 		int64_t errors_before = baseline->guest_errors;
@@ -160,6 +193,7 @@ int main(int argc, char **argv)
 	if (!count)
 		FAIL("no case's name matches the arguments");
 
+	record_parameters();
 	baselines = shared_alloc(MAX_CHIPS * sizeof(*baselines));
 	for (int chip = 0; chip < chip_count(); chip++)
 		record_baseline(chip, &baselines[chip]);

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* Settings, the module and QEMU. */
+#include <fcntl.h>
+#include <json-c/json.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+
+#include "scenario.h"
+
+void set(int chip, const char *name, int64_t value)
+{
+	CHECK_OK(sysfs_write(chip, name, "%lld", (long long)value));
+}
+
+void set_parameter(const char *name, int64_t value)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), "/sys/module/m50/parameters/%s", name);
+	CHECK_OK(file_write(path, "%lld", (long long)value));
+}
+
+void be_patient(void)
+{
+	set_parameter("firmware_timeout_ms", PATIENT);
+	set_parameter("link_timeout_ms", PATIENT);
+	set_parameter("dma_timeout_ms", PATIENT);
+}
+
+void be_impatient(void)
+{
+	set_parameter("firmware_timeout_ms", 250);
+	set_parameter("link_timeout_ms", 1000);
+}
+
+int64_t model_resets(int chip)
+{
+	return model_counter(chip, "reset_requests") +
+	       model_counter(chip, "flrs") +
+	       model_counter(chip, "chip_resets") +
+	       model_counter(chip, "bus_resets");
+}
+
+static struct json_object *ask(const char *command, const char *arguments)
+{
+	struct json_object *result = m50_qmp(command, arguments);
+
+	if (!result)
+		FAIL("%s %s: %s", command, arguments, m50_fault_error());
+	return result;
+}
+
+void qmp(const char *command, const char *fmt, ...)
+{
+	char arguments[256];
+	va_list ap;
+
+	va_start(ap, fmt);
+	vsnprintf(arguments, sizeof(arguments), fmt, ap);
+	va_end(ap);
+	json_object_put(ask(command, arguments));
+}
+
+void check_property(int chip, const char *name, const char *value)
+{
+	struct json_object *result;
+	char arguments[128];
+
+	snprintf(arguments, sizeof(arguments),
+		 "{\"path\": \"m50-%d\", \"property\": \"%s\"}", chip, name);
+	result = ask("qom-get", arguments);
+	if (strcmp(json_object_to_json_string(result), value) != 0)
+		FAIL("the case needs %s=%s on chip %d", name, value, chip);
+	json_object_put(result);
+}
+
+static int64_t vmstat(const char *name)
+{
+	FILE *file = fopen("/proc/vmstat", "re");
+	char line[80];
+
+	CHECK(file);
+	do
+		CHECK(fgets(line, sizeof(line), file));
+	while (strncmp(line, name, strlen(name)) != 0);
+	fclose(file);
+	return strtoll(line + strlen(name), NULL, 10);
+}
+
+int64_t pinned_pages(void)
+{
+	CHECK_OK(file_write("/proc/sys/vm/stat_refresh", "1"));
+	return vmstat("nr_foll_pin_acquired") - vmstat("nr_foll_pin_released");
+}
+
+void hotplug_begin(void)
+{
+	CHECK_OK(file_write("/proc/sys/kernel/prove_locking", "0"));
+}
+
+void hotplug_end(void)
+{
+	/* This waits for a lock that pciehp holds until it is done. */
+	CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
+	CHECK_OK(file_write("/proc/sys/kernel/prove_locking", "1"));
+}
+
+void driver_unbind(int chip)
+{
+	CHECK_OK(file_write("/sys/bus/pci/drivers/m50/unbind", "%s",
+			    chip_address(chip)));
+}
+
+int driver_bind(int chip)
+{
+	return file_write("/sys/bus/pci/drivers/m50/bind", "%s",
+			  chip_address(chip));
+}
+
+void module_reload(const char *extra)
+{
+	const char *memory = file_read("/sys/module/m50/parameters/memory_mib");
+	int fd = CHECK_SYS(open(getenv("M50_MODULE") ?: "", O_RDONLY));
+	char options[256];
+
+	snprintf(options, sizeof(options), "memory_mib=%s %s", memory, extra);
+	CHECK_SYS(syscall(SYS_delete_module, "m50", O_NONBLOCK));
+	CHECK_SYS(syscall(SYS_finit_module, fd, options, 0));
+	close(fd);
+}

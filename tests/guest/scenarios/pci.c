@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* What PCI does to a chip: resets from sysfs, AER, and leaving the bus. */
+#include "scenario.h"
+
+struct toucher {
+	struct bo bo;
+	atomic_uint rounds;
+	atomic_bool stop;
+};
+
+static void *touch(void *arg)
+{
+	struct toucher *toucher = arg;
+
+	while (!toucher->stop) {
+		CHECK(bo_matches(&toucher->bo, toucher->rounds));
+		bo_fill(&toucher->bo, ++toucher->rounds);
+		usleep(1000);
+	}
+	return NULL;
+}
+
+SCENARIO(s10_mapping_outlasts_resets)
+{
+	int64_t resets = sysfs_number(0, "reset_count");
+	struct client *client = client_new(0);
+	struct hang *hang = hang_new(0, 1, 0);
+	struct toucher toucher = { .bo = bo_host(client->fd, 16 * KIB) };
+	struct job *job = job_new(client->fd);
+	pthread_t thread;
+
+	bo_fill(&toucher.bo, 0);
+	CHECK_OK(pthread_create(&thread, NULL, touch, &toucher));
+	set(0, "timeout_min_ms", 1);
+	for (int i = 0; i < 100; i++)
+		CHECK_EQ(hang_run(hang), -ETIMEDOUT);
+	CHECK_EQ(sysfs_number(0, "reset_count"), resets + 100);
+	CHECK_OK(client_run(client));
+	set(0, "reset", 1);
+	client_restore(client);
+	toucher.stop = true;
+	CHECK_OK(pthread_join(thread, NULL));
+	CHECK(toucher.rounds);
+
+	/* The mapping still shows the pages that the chip writes. */
+	toucher.bo.size = client->sum.size;
+	bo_fill(&client->sum, 10);
+	job_copy_out(job, &toucher.bo, &client->sum);
+	CHECK_OK(job_run(job, client->stream));
+	CHECK(bo_matches(&toucher.bo, 10));
+}
+
+SCENARIO(sysfs_reset_by_each_method_under_load)
+{
+	static const char *const methods[][2] = { { "flr", "flrs" },
+						  { "bus", "bus_resets" } };
+	struct load *load = load_start(client_new(0));
+
+	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+		int64_t resets = model_counter(0, methods[i][1]);
+
+		CHECK_OK(sysfs_write(0, "reset_method", "%s", methods[i][0]));
+		set(0, "reset", 1);
+		CHECK_SYSFS(0, "state", "ready");
+		CHECK_SYSFS(0, "last_reset_cause", "pci-reset");
+		CHECK_EQ(model_counter(0, methods[i][1]), resets + 1);
+		load_advance(load);
+	}
+	load_stop(load);
+	CHECK_EQ(load->reloads, 2);
+	CHECK_OK(sysfs_write(0, "reset_method", "default"));
+}
+
+static void write_reset(void *unused)
+{
+	(void)unused;
+	set(0, "reset", 1);
+}
+
+SCENARIO(sysfs_reset_overtakes_a_held_one)
+{
+	int64_t flrs = model_counter(0, "flrs");
+	struct hang *hang = hang_new(0, HASTY, 0);
+	pid_t writer;
+
+	hang_into_held_reset(0, hang);
+	writer = child_start(write_reset, NULL);
+	model_wait(0, "flrs", flrs + 1);
+	fault(0, "reset-release");
+	CHECK_OK(child_wait(writer));
+	CHECK_EQ(hang_wait(hang), -ETIMEDOUT);
+	CHECK_SYSFS(0, "last_reset_cause", "hang pci-reset");
+	check_chip_works(hang->fd);
+}
+
+/* Chip 0 has gone. Chip 1 works on, and a manual reset takes chip 0 back. */
+static void check_lost(struct client *client, struct load *neighbour)
+{
+	char byte = 0;
+
+	wait_state(0, "lost");
+	CHECK_EQ(chip_info(client->fd).state, M50_STATE_LOST);
+	CHECK_EQ(job_try(client->job, client->stream, 0), -ENODEV);
+	CHECK_EQ(bo_write(&client->weights, 0, &byte, 1), -ENODEV);
+	CHECK_EQ(IOCTL(client->fd, RESET, reset, .flags = 0), -ENODEV);
+	load_advance(neighbour);
+
+	fault(0, "clear");
+	CHECK_EQ(chip_reset(client->fd, 0).memory_lost, 1);
+	client_restore(client);
+	load_stop(neighbour);
+	CHECK_EQ(neighbour->reloads, 0);
+}
+
+SCENARIO(s13_gone_when_idle)
+{
+	struct load *neighbour = load_start(client_new(1));
+	struct client *client = client_new(0);
+
+	fault(0, "gone");
+	check_lost(client, neighbour);
+}
+
+SCENARIO(s13_gone_in_a_job)
+{
+	struct load *neighbour = load_start(client_new(1));
+	int64_t hangs = sysfs_number(0, "stats/hangs");
+	struct client *client = client_new(0);
+	uint64_t seqno;
+
+	fault(0, "ipu-hold");
+	seqno = client_submit(client);
+	model_wait(0, "busy_tiles", 4);
+	fault(0, "gone");
+	CHECK_EQ(client_wait(client, seqno), -ENODEV);
+	CHECK_EQ(sysfs_number(0, "stats/hangs"), hangs);
+	check_lost(client, neighbour);
+}
+
+SCENARIO(s13_gone_in_a_transfer)
+{
+	struct load *neighbour = load_start(client_new(1));
+	struct client *client = client_new(0);
+	uint64_t seqno;
+
+	be_patient();
+	fault(0, "dma-stuck");
+	seqno = client_submit(client);
+	model_wait(0, "dma_active", 1);
+	fault(0, "gone");
+	CHECK_EQ(client_wait(client, seqno), -ENODEV);
+	check_lost(client, neighbour);
+}
+
+SCENARIO(s13_gone_in_a_reset)
+{
+	struct load *neighbour = load_start(client_new(1));
+	struct client *client = client_new(0);
+	struct hang *hang = hang_new(0, HASTY, 0);
+
+	hang_into_held_reset(0, hang);
+	fault(0, "gone");
+	CHECK_EQ(hang_wait(hang), -ENODEV);
+	check_lost(client, neighbour);
+}
+
+SCENARIO(lost_chip_returns_by_remove_and_rescan)
+{
+	fault(0, "gone");
+	wait_state(0, "lost");
+	set(0, "remove", 1);
+	fault(0, "back");
+	model_wait(0, "firmware_up", 1);
+	CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
+	check_chip_works(chip_open(0));
+}
+
+SCENARIO(s14_aer_under_load)
+{
+	struct load *load = load_start(client_new(0));
+	int64_t resets = model_resets(0), neighbours = model_resets(1);
+	int64_t count = sysfs_number(0, "reset_count");
+	int log = kmsg_open();
+
+	fault(0, "aer correctable");
+	kmsg_wait(log, "BadTLP");
+	load_advance(load);
+	CHECK_EQ(model_resets(0), resets);
+
+	fault(0, "aer nonfatal");
+	WAIT_UNTIL(sysfs_number(0, "reset_count") == count + 1);
+	CHECK_SYSFS(0, "last_reset_cause", "aer");
+	load_advance(load);
+	CHECK_EQ(load->reloads, 0);
+	kmsg_wait(log, "device recovery successful");
+
+	fault(0, "aer fatal");
+	WAIT_UNTIL(sysfs_number(0, "reset_count") == count + 2);
+	CHECK_SYSFS(0, "last_reset_cause", "aer bus");
+	load_stop(load);
+	CHECK_EQ(load->reloads, 1);
+	CHECK_EQ(model_resets(1), neighbours);
+}
+
+SCENARIO(s14_aer_during_a_reset)
+{
+	static const char *const errors[][2] = { { "nonfatal", "hang aer" },
+						 { "fatal", "hang aer bus" } };
+	struct hang *hang = hang_new(0, HASTY, 0);
+	int log = kmsg_open();
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		hang_into_held_reset(0, hang);
+		fault(0, "aer %s", errors[i][0]);
+		kmsg_wait(log, "device recovery successful");
+		fault(0, "reset-release");
+		CHECK_EQ(hang_wait(hang), -ETIMEDOUT);
+		CHECK_SYSFS(0, "last_reset_cause", errors[i][1]);
+		check_chip_works(hang->fd);
+	}
+}
