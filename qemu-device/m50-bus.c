@@ -14,7 +14,8 @@
 static bool is_register_access(M50State *s, uint64_t addr, unsigned size)
 {
     if (size != 4 || addr % 4) {
-        m50_guest_error(s, "%u-byte access to 0x%" PRIx64
+        m50_guest_error(s,
+                        "%u-byte access to 0x%" PRIx64
                         ", but registers take aligned 32-bit accesses",
                         size, addr);
         return false;
@@ -65,8 +66,8 @@ static void chip_write(M50State *s, uint64_t addr, uint64_t value,
                !m50_ipu_write(s, addr, value) &&
                !m50_system_write(s, addr, value) &&
                !m50_ctc_write(s, addr, value)) {
-        m50_guest_error(s, "write to unmapped or read-only chip address 0x%"
-                        PRIx64, addr);
+        m50_guest_error(
+            s, "write to unmapped or read-only chip address 0x%" PRIx64, addr);
     }
 }
 
@@ -75,8 +76,9 @@ static bool window_passes(M50BarWindow *w, hwaddr offset)
     M50State *s = w->chip;
 
     if (!(w->ctrl2 & IATU_ENABLE)) {
-        m50_guest_error(s, "access to BAR%u + 0x%" HWADDR_PRIx
-                        " through a closed window", w->bar, offset);
+        m50_guest_error(
+            s, "access to BAR%u + 0x%" HWADDR_PRIx " through a closed window",
+            w->bar, offset);
         return false;
     }
     if (!w->settled) {
@@ -147,14 +149,15 @@ static bool iatu_read(M50State *s, hwaddr offset, uint32_t *value)
 static void iatu_control(M50State *s, M50BarWindow *w, uint32_t value)
 {
     if (value & IATU_ENABLE) {
-        if (value != (IATU_ENABLE | IATU_MATCH_BAR |
-                      w->bar << IATU_BAR_SHIFT)) {
+        if (value !=
+            (IATU_ENABLE | IATU_MATCH_BAR | w->bar << IATU_BAR_SHIFT)) {
             m50_guest_error(s, "CTRL2 0x%08x does not match BAR%u", value,
                             w->bar);
             return;
         }
         if (w->target % w->size) {
-            m50_guest_error(s, "BAR%u target 0x%" PRIx64
+            m50_guest_error(s,
+                            "BAR%u target 0x%" PRIx64
                             " is not a multiple of the BAR's size",
                             w->bar, w->target);
             return;
@@ -188,8 +191,8 @@ static bool iatu_write(M50State *s, hwaddr offset, uint32_t value)
             m50_guest_error(s, "BAR%u target changed while the window is open",
                             w->bar);
         } else {
-            w->target = deposit64(w->target, reg == IATU_TARGET_HI ? 32 : 0,
-                                  32, value);
+            w->target =
+                deposit64(w->target, reg == IATU_TARGET_HI ? 32 : 0, 32, value);
         }
         return true;
     default:
@@ -222,8 +225,8 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
     if (is_register_access(s, offset, size) && !iatu_write(s, offset, value) &&
         !m50_hdma_write(s, offset, value) &&
         !m50_mailbox_write(s, offset, value)) {
-        m50_guest_error(s, "write to unmapped or read-only BAR4 + 0x%"
-                        HWADDR_PRIx, offset);
+        m50_guest_error(
+            s, "write to unmapped or read-only BAR4 + 0x%" HWADDR_PRIx, offset);
     }
 }
 
@@ -238,13 +241,16 @@ static void abort_write(void *opaque, hwaddr offset, uint64_t value,
 }
 
 /* Every access arrives whole, so that it is counted once and can be judged. */
-#define M50_OPS(reader, writer) {                                           \
-    .read = reader,                                                         \
-    .write = writer,                                                        \
-    .endianness = DEVICE_LITTLE_ENDIAN,                                     \
-    .valid = { .min_access_size = 1, .max_access_size = 8, .unaligned = 1 }, \
-    .impl = { .min_access_size = 1, .max_access_size = 8, .unaligned = 1 }, \
-}
+#define M50_OPS(reader, writer)                                                \
+    {                                                                          \
+        .read = reader, .write = writer, .endianness = DEVICE_LITTLE_ENDIAN,   \
+        .valid = { .min_access_size = 1,                                       \
+                   .max_access_size = 8,                                       \
+                   .unaligned = 1 },                                           \
+        .impl = { .min_access_size = 1,                                        \
+                  .max_access_size = 8,                                        \
+                  .unaligned = 1 },                                            \
+    }
 
 static const MemoryRegionOps window_ops = M50_OPS(window_read, window_write);
 static const MemoryRegionOps bar4_ops = M50_OPS(bar4_read, bar4_write);

@@ -13,9 +13,9 @@
 #define NIU_OTHER_PORTS 0x15
 
 /* Follows no chip's id, and is followed by none */
-#define NO_CHIP_ID      0xaaaa
+#define NO_CHIP_ID 0xaaaa
 
-#define BOTH(lane0_bit) ((lane0_bit) * 3)
+#define BOTH(lane0_bit) ((lane0_bit)*3)
 
 static bool all(uint32_t value, uint32_t bits)
 {
@@ -44,7 +44,7 @@ static void reset_block(M50State *s, unsigned block)
 {
     M50CtcBlock *b = &s->ctc.block[block];
 
-    *b = (M50CtcBlock) {
+    *b = (M50CtcBlock){
         .crg = CRG_PHY_RESET,
         .low_power = LOW_POWER_ALL,
         .sram = SRAM_BYPASS,
@@ -56,7 +56,7 @@ static void reset_block(M50State *s, unsigned block)
 
 void m50_ctc_reset(M50State *s)
 {
-    s->ctc = (M50Ctc) { .chip_id = NO_CHIP_ID, .run = CTC_RUN_ALL };
+    s->ctc = (M50Ctc){ .chip_id = NO_CHIP_ID, .run = CTC_RUN_ALL };
     for (unsigned block = 0; block < CTC_BLOCKS; block++) {
         reset_block(s, block);
     }
@@ -138,8 +138,10 @@ static bool preserves(M50State *s, uint64_t addr, uint32_t value,
                       uint32_t known)
 {
     if ((value & ~known) != UNKNOWN_BITS) {
-        m50_guest_error(s, "CTC: write of 0x%08x to 0x%" PRIx64
-                        " changes bits of unknown meaning", value, addr);
+        m50_guest_error(s,
+                        "CTC: write of 0x%08x to 0x%" PRIx64
+                        " changes bits of unknown meaning",
+                        value, addr);
         return false;
     }
     return true;
@@ -153,8 +155,9 @@ static void write_crg(M50State *s, M50CtcBlock *b, uint32_t value)
     for (unsigned lane = 0; lane < CTC_BLOCK_LANES; lane++) {
         phy_ready &= !(set & CRG_MAC_RUN << lane) || b->phy_ready[lane].up;
     }
-    if (in_order(s, !(cleared & CRG_PHY_RESET) ||
-                    (b->pma_on.up && !(b->sram & SRAM_BYPASS)),
+    if (in_order(s,
+                 !(cleared & CRG_PHY_RESET) ||
+                     (b->pma_on.up && !(b->sram & SRAM_BYPASS)),
                  "PHY released before PMA power, or with its SRAM bypassed") &&
         in_order(s, !(set & CRG_PERST_OFF) || !(b->crg & CRG_PHY_RESET),
                  "PERST released before the PHY") &&
@@ -191,8 +194,9 @@ static void write_control(M50State *s, M50CtcBlock *b, unsigned lane,
 
     if (in_order(s, b->crg & CRG_MAC_REGS_RUN << lane,
                  "write to a MAC whose registers are in reset") &&
-        in_order(s, !(changed & MAC_ENDPOINT) ||
-                    !((value | b->control[lane]) & MAC_LTSSM_ENABLE),
+        in_order(s,
+                 !(changed & MAC_ENDPOINT) ||
+                     !((value | b->control[lane]) & MAC_LTSSM_ENABLE),
                  "port role changed with the LTSSM enabled") &&
         in_order(s, !(changed & value & MAC_LTSSM_ENABLE) || mac_runs(b, lane),
                  "LTSSM enabled before the MAC and its clock")) {
@@ -233,8 +237,9 @@ static bool mac_read(M50State *s, unsigned block, unsigned lane, unsigned reg,
                      uint32_t *value)
 {
     M50CtcBlock *b = &s->ctc.block[block];
-    unsigned state = m50_link_ltssm(s, block / CTC_SIDE_BLOCKS, lane +
-                                    block % CTC_SIDE_BLOCKS * CTC_BLOCK_LANES);
+    unsigned state =
+        m50_link_ltssm(s, block / CTC_SIDE_BLOCKS,
+                       lane + block % CTC_SIDE_BLOCKS * CTC_BLOCK_LANES);
 
     switch (reg) {
     case MAC_CONTROL0:
@@ -276,7 +281,7 @@ static bool block_read(M50State *s, unsigned block, unsigned reg,
             *value |= SRAM_INIT_DONE;
         }
         return true;
-    case CTC_MAC(0) ... CTC_MAC(CTC_BLOCK_LANES) - 1:
+    case CTC_MAC(0)... CTC_MAC(CTC_BLOCK_LANES) - 1:
         return mac_read(s, block, reg >= CTC_MAC(1), reg % CTC_MAC(0), value);
     }
     if (is_mailbox(block, reg, CTC_MAILBOX_RECEIVE)) {

@@ -12,32 +12,24 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "operators use the guest's little-endian data in place");
 
-#define SIZE_LIMIT      (1ull << 31)
-#define COPY_LIMIT      (1ull << 40)
-#define MAX_TERMS       (1ull << 24)
-#define MAX_DELAY_US    3600000000ull
+#define SIZE_LIMIT   (1ull << 31)
+#define COPY_LIMIT   (1ull << 40)
+#define MAX_TERMS    (1ull << 24)
+#define MAX_DELAY_US 3600000000ull
 
 typedef struct Decoder {
     M50Kernel *k;
     M50Lookup *lookup;
     void *opaque;
-    M50KernelFault fault;   /* the first; no lookup follows it */
+    M50KernelFault fault; /* the first; no lookup follows it */
     uint64_t dst_len;
 } Decoder;
 
 static const uint8_t argument_count[M50_OP_COUNT] = {
-    [M50_OP_DELAY] = 1,
-    [M50_OP_COPY] = 3,
-    [M50_OP_RELU] = 3,
-    [M50_OP_ADD] = 21,
-    [M50_OP_MUL] = 21,
-    [M50_OP_TRANSPOSE] = 14,
-    [M50_OP_MATMUL] = 22,
-    [M50_OP_SOFTMAX] = 5,
-    [M50_OP_CONV] = 20,
-    [M50_OP_MAXPOOL] = 16,
-    [M50_OP_AVGPOOL] = 19,
-    [M50_OP_SEND] = 3,
+    [M50_OP_DELAY] = 1,    [M50_OP_COPY] = 3,     [M50_OP_RELU] = 3,
+    [M50_OP_ADD] = 21,     [M50_OP_MUL] = 21,     [M50_OP_TRANSPOSE] = 14,
+    [M50_OP_MATMUL] = 22,  [M50_OP_SOFTMAX] = 5,  [M50_OP_CONV] = 20,
+    [M50_OP_MAXPOOL] = 16, [M50_OP_AVGPOOL] = 19, [M50_OP_SEND] = 3,
     [M50_OP_RECV] = 3,
 };
 
@@ -77,9 +69,9 @@ static uint64_t product(Decoder *d, const uint64_t *size, int rank)
     return valid(d, total < SIZE_LIMIT) ? total : 0;
 }
 
-#define PRODUCT(d, ...)                                     \
-    product(d, (const uint64_t[]) { __VA_ARGS__ },          \
-            sizeof((const uint64_t[]) { __VA_ARGS__ }) / sizeof(uint64_t))
+#define PRODUCT(d, ...)                                                        \
+    product(d, (const uint64_t[]){ __VA_ARGS__ },                              \
+            sizeof((const uint64_t[]){ __VA_ARGS__ }) / sizeof(uint64_t))
 
 /* Elements from the first to the last that a strided input reaches */
 static uint64_t extent(Decoder *d, const uint64_t *shape,
@@ -103,7 +95,8 @@ static uint64_t extent(Decoder *d, const uint64_t *shape,
 static uint64_t element_size(const Decoder *d)
 {
     return d->k->opcode == M50_OP_COPY || m50_kernel_transfers(d->k)
-           ? 1 : sizeof(float);
+               ? 1
+               : sizeof(float);
 }
 
 static void *map(Decoder *d, uint64_t addr, uint64_t len)
@@ -130,8 +123,8 @@ static void input(Decoder *d, int index, uint64_t addr, uint64_t elements)
 {
     M50Kernel *k = d->k;
     uint64_t dst = k->args.flat.dst, len = elements * element_size(d);
-    bool in_place = addr == dst &&
-                    (k->opcode == M50_OP_COPY || k->opcode == M50_OP_RELU);
+    bool in_place =
+        addr == dst && (k->opcode == M50_OP_COPY || k->opcode == M50_OP_RELU);
 
     if (!d->dst_len || !len) {
         return;
@@ -168,11 +161,11 @@ static void decode_softmax(Decoder *d)
 {
     M50Kernel *k = d->k;
     const M50Args *a = &k->args;
-    uint64_t count = PRODUCT(d, a->softmax.outer, a->softmax.axis,
-                             a->softmax.inner);
+    uint64_t count =
+        PRODUCT(d, a->softmax.outer, a->softmax.axis, a->softmax.inner);
 
     terms(d, a->softmax.axis);
-    k->cost *= 16;      /* two exponentials a term */
+    k->cost *= 16; /* two exponentials a term */
     output(d, count);
     input(d, 0, a->softmax.src, count);
     k->items = count ? count / a->softmax.axis : 0;
@@ -221,8 +214,8 @@ static void decode_operands(Decoder *d)
     case M50_OP_COPY:
     case M50_OP_RELU:
         k->cost = 1;
-        if (valid(d, a->flat.count <
-                     (k->opcode == M50_OP_COPY ? COPY_LIMIT : SIZE_LIMIT))) {
+        if (valid(d, a->flat.count < (k->opcode == M50_OP_COPY ? COPY_LIMIT
+                                                               : SIZE_LIMIT))) {
             output(d, a->flat.count);
             input(d, 0, a->flat.src, a->flat.count);
         }
@@ -255,7 +248,7 @@ static void decode_operands(Decoder *d)
     case M50_OP_RECV:
         k->cost = 1;
         if (valid(d, a->transfer.side <= M50_RIGHT &&
-                     a->transfer.count < COPY_LIMIT)) {
+                         a->transfer.count < COPY_LIMIT)) {
             output(d, a->transfer.count);
         }
         break;
@@ -267,8 +260,8 @@ static void decode_operands(Decoder *d)
 /* Copies, since code and parameters may have any alignment. */
 static bool fetch(const Decoder *d, void *to, uint64_t addr, uint64_t len)
 {
-    const void *from = addr + len > addr ? d->lookup(d->opaque, addr, len)
-                                         : NULL;
+    const void *from =
+        addr + len > addr ? d->lookup(d->opaque, addr, len) : NULL;
 
     if (from) {
         memcpy(to, from, len);

@@ -13,14 +13,14 @@
 #include "m50.h"
 
 /* Work for one turn of the main loop, in units of M50Kernel.cost */
-#define SLICE       1000000
-#define TILE_COST   250
+#define SLICE     1000000
+#define TILE_COST 250
 
 /* Bytes of untouched memory that a core may populate in one turn */
-#define FILL_SLICE  (1 * MiB)
+#define FILL_SLICE (1 * MiB)
 
 /* Host timers are late by more than this, so shorter waits are polled. */
-#define SHORT_NS    (20 * SCALE_US)
+#define SHORT_NS (20 * SCALE_US)
 
 typedef struct Fetch {
     M50State *s;
@@ -95,12 +95,11 @@ static bool heads_agree(M50State *s, uint8_t tiles)
         const uint8_t *desc = head(s, n)->desc;
         const uint8_t *lead = head(s, n - n % M50_CORE_TILES)->desc;
 
-        if ((tiles & BIT(n)) &&
-            (memcmp(desc, first, DESC_PARAM) ||
-             desc[DESC_MODE] != first[DESC_MODE] ||
-             desc[DESC_TILES] != first[DESC_TILES] ||
-             desc_address(desc, DESC_PARAM) !=
-             desc_address(lead, DESC_PARAM))) {
+        if ((tiles & BIT(n)) && (memcmp(desc, first, DESC_PARAM) ||
+                                 desc[DESC_MODE] != first[DESC_MODE] ||
+                                 desc[DESC_TILES] != first[DESC_TILES] ||
+                                 desc_address(desc, DESC_PARAM) !=
+                                     desc_address(lead, DESC_PARAM))) {
             m50_guest_error(s, "rings %d and %u hold different kernels",
                             ctz32(tiles), n);
             return false;
@@ -119,8 +118,10 @@ static M50KernelFault decode(Fetch *fetch)
     for (unsigned n = lead; n < lead + M50_CORE_TILES; n++) {
         uint8_t now[M50_DESC_SIZE];
 
-        m50_ram_read(&s->ddr, M50_RING(n) - M50_DDR +
-                     s->ipu.tile[n].head * M50_DESC_SIZE, now, sizeof(now));
+        m50_ram_read(&s->ddr,
+                     M50_RING(n) - M50_DDR +
+                         s->ipu.tile[n].head * M50_DESC_SIZE,
+                     now, sizeof(now));
         if (memcmp(now, head(s, n)->desc, sizeof(now))) {
             return M50_KERNEL_BAD_DESCRIPTOR;
         }
@@ -310,8 +311,8 @@ static void compute(M50State *s, unsigned n, int64_t *budget)
 /* The tile that is due first among those that can advance, or -1 */
 static int next_tile(M50State *s)
 {
-    uint8_t runnable = s->ipu.busy & ~s->ipu.hung & ~s->ipu.stalled &
-                       ~s->faults.ipu_hold;
+    uint8_t runnable =
+        s->ipu.busy & ~s->ipu.hung & ~s->ipu.stalled & ~s->faults.ipu_hold;
     int next = -1;
 
     for (int n = 0; n < M50_TILES; n++) {

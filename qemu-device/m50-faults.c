@@ -48,7 +48,9 @@ static void inject_aer(M50State *s, uint32_t severity, Error **errp)
 {
     /* The last two are non-fatal and fatal by their default severity. */
     static const uint32_t status[] = {
-        PCI_ERR_COR_BAD_TLP, PCI_ERR_UNC_COMP_TIME, PCI_ERR_UNC_MALF_TLP,
+        PCI_ERR_COR_BAD_TLP,
+        PCI_ERR_UNC_COMP_TIME,
+        PCI_ERR_UNC_MALF_TLP,
     };
     PCIEAERErr err = {
         .status = status[severity],
@@ -109,8 +111,14 @@ static void clear_faults(M50State *s, uint32_t value, Error **errp)
     m50_hdma_release(s);
 }
 
-#define SETTING(name, max, member) { name, max, offsetof(M50State, member) }
-#define ACTION(name, max, function) { name, max, .act = function }
+#define SETTING(name, max, member)                                             \
+    {                                                                          \
+        name, max, offsetof(M50State, member)                                  \
+    }
+#define ACTION(name, max, function)                                            \
+    {                                                                          \
+        name, max, .act = function                                             \
+    }
 
 static const Control controls[] = {
     SETTING("skew-ns", NANOSECONDS_PER_SECOND, skew_ns),
@@ -183,8 +191,8 @@ static void set_control(Object *obj, Visitor *v, const char *name, void *opaque,
         error_setg(errp, "%s is at most %u", name, control->max);
         return;
     }
-    if (!realized && (control->act ||
-                      setting(obj, control) == &s->faults.gone)) {
+    if (!realized &&
+        (control->act || setting(obj, control) == &s->faults.gone)) {
         error_setg(errp, "%s can only be set at run time", name);
         return;
     }

@@ -63,8 +63,8 @@ static void take_messages(void *opaque)
         s->sys.ipu_resetting = true;
         s->quiet_ns = m50_now() - s->ipu_touched;
         timer_mod(&s->ack_timer, m50_now() +
-                  (int64_t)s->ipu_reset_us * SCALE_US +
-                  (int64_t)s->faults.delay_ms * SCALE_MS);
+                                     (int64_t)s->ipu_reset_us * SCALE_US +
+                                     (int64_t)s->faults.delay_ms * SCALE_MS);
     }
 }
 
@@ -84,7 +84,7 @@ static void check_ipu_reset_request(M50State *s)
         m50_guest_error(s, "IPU reset requested with RESET_ACK still set");
     } else if (sys->ack_unflushed) {
         m50_guest_error(s, "IPU reset requested before RESET_ACK was read "
-                        "back");
+                           "back");
     }
     sys->ack_written = false;
 }
@@ -248,7 +248,7 @@ void m50_firmware_stop(M50State *s)
     timer_del(&s->mailbox_timer);
     timer_del(&s->ack_timer);
     timer_del(&s->boot_timer);
-    s->sys = (M50System) { .mask_e2 = UINT32_MAX, .core_id = 1 };
+    s->sys = (M50System){ .mask_e2 = UINT32_MAX, .core_id = 1 };
 }
 
 void m50_firmware_boot(M50State *s)

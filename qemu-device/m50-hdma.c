@@ -54,8 +54,10 @@ static bool bus_master(M50State *s)
 
 static void misuse(M50State *s, M50Channel *ch, const char *what)
 {
-    m50_guest_error(s, "DMA %s channel %d: %s (chip 0x%" PRIx64 ", host 0x%"
-                    PRIx64 ", %u bytes)", to_chip(s, ch) ? "read" : "write",
+    m50_guest_error(s,
+                    "DMA %s channel %d: %s (chip 0x%" PRIx64 ", host 0x%" PRIx64
+                    ", %u bytes)",
+                    to_chip(s, ch) ? "read" : "write",
                     (int)(ch - s->channel) / 2, what, chip_address(s, ch),
                     host_address(s, ch), REG(ch, HDMA_SIZE));
 }
@@ -101,7 +103,8 @@ static uint32_t move(M50State *s, M50Channel *ch)
     }
     if (pci_dma_rw(PCI_DEVICE(s), host_address(s, ch), buf, len,
                    inbound ? DMA_DIRECTION_TO_DEVICE
-                           : DMA_DIRECTION_FROM_DEVICE, attrs) != MEMTX_OK) {
+                           : DMA_DIRECTION_FROM_DEVICE,
+                   attrs) != MEMTX_OK) {
         misuse(s, ch, "the host address is not mapped memory");
         return 0;
     }
@@ -188,10 +191,11 @@ static void start(M50State *s, M50Channel *ch)
     ch->stall = M50_STALL_NONE;
     ch->stopping = false;
     ch->unreachable = false;
-    ch->doomed = !transfer_is_valid(s, ch) ||
-                 m50_fault_strikes(&s->faults.dma_abort);
+    ch->doomed =
+        !transfer_is_valid(s, ch) || m50_fault_strikes(&s->faults.dma_abort);
     if (!ch->doomed) {
-        ch->unreachable = !s->dma64 &&
+        ch->unreachable =
+            !s->dma64 &&
             !m50_within(host_address(s, ch), REG(ch, HDMA_SIZE), 0, 4 * GiB);
         if (m50_fault_strikes(&s->faults.dma_stuck)) {
             ch->stall = s->faults.dma_stall;

@@ -20,8 +20,7 @@ static uint32_t queue_pointers(const M50Tile *tile)
     return (tile->head + tile->pending) % M50_RING_DEPTH |
            tile->head << Q_PTR_READ_SHIFT |
            (tile->pending == M50_RING_DEPTH ? Q_PTR_FULL : 0) |
-           (tile->pending ? 0 : Q_PTR_EMPTY) |
-           (tile->done ? Q_PTR_DONE : 0);
+           (tile->pending ? 0 : Q_PTR_EMPTY) | (tile->done ? Q_PTR_DONE : 0);
 }
 
 static uint32_t queue_read(M50State *s, unsigned n, unsigned reg)
@@ -44,9 +43,9 @@ static uint32_t queue_read(M50State *s, unsigned n, unsigned reg)
     case Q_DBG_COUNT:
         return diagnostic(s, deposit32(tile->launched, 16, 16, tile->finished));
     case Q_DBG_GLOBAL:
-        return diagnostic(s, !cycling ? 0 :
-                          muldiv64(m50_now() - tile->cycles_since, CLOCK_MHZ,
-                                   SCALE_US));
+        return diagnostic(s, !cycling ? 0
+                                      : muldiv64(m50_now() - tile->cycles_since,
+                                                 CLOCK_MHZ, SCALE_US));
     default:
         return 0;
     }
@@ -176,8 +175,8 @@ static bool core_write(M50Core *core, unsigned reg, uint32_t value)
 bool m50_ipu_reachable(M50State *s, unsigned core, uint64_t addr)
 {
     if (!(s->core_mask & BIT(core))) {
-        m50_guest_error(s, "access to 0x%" PRIx64 " in fused-off core %u",
-                        addr, core);
+        m50_guest_error(s, "access to 0x%" PRIx64 " in fused-off core %u", addr,
+                        core);
         return false;
     }
     if (s->sys.niu_off || s->sys.niu_want_off) {
@@ -251,8 +250,9 @@ bool m50_ipu_write(M50State *s, uint64_t addr, uint32_t value)
         return true;
     }
     if (s->sys.ipu_resetting) {
-        m50_guest_error(s, "write to 0x%" PRIx64
-                        " before the IPU reset was acknowledged", addr);
+        m50_guest_error(
+            s, "write to 0x%" PRIx64 " before the IPU reset was acknowledged",
+            addr);
         return true;
     }
     switch (p.kind) {

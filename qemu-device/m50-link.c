@@ -62,7 +62,7 @@ static void train(void *opaque)
         }
         if (!(w->paired & BIT(n))) {
             w->due[n] = now + (int64_t)SCALE_US *
-                        MAX(left->ctc_train_us, right->ctc_train_us);
+                                  MAX(left->ctc_train_us, right->ctc_train_us);
         }
         if (w->due[n] <= now) {
             up |= BIT(n);
@@ -175,7 +175,8 @@ bool m50_link_check(M50State *s, Error **errp)
         error_setg(errp, "ctc-left must name another chip");
         return false;
     }
-    QLIST_FOREACH(other, &chips, next) {
+    QLIST_FOREACH(other, &chips, next)
+    {
         if (s->ctc_left && !g_strcmp0(other->ctc_left, s->ctc_left)) {
             error_setg(errp, "ctc-left: %s already has a chip on its right",
                        s->ctc_left);
@@ -204,7 +205,8 @@ void m50_link_init(M50State *s)
         fifo8_create(&s->side[side].inbox, s->ctc_buffer);
     }
     s->side[M50_LEFT].wired = s->ctc_left;
-    QLIST_FOREACH(other, &chips, next) {
+    QLIST_FOREACH(other, &chips, next)
+    {
         join(other, s);
         join(s, other);
     }

@@ -24,13 +24,15 @@ static bool ram_init(M50Ram *ram, uint64_t size, Error **errp)
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (host == MAP_FAILED) {
-        error_setg_errno(errp, errno, "cannot reserve %" PRIu64
-                         " bytes of address space for chip memory", size);
+        error_setg_errno(errp, errno,
+                         "cannot reserve %" PRIu64
+                         " bytes of address space for chip memory",
+                         size);
         return false;
     }
     qemu_madvise(host, size, QEMU_MADV_NOHUGEPAGE);
     qemu_madvise(host, size, QEMU_MADV_DONTDUMP);
-    *ram = (M50Ram) { host, size, bitmap_new(size / RAM_PAGE) };
+    *ram = (M50Ram){ host, size, bitmap_new(size / RAM_PAGE) };
     return true;
 }
 

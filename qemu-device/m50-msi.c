@@ -48,7 +48,7 @@ void m50_msi_raise(M50State *s, M50Source source)
 void m50_msi_send(M50State *s, uint64_t address, uint32_t data)
 {
     if (deliverable(s)) {
-        msi_send_message(PCI_DEVICE(s), (MSIMessage) { address, data });
+        msi_send_message(PCI_DEVICE(s), (MSIMessage){ address, data });
     }
 }
 

@@ -12,9 +12,9 @@
 
 /* The part of a window, along one axis, that lies within some range */
 typedef struct Taps {
-    uint64_t first;     /* index in the window */
+    uint64_t first; /* index in the window */
     uint64_t count;
-    uint64_t at;        /* position of the first, from the range's start */
+    uint64_t at; /* position of the first, from the range's start */
 } Taps;
 
 /* Where output item @i lies in an input, over the outer @rank axes */
@@ -49,8 +49,8 @@ static float matmul(const M50Kernel *k, uint64_t i)
     const uint64_t *b_stride = k->args.matmul.b_stride;
     uint64_t row = i / shape[5], column = i % shape[5];
     uint64_t at_a = strided(row, shape, a_stride, 5);
-    uint64_t at_b = strided(row / shape[4], shape, b_stride, 4) +
-                    column * b_stride[5];
+    uint64_t at_b =
+        strided(row / shape[4], shape, b_stride, 4) + column * b_stride[5];
     double sum = 0;
 
     for (uint64_t n = 0; n < k->args.matmul.k; n++) {
@@ -87,7 +87,7 @@ static Taps clip(const struct M50Window *w, int axis, uint64_t out,
     uint64_t first = 0, end = w->size[axis];
 
     if (start >= skip + length) {
-        return (Taps) { 0 };
+        return (Taps){ 0 };
     }
     if (start < skip) {
         first = (skip - start + step - 1) / step;
@@ -96,9 +96,9 @@ static Taps clip(const struct M50Window *w, int axis, uint64_t out,
         end = (skip + length - start + step - 1) / step;
     }
     if (first >= end) {
-        return (Taps) { 0 };
+        return (Taps){ 0 };
     }
-    return (Taps) { first, end - first, start + first * step - skip };
+    return (Taps){ first, end - first, start + first * step - skip };
 }
 
 static Taps in_input(const struct M50Window *w, int axis, uint64_t out)
@@ -124,10 +124,13 @@ static float conv(const M50Kernel *k, uint64_t i)
 
     for (uint64_t c = 0; c < depth; c++) {
         for (uint64_t y = 0; y < rows.count; y++) {
-            uint64_t in = ((channel + c) * w->in[0] + rows.at +
-                           y * w->dilation[0]) * w->in[1] + columns.at;
-            uint64_t tap = ((m * depth + c) * w->size[0] + rows.first + y) *
-                           w->size[1] + columns.first;
+            uint64_t in =
+                ((channel + c) * w->in[0] + rows.at + y * w->dilation[0]) *
+                    w->in[1] +
+                columns.at;
+            uint64_t tap =
+                ((m * depth + c) * w->size[0] + rows.first + y) * w->size[1] +
+                columns.first;
 
             for (uint64_t x = 0; x < columns.count; x++) {
                 sum += (double)src[in + x * w->dilation[1]] * weights[tap + x];
@@ -148,8 +151,9 @@ static float pool(const M50Kernel *k, uint64_t i)
     double sum = 0;
 
     for (uint64_t y = 0; y < rows.count; y++) {
-        uint64_t in = (plane * w->in[0] + rows.at + y * w->dilation[0]) *
-                      w->in[1] + columns.at;
+        uint64_t in =
+            (plane * w->in[0] + rows.at + y * w->dilation[0]) * w->in[1] +
+            columns.at;
 
         for (uint64_t x = 0; x < columns.count; x++) {
             float value = src[in + x * w->dilation[1]];
@@ -177,8 +181,8 @@ static float element(const M50Kernel *k, uint64_t i)
     case M50_OP_MUL:
         return binary(k, i);
     case M50_OP_TRANSPOSE:
-        return src[strided(i, k->args.transpose.shape,
-                           k->args.transpose.stride, M50_RANK)];
+        return src[strided(i, k->args.transpose.shape, k->args.transpose.stride,
+                           M50_RANK)];
     case M50_OP_MATMUL:
         return matmul(k, i);
     case M50_OP_CONV:

@@ -78,7 +78,7 @@ static bool check_properties(M50State *s, Error **errp)
     for (int i = 0; i < M50_SOURCES; i++) {
         if (s->vector[i] >= M50_MSI_ROUTED) {
             error_setg(errp, "vector-core0, vector-core1 and vector-error "
-                       "must be 0 to 7");
+                             "must be 0 to 7");
             return false;
         }
     }
@@ -98,7 +98,8 @@ static bool add_capabilities(M50State *s, Error **errp)
         return false;
     }
     pci_set_word(dev->config + PM_CAP + PCI_PM_PMC, PCI_PM_CAP_VER_1_2);
-    /* What D3hot does to the chip is not known, so it is offered as no reset. */
+    /* What D3hot does to the chip is not known, so it is offered as no reset.
+     */
     pci_set_word(dev->config + PM_CAP + PCI_PM_CTRL, PCI_PM_CTRL_NO_SOFT_RESET);
     pci_set_word(dev->wmask + PM_CAP + PCI_PM_CTRL, PCI_PM_CTRL_STATE_MASK);
 
@@ -112,17 +113,18 @@ static bool add_capabilities(M50State *s, Error **errp)
         pcie_cap_flr_init(dev);
     }
     if (s->has_aer) {
-        if (pcie_aer_init(dev, PCI_ERR_VER, extended, PCI_ERR_SIZEOF,
-                          errp) < 0) {
+        if (pcie_aer_init(dev, PCI_ERR_VER, extended, PCI_ERR_SIZEOF, errp) <
+            0) {
             return false;
         }
         extended += PCI_ERR_SIZEOF;
     }
     if (s->has_serial) {
         /* Chips of one machine differ by their id. */
-        pcie_dev_ser_num_init(dev, extended, s->serial ?:
-                              deposit64(g_str_hash(DEVICE(s)->id ?: ""), 32,
-                                        32, 0x4d353000));
+        pcie_dev_ser_num_init(dev, extended,
+                              s->serial
+                                  ?: deposit64(g_str_hash(DEVICE(s)->id ?: ""),
+                                               32, 32, 0x4d353000));
     }
     return true;
 }
@@ -234,10 +236,7 @@ static const TypeInfo m50_types[] = {
         .instance_init = m50_faults_init,
         .instance_finalize = m50_finalize,
         .class_init = m50_class_init,
-        .interfaces = (InterfaceInfo[]) {
-            { INTERFACE_PCIE_DEVICE },
-            { }
-        },
+        .interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
     },
 };
 

@@ -51,7 +51,8 @@ static void set_link(M50State *s, bool up)
         return;
     }
     s->link_lost = !up;
-    if (!port || !pci_is_express(port) || !pci_is_express_downstream_port(port)) {
+    if (!port || !pci_is_express(port) ||
+        !pci_is_express_downstream_port(port)) {
         return;
     }
     cap = port->config + port->exp.exp_cap;
@@ -61,7 +62,8 @@ static void set_link(M50State *s, bool up)
     }
     pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_DLLSC);
     pci_word_test_and_set_mask(port->w1cmask + port->exp.exp_cap +
-                               PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_DLLSC);
+                                   PCI_EXP_SLTSTA,
+                               PCI_EXP_SLTSTA_DLLSC);
     /* QEMU's ports do not let the guest set DLLSCE, so HPIE has to do. */
     if (!(pci_get_word(cap + PCI_EXP_SLTCTL) & armed)) {
         return;
@@ -80,9 +82,8 @@ static bool chip_is_held(M50State *s)
 
 bool m50_reset_is_held(M50State *s)
 {
-    return chip_is_held(s) ||
-           (s->sys.ipu_resetting &&
-            (s->faults.reset_hold & BIT(M50_RESET_IPU)));
+    return chip_is_held(s) || (s->sys.ipu_resetting &&
+                               (s->faults.reset_hold & BIT(M50_RESET_IPU)));
 }
 
 /* Brings the chip back on the bus, unless something still keeps it down. */
@@ -115,8 +116,9 @@ void m50_reset_chip(M50State *s, M50Reset cause)
     set_link(s, false);
     if (cause == M50_RESET_FULL) {
         s->stats.chip_resets++;
-        timer_mod(&s->link_timer, m50_now() +
-                  ((int64_t)s->link_down_ms + s->faults.delay_ms) * SCALE_MS);
+        timer_mod(&s->link_timer,
+                  m50_now() + ((int64_t)s->link_down_ms + s->faults.delay_ms) *
+                                  SCALE_MS);
     }
 }
 

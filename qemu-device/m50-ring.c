@@ -24,12 +24,16 @@ void m50_ring_configure(M50State *s, unsigned n, unsigned reg, uint32_t value)
     } else if (!(value & Q_CFG_SET)) {
         tile->q_cfg = value;
     } else if (value != (tile->q_cfg | Q_CFG_SET)) {
-        m50_guest_error(s, "ring %u: SET raised in the write that loads "
-                        "address and depth", n);
+        m50_guest_error(s,
+                        "ring %u: SET raised in the write that loads "
+                        "address and depth",
+                        n);
     } else if (tile->q_base != (uint32_t)ring ||
                value != (loaded | Q_CFG_SET)) {
-        m50_guest_error(s, "ring %u: Q_BASE 0x%08x, Q_CFG 0x%08x is not the "
-                        "known address and depth", n, tile->q_base, value);
+        m50_guest_error(s,
+                        "ring %u: Q_BASE 0x%08x, Q_CFG 0x%08x is not the "
+                        "known address and depth",
+                        n, tile->q_base, value);
     } else {
         tile->q_cfg = value;
     }

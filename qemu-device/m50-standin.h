@@ -94,8 +94,8 @@ typedef struct M50Kernel {
     M50Args args;
     void *dst;
     const void *src[3];
-    uint64_t items;     /* independent pieces of the output */
-    uint64_t cost;      /* of one item, in about nanoseconds; at least 1 */
+    uint64_t items; /* independent pieces of the output */
+    uint64_t cost;  /* of one item, in about nanoseconds; at least 1 */
 } M50Kernel;
 
 /* Whether @k moves its items, bytes at @k->dst, over a chip link */

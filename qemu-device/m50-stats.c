@@ -17,8 +17,8 @@ void m50_guest_error(M50State *s, const char *fmt, ...)
     vsnprintf(s->stats.last_error, sizeof(s->stats.last_error), fmt, ap);
     va_end(ap);
     s->stats.guest_errors++;
-    qemu_log_mask(LOG_GUEST_ERROR, "m50 %s: %s\n",
-                  DEVICE(s)->id ?: "(no id)", s->stats.last_error);
+    qemu_log_mask(LOG_GUEST_ERROR, "m50 %s: %s\n", DEVICE(s)->id ?: "(no id)",
+                  s->stats.last_error);
 }
 
 static void get_stats(Object *obj, Visitor *v, const char *name, void *opaque,
@@ -33,9 +33,9 @@ static void get_stats(Object *obj, Visitor *v, const char *name, void *opaque,
 #define M50_ENTRY(counter) { #counter, s->stats.counter },
         M50_COUNTERS(M50_ENTRY)
 #undef M50_ENTRY
-        { "resets_held", m50_reset_is_held(s) },
-        { "resets_pending", s->sys.ipu_resetting ||
-                            (s->down && !s->faults.gone) },
+            { "resets_held", m50_reset_is_held(s) },
+        { "resets_pending",
+          s->sys.ipu_resetting || (s->down && !s->faults.gone) },
         { "busy_tiles", ctpop8(s->ipu.busy) },
         { "hung_tiles", ctpop8(s->ipu.hung) },
         { "dma_active", m50_hdma_active(s) },
@@ -49,7 +49,7 @@ static void get_stats(Object *obj, Visitor *v, const char *name, void *opaque,
         { "ctc_left_lanes", ctpop8(m50_link_lanes(s, M50_LEFT)) },
         { "ctc_right_lanes", ctpop8(m50_link_lanes(s, M50_RIGHT)) },
         { "ctc_in_flight", fifo8_num_used(&s->side[M50_LEFT].inbox) +
-                           fifo8_num_used(&s->side[M50_RIGHT].inbox) },
+                               fifo8_num_used(&s->side[M50_RIGHT].inbox) },
     };
     bool ok = true;
 
@@ -67,6 +67,6 @@ static void get_stats(Object *obj, Visitor *v, const char *name, void *opaque,
 
 void m50_stats_add_property(ObjectClass *klass)
 {
-    object_class_property_add(klass, "stats", "M50Stats", get_stats, NULL,
-                              NULL, NULL);
+    object_class_property_add(klass, "stats", "M50Stats", get_stats, NULL, NULL,
+                              NULL);
 }

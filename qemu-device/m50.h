@@ -33,8 +33,8 @@ typedef enum M50Reset {
     M50_RESET_IPU,
     M50_RESET_FLR,
     M50_RESET_FULL,
-    M50_RESET_BUS,      /* from outside: a bus reset or a system reset */
-    M50_RESET_UNPLUG,   /* the chip falls off the bus */
+    M50_RESET_BUS,    /* from outside: a bus reset or a system reset */
+    M50_RESET_UNPLUG, /* the chip falls off the bus */
 } M50Reset;
 
 /* Sparse memory. A page reads as poison until it is first used. */
@@ -51,7 +51,7 @@ typedef struct M50BarWindow {
     uint64_t size;
     uint64_t target;
     uint32_t ctrl2;
-    bool settled;       /* CTRL2 was read after the window was opened */
+    bool settled; /* CTRL2 was read after the window was opened */
 } M50BarWindow;
 
 typedef enum M50Stall {
@@ -63,16 +63,16 @@ typedef enum M50Stall {
 
 typedef struct M50Channel {
     uint32_t reg[HDMA_MSI_DATA / 4 + 1];
-    M50Stall stall;     /* this and the rest describe a running transfer */
-    bool unreachable;   /* above 4 GiB on a host that cannot go there */
+    M50Stall stall;   /* this and the rest describe a running transfer */
+    bool unreachable; /* above 4 GiB on a host that cannot go there */
     bool doomed;
     bool stopping;
 } M50Channel;
 
 typedef struct M50Slot {
-    uint8_t desc[M50_DESC_SIZE];    /* as it was at the doorbell */
-    uint16_t fresh;     /* a bit for each byte written since the last use */
-    bool first, last;   /* of its doorbell's batch */
+    uint8_t desc[M50_DESC_SIZE]; /* as it was at the doorbell */
+    uint16_t fresh;   /* a bit for each byte written since the last use */
+    bool first, last; /* of its doorbell's batch */
 } M50Slot;
 
 typedef struct M50Tile {
@@ -83,7 +83,7 @@ typedef struct M50Tile {
 
     M50Slot slot[M50_RING_DEPTH];
     uint32_t head, pending;
-    bool unflushed;     /* the ring was written and not read since */
+    bool unflushed; /* the ring was written and not read since */
     bool done;
 
     int64_t due;        /* when the tile's share of the kernel appears */
@@ -92,8 +92,8 @@ typedef struct M50Tile {
 
 typedef struct M50Core {
     M50Kernel kernel;
-    uint8_t barrier;    /* tiles that have yet to finish that kernel */
-    uint64_t moved;     /* bytes, if it is a SEND or a RECV */
+    uint8_t barrier; /* tiles that have yet to finish that kernel */
+    uint64_t moved;  /* bytes, if it is a SEND or a RECV */
     uint32_t error, error_mask;
 } M50Core;
 
@@ -102,7 +102,7 @@ typedef struct M50Ipu {
     M50Tile tile[M50_TILES];
     M50Core core[M50_CORES];
     uint8_t busy, hung;
-    uint8_t stalled;    /* until a link has credit or data */
+    uint8_t stalled; /* until a link has credit or data */
 } M50Ipu;
 
 /* Mailbox, system control and firmware, which an IPU reset keeps */
@@ -130,33 +130,33 @@ typedef struct M50CtcBlock {
 typedef struct M50Ctc {
     uint32_t chip_id, run, clocks, niu;
     M50Status connected;
-    uint32_t mailbox[CTC_SIDES];    /* the last word received */
+    uint32_t mailbox[CTC_SIDES]; /* the last word received */
     M50CtcBlock block[CTC_BLOCKS];
 } M50Ctc;
 
 typedef struct M50Side {
     M50State *peer;
-    bool wired;         /* the board has a place for a neighbour, and a clock */
-    Fifo8 inbox;        /* sent by the peer, and not yet received */
+    bool wired;  /* the board has a place for a neighbour, and a clock */
+    Fifo8 inbox; /* sent by the peer, and not yet received */
 } M50Side;
 
 /* The lanes to the right neighbour, a bit for each */
 typedef struct M50Wires {
-    uint8_t paired;     /* training or up */
+    uint8_t paired; /* training or up */
     uint8_t up;
-    uint8_t broken;     /* cut, or not retrained since */
+    uint8_t broken; /* cut, or not retrained since */
     int64_t due[CTC_SIDE_LANES];
     QEMUTimer timer;
 } M50Wires;
 
 typedef struct M50Hang {
-    uint32_t tiles;     /* within a core; 0 when not armed */
+    uint32_t tiles; /* within a core; 0 when not armed */
     uint32_t after, last;
 } M50Hang;
 
 typedef struct M50ResetFault {
     uint32_t count;
-    uint32_t upto;      /* the deepest M50Reset that does not end the fault */
+    uint32_t upto; /* the deepest M50Reset that does not end the fault */
 } M50ResetFault;
 
 typedef enum M50FirmwareFault {
@@ -168,7 +168,7 @@ typedef enum M50FirmwareFault {
 /* No reset clears these. Documentation/model.rst describes each. */
 typedef struct M50Faults {
     M50Hang next_hang;
-    M50Hang hang[(1 << M50_CORES) - 1];     /* indexed by core mask - 1 */
+    M50Hang hang[(1 << M50_CORES) - 1]; /* indexed by core mask - 1 */
     M50ResetFault fail, useless;
     uint32_t pause_ms, delay_ms, reset_hold, firmware;
     uint32_t ipu_hold;
@@ -178,16 +178,17 @@ typedef struct M50Faults {
     uint32_t next_lanes, cut[CTC_SIDES];
 } M50Faults;
 
-#define M50_COUNTERS(X)                                                     \
-    X(mmio_reads) X(mmio_writes) X(window_moves)                            \
-    X(interrupts) X(interrupts_dropped) X(interrupts_masked)                \
-    X(reset_requests) X(ipu_resets) X(flrs) X(chip_resets) X(bus_resets)    \
-    X(doorbells) X(batches) X(kernels_started) X(kernels_finished)          \
-    X(hangs) X(kernel_faults)                                               \
-    X(dma_started) X(dma_transfers) X(dma_aborts) X(dma_stops) X(dma_bytes) \
-    X(ctc_phy_resets) X(ctc_drops) X(ctc_stranded)                          \
-    X(ctc_sent_bytes) X(ctc_received_bytes) X(ctc_discarded_bytes)          \
-    X(guest_errors)
+#define M50_COUNTERS(X)                                                        \
+    X(mmio_reads)                                                              \
+    X(mmio_writes) X(window_moves) X(interrupts) X(interrupts_dropped)         \
+        X(interrupts_masked) X(reset_requests) X(ipu_resets) X(flrs)           \
+            X(chip_resets) X(bus_resets) X(doorbells) X(batches)               \
+                X(kernels_started) X(kernels_finished) X(hangs)                \
+                    X(kernel_faults) X(dma_started) X(dma_transfers)           \
+                        X(dma_aborts) X(dma_stops) X(dma_bytes)                \
+                            X(ctc_phy_resets) X(ctc_drops) X(ctc_stranded)     \
+                                X(ctc_sent_bytes) X(ctc_received_bytes)        \
+                                    X(ctc_discarded_bytes) X(guest_errors)
 
 typedef struct M50Stats {
 #define M50_FIELD(name) uint64_t name;
@@ -232,12 +233,12 @@ struct M50State {
 
     M50Reset down_cause;
     bool resetting_itself;
-    bool powered;       /* the power-on reset is past */
-    bool down;          /* answers nothing, not even in config space */
-    bool link_lost;     /* and the port above can tell */
-    bool wedged;        /* a useless reset left an IPU that finishes nothing */
-    int64_t ipu_touched;    /* when the host last reached into the IPU */
-    int64_t quiet_ns;       /* from then to the last IPU reset request */
+    bool powered;        /* the power-on reset is past */
+    bool down;           /* answers nothing, not even in config space */
+    bool link_lost;      /* and the port above can tell */
+    bool wedged;         /* a useless reset left an IPU that finishes nothing */
+    int64_t ipu_touched; /* when the host last reached into the IPU */
+    int64_t quiet_ns;    /* from then to the last IPU reset request */
     GRand *rand;
 
     QEMUTimer ipu_timer, dma_timer;
