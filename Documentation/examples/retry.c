@@ -17,10 +17,10 @@ static enum tcim_status run_with_retries(struct tcim_module *module)
 
 		if (status == TCIM_OK || attempt == MAX_ATTEMPTS)
 			return status;
+		/* After TIMEOUT, unlike these two, the chip is ready. */
 		if (status == TCIM_UNAVAILABLE || status == TCIM_ERR_KERNEL)
-			usleep(100000); /* another job's hang got in the way */
-		else if (status !=
-			 TCIM_TIMEOUT) /* after which the chip is ready */
+			usleep(100000);
+		else if (status != TCIM_TIMEOUT)
 			return status;
 		warnx("%s, trying again", tcim_status_name(status));
 	}

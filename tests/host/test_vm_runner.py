@@ -87,4 +87,4 @@ def test_bad_table_is_refused(tmp_path, text):
     ("", "0 passed, 1 failed")])
 def test_pytest_is_counted(tmp_path, source, totals):
     (tmp_path / "test_it.py").write_text(source)
-    assert str(pytests.run([tmp_path / "test_it.py"])) == totals
+    assert str(pytests.run(tmp_path / "test_it.py")[0]) == totals

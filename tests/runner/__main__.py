@@ -6,7 +6,9 @@ import dataclasses
 import os
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from vm.host import ROOT, Error
@@ -15,7 +17,9 @@ from . import boots, pytests, tap
 from .tap import Tally
 
 HOST_SECONDS = 300
-PYTEST_FOLDERS = ("host", "model", "e2e")
+PYTEST_FOLDERS = ("e2e", "model", "host")
+# A machine takes up to 2 GiB, and on average little more than one CPU.
+AT_ONCE = min(len(os.sched_getaffinity(0)), 4)
 
 
 class Run:
@@ -24,49 +28,58 @@ class Run:
         self.verbose = verbose
         self.matched: set[str] = set()
         self.total = Tally()
-        self.clock = time.monotonic()
+        self.lock = threading.Lock()
 
     def selected(self, name: str) -> bool:
         hits = {word for word in self.only if word in name}
         self.matched |= hits
         return bool(hits) or not self.only
 
-    def report(self, name: str, tally: Tally, text: str = "") -> None:
-        if text.strip() and (tally.failed or self.verbose):
-            print(text.rstrip())
-        now = time.monotonic()
-        print(f"{'FAIL' if tally.failed else 'ok  '} {name} ({tally}; "
-              f"{now - self.clock:.0f} s)", flush=True)
-        self.clock = now
-        self.total.add(tally, name)
+    def report(self, name: str, tally: Tally, since: float,
+               text: str = "") -> None:
+        with self.lock:
+            if text.strip() and (tally.failed or self.verbose):
+                print(text.rstrip())
+            print(f"{'FAIL' if tally.failed else 'ok  '} {name} ({tally}; "
+                  f"{time.monotonic() - since:.0f} s)", flush=True)
+            self.total.add(tally, name)
 
     def host_program(self, path: Path) -> None:
+        since = time.monotonic()
         done = subprocess.run(
             ["timeout", "-k", "10", str(HOST_SECONDS), ROOT / path], cwd=ROOT,
             stdin=subprocess.DEVNULL, capture_output=True, text=True,
             errors="replace")
         self.report(f"host/{path.name}",
-                    tap.parse(done.stdout, done.returncode),
+                    tap.parse(done.stdout, done.returncode), since,
                     done.stdout + done.stderr)
 
+    def pytest_file(self, path: Path) -> None:
+        since = time.monotonic()
+        tally, text = pytests.run(path)
+        self.report(f"{path.parent.name}/{path.name}", tally, since, text)
+
     def boot(self, boot: boots.Boot) -> None:
+        since = time.monotonic()
         for program, text, status in boots.run(boot):
             if not program:
                 # m50-vm has shown the splat or guest error by now.
                 if status:
                     self.report(f"guest/{boot.name}", Tally(
-                        failed=[f"m50-vm ended with status {status}"]))
+                        failed=[f"m50-vm ended with status {status}"]), since)
                 continue
             tally = (Tally(failed=["the VM ended first"]) if status is None
                      else tap.parse(text, status))
-            self.report(f"guest/{boot.name}/{program}", tally, text)
+            self.report(f"guest/{boot.name}/{program}", tally, since, text)
+            since = time.monotonic()
 
     def everything(self, host: list[Path], guest: list[Path]) -> None:
         table = boots.load()
         if not self.only:
             for name in boots.never_run(table, guest):
                 self.report(f"guest/{name}", Tally(
-                    failed=[f"is in no boot of {boots.TABLE.name}"]))
+                    failed=[f"is in no boot of {boots.TABLE.name}"]),
+                    time.monotonic())
         host = [path for path in host if self.selected(f"host/{path.name}")]
         files = {folder: [
             path for path in sorted(ROOT.glob(f"tests/{folder}/test_*.py"))
@@ -84,14 +97,18 @@ class Run:
             for kernel in ((), ("--debug-kernel",)):
                 if subprocess.call([boots.VM, "--build-only", *kernel]):
                     raise Error("the VM could not be built")
-            self.clock = time.monotonic()
-        for path in host:
-            self.host_program(path)
-        for folder, paths in files.items():
-            if paths:
-                self.report(folder, pytests.run(paths))
-        for boot in table:
-            self.boot(boot)
+
+        # The longest first, so that no CPU idles at the end.
+        pool = ThreadPoolExecutor(AT_ONCE)
+        try:
+            work = [pool.submit(self.boot, boot) for boot in table]
+            work += [pool.submit(self.pytest_file, path)
+                     for paths in files.values() for path in paths]
+            work += [pool.submit(self.host_program, path) for path in host]
+            for future in work:
+                future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def main() -> int:

@@ -28,15 +28,17 @@ def count(report: str) -> Tally:
     return tally
 
 
-def run(files: list[Path]) -> Tally:
+def run(file: Path) -> tuple[Tally, str]:
+    """The file's results, and what pytest printed."""
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
-        status = subprocess.call(
+        done = subprocess.run(
             ["timeout", "--foreground", "-s", "INT", "-k", "30", str(SECONDS),
              sys.executable, "-m", "pytest", "-q", "--durations=3",
-             f"--junitxml={report}", *files],
-            cwd=ROOT, stdin=subprocess.DEVNULL)
+             f"--junitxml={report}", file],
+            cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, text=True, errors="replace")
         tally = count(report.read_text()) if report.exists() else Tally()
-    if not tally.failed and (status or tally == Tally()):
-        tally.failed.append(f"pytest ended with status {status}")
-    return tally
+    if not tally.failed and (done.returncode or tally == Tally()):
+        tally.failed.append(f"pytest ended with status {done.returncode}")
+    return tally, done.stdout
