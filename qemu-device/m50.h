@@ -180,15 +180,34 @@ typedef struct M50Faults {
 
 #define M50_COUNTERS(X)                                                        \
     X(mmio_reads)                                                              \
-    X(mmio_writes) X(window_moves) X(interrupts) X(interrupts_dropped)         \
-        X(interrupts_masked) X(reset_requests) X(ipu_resets) X(flrs)           \
-            X(chip_resets) X(bus_resets) X(doorbells) X(batches)               \
-                X(kernels_started) X(kernels_finished) X(hangs)                \
-                    X(kernel_faults) X(dma_started) X(dma_transfers)           \
-                        X(dma_aborts) X(dma_stops) X(dma_bytes)                \
-                            X(ctc_phy_resets) X(ctc_drops) X(ctc_stranded)     \
-                                X(ctc_sent_bytes) X(ctc_received_bytes)        \
-                                    X(ctc_discarded_bytes) X(guest_errors)
+    X(mmio_writes)                                                             \
+    X(window_moves)                                                            \
+    X(interrupts)                                                              \
+    X(interrupts_dropped)                                                      \
+    X(interrupts_masked)                                                       \
+    X(reset_requests)                                                          \
+    X(ipu_resets)                                                              \
+    X(flrs)                                                                    \
+    X(chip_resets)                                                             \
+    X(bus_resets)                                                              \
+    X(doorbells)                                                               \
+    X(batches)                                                                 \
+    X(kernels_started)                                                         \
+    X(kernels_finished)                                                        \
+    X(hangs)                                                                   \
+    X(kernel_faults)                                                           \
+    X(dma_started)                                                             \
+    X(dma_transfers)                                                           \
+    X(dma_aborts)                                                              \
+    X(dma_stops)                                                               \
+    X(dma_bytes)                                                               \
+    X(ctc_phy_resets)                                                          \
+    X(ctc_drops)                                                               \
+    X(ctc_stranded)                                                            \
+    X(ctc_sent_bytes)                                                          \
+    X(ctc_received_bytes)                                                      \
+    X(ctc_discarded_bytes)                                                     \
+    X(guest_errors)
 
 typedef struct M50Stats {
 #define M50_FIELD(name) uint64_t name;
