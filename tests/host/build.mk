@@ -15,3 +15,7 @@ $(B)/tests/host/%: tests/host/%.c $(PARSER_HEADERS)
 	@mkdir -p $(@D)
 	$(SANITIZED) $(if $(filter fuzz_%,$*),-fsanitize=fuzzer) -o $@ $(filter %.c,$^) \
 		$(TCIM_PARSER_LIBS)
+
+$(B)/tests/host/verbs/libibverbs.so.1: tests/host/fake_verbs.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS_ALL) -shared -fPIC -o $@ $<

@@ -22,6 +22,11 @@ const struct command commands[] = {
 	  "print a CDI file, which gives chips to containers" },
 	{ "bundle", bundle_run, OPT_DEVICE | OPT_OUTPUT, false,
 	  "pack the status, kernel log and coredumps for a bug report" },
+	{ "topo", topo_run, OPT_DEVICE | OPT_SYSFS, false,
+	  "show the chains of linked chips" },
+	{ "check", check_run,
+	  OPT_DEVICE | OPT_INTERVAL | OPT_CHECK | OPT_STRICT | OPT_SYSFS, false,
+	  "check PCIe, the chip links and the InfiniBand and RoCE ports" },
 	{ "reset", reset_run, OPT_DEVICE | OPT_FULL, false,
 	  "reset a chip, as gently as works (needs root)" },
 	{ "selftest", selftest_run, OPT_DEVICE | OPT_FULL, false,
@@ -34,6 +39,7 @@ int main(int argc, char **argv)
 	struct options options = options_parse(argc, argv);
 	json_object *report = report_new();
 	bool ok = options.command->run(&options, report);
+	int status = get_number(report, "exit_status");
 
 	if (options.json && !(ok && options.command->streams))
 		report_print(stdout, report);
@@ -41,9 +47,12 @@ int main(int argc, char **argv)
 	if (!ok)
 		warnx("%s", get_text(report, "error"));
 	json_object_put(report);
+	json_object_put(options.settings);
 	free(options.fields);
 
 	if (ok)
 		return EXIT_SUCCESS;
+	if (status)
+		return status;
 	return access(DRIVER_DIR, F_OK) ? EXIT_NO_DRIVER : EXIT_FAILURE;
 }

@@ -21,14 +21,23 @@ static const char help[] =
 	"  -rd [DEV]               the same as 'reset --full [-d DEV]'\n"
 	"      --full              reset, selftest: a full-chip reset, which wipes memory\n"
 	"  -i, --interval SECONDS  watch: the pause between listings (default 1)\n"
+	"                          check: judge counters by their growth in that time\n"
 	"  -n, --count N           watch, events: end after N listings or events\n"
 	"  -o, --output FILE       metrics, cdi, bundle: write this file\n"
+	"      --limit COUNTER=N   check: a threshold, by the name in the checklist\n"
+	"      --expect NAME=N     check: chips, chain, ports, rate (Gb/s) or mtu\n"
+	"      --skip WORD         check: leave out a layer, a subject or a check\n"
+	"      --peer FILE         check: compare with another host's JSON report\n"
+	"      --html FILE         check: write the report as a page too\n"
+	"      --strict            check: fail on a warning\n"
+	"      --sysfs FOLDER      check, topo: read this in place of /sys\n"
 	"      --json              print JSON, an object a line\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version\n"
 	"\n"
 	"The vendor's power options (-g, -pl, -lc) are not supported.\n"
-	"Exit status: 0 success, 1 failure, 2 wrong usage, 9 the driver is not loaded.\n";
+	"Exit status: 0 success, 1 failure, 2 wrong usage, 3 'check' found a fault,\n"
+	"9 the driver is not loaded.\n";
 
 struct parser {
 	struct options options;
@@ -157,6 +166,15 @@ static void on_output(struct parser *parser)
 	parser->options.output = take_value(parser);
 }
 
+static void on_setting(struct parser *parser)
+{
+	struct line why = settings_set(parser->options.settings,
+				       parser->flag + 2, take_value(parser));
+
+	if (*why.text)
+		usage_error(parser, "%s", why.text);
+}
+
 static void on_power(struct parser *parser)
 {
 	refuse(parser, EXIT_FAILURE,
@@ -204,6 +222,13 @@ static const struct flag {
 	{ "-i", "--interval", OPT_INTERVAL, on_interval },
 	{ "-n", "--count", OPT_COUNT, on_count },
 	{ "-o", "--output", OPT_OUTPUT, on_output },
+	{ NULL, "--limit", OPT_CHECK, on_setting },
+	{ NULL, "--expect", OPT_CHECK, on_setting },
+	{ NULL, "--skip", OPT_CHECK, on_setting },
+	{ NULL, "--peer", OPT_CHECK, on_setting },
+	{ NULL, "--html", OPT_CHECK, on_setting },
+	{ NULL, "--strict", OPT_STRICT, NULL },
+	{ NULL, "--sysfs", OPT_SYSFS, on_setting },
 	{ NULL, "--json", 0, NULL },
 	{ "-h", "--help", 0, on_help },
 	{ "-V", "--version", 0, on_version },
@@ -248,6 +273,7 @@ struct options options_parse(int argc, char **argv)
 	struct options *options = &parser.options;
 
 	options->fields = must(calloc(argc + 1, sizeof(*options->fields)));
+	options->settings = settings_new();
 	/* First, so that a mistake is told in JSON too. */
 	for (int i = 1; i < argc; i++)
 		options->json |= !strcmp(argv[i], "--json");

@@ -28,6 +28,9 @@ enum option_bit {
 	OPT_INTERVAL = 1 << 3,
 	OPT_COUNT = 1 << 4,
 	OPT_OUTPUT = 1 << 5,
+	OPT_CHECK = 1 << 6,
+	OPT_STRICT = 1 << 7,
+	OPT_SYSFS = 1 << 8,
 };
 
 struct options {
@@ -41,6 +44,7 @@ struct options {
 	double interval;
 	unsigned int count; /* or 0 for no end */
 	const char *output;
+	json_object *settings; /* of check and topo, by the option's name */
 };
 
 struct options options_parse(int argc, char **argv);
@@ -50,6 +54,7 @@ struct options options_parse(int argc, char **argv);
 /*
  * @run returns whether it succeeded, and prints text only without --json. One
  * that @streams prints its own JSON, a line at a time, for as long as it works.
+ * It may choose the exit status of a failure, as the report's "exit_status".
  */
 typedef bool command_fn(const struct options *options, json_object *report);
 
@@ -65,7 +70,7 @@ struct command {
 extern const struct command commands[];
 
 command_fn list_run, watch_run, events_run, reset_run, selftest_run,
-	metrics_run, cdi_run, bundle_run;
+	metrics_run, cdi_run, bundle_run, topo_run, check_run;
 
 /* text.c */
 
@@ -164,6 +169,12 @@ void details_add_fields(const struct options *options, json_object *report);
 /* reset.c: explains a failure in the report. */
 bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
 		json_object *report);
+
+/* health_settings.c */
+json_object *settings_new(void);
+/* Takes the option --@key. Returns what is wrong with it, or an empty line. */
+struct line settings_set(json_object *settings, const char *key,
+			 const char *text);
 
 /* tar.c */
 void tar_add(FILE *tar, const char *name, const struct document *document);
