@@ -5,7 +5,7 @@
 
 #include "internal.h"
 
-/* Format 1 has no launch that needs a second core. */
+/* No launch of a module needs a second core. */
 #define CORES_NEEDED 1
 
 void tcim_module_query(const struct tcim_module *module,
@@ -16,10 +16,17 @@ void tcim_module_query(const struct tcim_module *module,
 	*info = (struct tcim_module_info){
 		.model_version = image->model_version,
 		.custom_msg = image->custom_msg,
-		.weights_size = image->weights.size,
-		.scratch_size = image->scratch_size,
 		.num_cores = CORES_NEEDED,
 	};
+	for (unsigned int i = 0; i < image->num_stages; i++) {
+		info->weights_size += image->stages[i].weights.size;
+		info->scratch_size += image->stages[i].scratch_size;
+	}
+}
+
+unsigned int tcim_module_chips(const struct tcim_module *module)
+{
+	return module->image->num_stages;
 }
 
 /* Each of these takes over @value, and clears @ok if the host has no memory. */
@@ -82,6 +89,8 @@ enum tcim_status tcim_module_describe(const struct tcim_module *module,
 	    &ok);
 	put(root, "custom_msg", json_object_new_string(info.custom_msg), &ok);
 	put(root, "core_num", json_object_new_uint64(info.num_cores), &ok);
+	put(root, "chip_num", json_object_new_uint64(tcim_module_chips(module)),
+	    &ok);
 	put(root, "weights_size", json_object_new_uint64(info.weights_size),
 	    &ok);
 	put(root, "scratch_size", json_object_new_uint64(info.scratch_size),

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Device and host buffers. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <xf86drm.h>
 
 #include "internal.h"
@@ -63,6 +65,36 @@ enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 	buffer->size = size;
 	buffer->address = args.device_addr;
 	*bufferp = buffer;
+	return TCIM_OK;
+}
+
+/* Makes a host buffer known to another chip, for its jobs alone: it has no map. */
+enum tcim_status buffer_share(const struct tcim_buffer *host,
+			      struct tcim_device *device,
+			      struct tcim_buffer **shared)
+{
+	struct tcim_buffer *buffer = calloc(1, sizeof(*buffer));
+	int fd = -1, err = 0;
+
+	if (!buffer)
+		return fail_no_memory();
+	if (drmPrimeHandleToFD(host->device->fd, host->handle,
+			       DRM_CLOEXEC | DRM_RDWR, &fd) ||
+	    drmPrimeFDToHandle(device->fd, fd, &buffer->handle))
+		err = errno;
+	if (fd >= 0)
+		close(fd);
+	if (err) {
+		free(buffer);
+		return fail_errno(device->index, "cannot share a host buffer",
+				  err);
+	}
+
+	ref_get(&device->refs);
+	buffer->refs = 1;
+	buffer->device = device;
+	buffer->size = host->size;
+	*shared = buffer;
 	return TCIM_OK;
 }
 

@@ -63,6 +63,8 @@ static enum tcim_status parse_tensor(struct image *image, enum tcim_side side,
 	tensor->state = json_object_get_boolean(state);
 	if (tensor->state && side == TCIM_OUTPUT)
 		return fail_malformed("only an input can be state");
+	if (tensor->state && image->num_stages > 1)
+		return fail_malformed("a module with stages cannot have state");
 	return parse_shape(json_member(json, "shape"), tensor);
 }
 
@@ -93,6 +95,7 @@ static enum tcim_status parse_tensors(struct image *image, enum tcim_side side,
 }
 
 static enum tcim_status parse_relocation(const struct image *image,
+					 const struct stage *stage,
 					 struct json_object *json,
 					 struct arg *arg)
 {
@@ -103,10 +106,10 @@ static enum tcim_status parse_relocation(const struct image *image,
 
 	if (length == 2 && !strcmp(base, "weights")) {
 		arg->base = ARG_WEIGHTS;
-		size = image->weights.size;
+		size = stage->weights.size;
 	} else if (length == 2 && !strcmp(base, "scratch")) {
 		arg->base = ARG_SCRATCH;
-		size = image->scratch_size;
+		size = stage->scratch_size;
 	} else if (length == 3 &&
 		   (!strcmp(base, "input") || !strcmp(base, "output"))) {
 		arg->base = ARG_TENSOR;
@@ -118,6 +121,9 @@ static enum tcim_status parse_relocation(const struct image *image,
 		if (index >= image->num_tensors[arg->side])
 			return fail_malformed("there is no %s %" PRIu64, base,
 					      index);
+		if (stage != &image->stages[image_stage_of(image, arg->side)])
+			return fail_malformed("an %s belongs to another stage",
+					      base);
 		arg->index = index;
 		size = image->tensors[arg->side][index].size;
 	} else {
@@ -155,6 +161,7 @@ static enum tcim_status parse_code_range(const struct image *image,
 }
 
 static enum tcim_status parse_launch(const struct image *image,
+				     const struct stage *stage,
 				     struct json_object *json,
 				     struct launch *launch)
 {
@@ -175,7 +182,8 @@ static enum tcim_status parse_launch(const struct image *image,
 		struct json_object *arg = json_object_array_get_idx(args, i);
 
 		if (json_object_is_type(arg, json_type_array))
-			status = parse_relocation(image, arg, &launch->args[i]);
+			status = parse_relocation(image, stage, arg,
+						  &launch->args[i]);
 		else
 			status = json_number(arg, "a constant", INT64_MAX - 1,
 					     &launch->args[i].value);
@@ -186,7 +194,8 @@ static enum tcim_status parse_launch(const struct image *image,
 	return TCIM_OK;
 }
 
-static enum tcim_status parse_launches(struct image *image,
+static enum tcim_status parse_launches(const struct image *image,
+				       struct stage *stage,
 				       struct json_object *list)
 {
 	enum tcim_status status;
@@ -195,14 +204,15 @@ static enum tcim_status parse_launches(struct image *image,
 	status = json_list(list, "launches", 0, MAX_LAUNCHES, &count);
 	if (status || !count)
 		return status;
-	image->launches = calloc(count, sizeof(*image->launches));
-	if (!image->launches)
+	stage->launches = calloc(count, sizeof(*stage->launches));
+	if (!stage->launches)
 		return fail_no_memory();
-	image->num_launches = count;
+	stage->num_launches = count;
 
 	for (unsigned int i = 0; i < count; i++) {
-		status = parse_launch(image, json_object_array_get_idx(list, i),
-				      &image->launches[i]);
+		status = parse_launch(image, stage,
+				      json_object_array_get_idx(list, i),
+				      &stage->launches[i]);
 		if (status)
 			return fail(status, "launch %u: %s", i,
 				    tcim_last_error());
@@ -210,22 +220,84 @@ static enum tcim_status parse_launches(struct image *image,
 	return TCIM_OK;
 }
 
+static enum tcim_status parse_hop(struct json_object *json, const char *key,
+				  const struct stage *stage,
+				  struct hop_range *hop)
+{
+	struct json_object *range = json_member(json, key);
+	enum tcim_status status;
+	unsigned int length;
+
+	status = json_list(range, key, 2, 2, &length);
+	if (!status)
+		status = json_number(json_object_array_get_idx(range, 0),
+				     "a hop's offset", stage->scratch_size,
+				     &hop->offset);
+	if (!status)
+		status = json_number(json_object_array_get_idx(range, 1),
+				     "a hop's size", MAX_TENSOR_SIZE,
+				     &hop->size);
+	if (!status &&
+	    (!hop->size || hop->size > stage->scratch_size - hop->offset))
+		return fail_malformed(
+			"%s is empty or reaches past scratch memory", key);
+	return status;
+}
+
+static enum tcim_status parse_stage(struct image *image, unsigned int index,
+				    struct json_object *json)
+{
+	bool receives = index, sends = index + 1 < image->num_stages;
+	struct stage *stage = &image->stages[index];
+	enum tcim_status status;
+
+	status = json_number(json_member(json, "scratch_size"), "scratch_size",
+			     MAX_REGION_SIZE, &stage->scratch_size);
+	if (!status)
+		status = parse_launches(image, stage,
+					json_member(json, "launches"));
+	if (!status && receives)
+		status = parse_hop(json, "receive", stage,
+				   &stage->hops[TCIM_INPUT]);
+	if (!status && sends)
+		status = parse_hop(json, "send", stage,
+				   &stage->hops[TCIM_OUTPUT]);
+	if (status)
+		return status;
+
+	if (stage->num_launches < (unsigned int)receives + sends)
+		return fail_malformed("it needs a launch for each of its hops");
+	if (receives &&
+	    stage->hops[TCIM_INPUT].size != stage[-1].hops[TCIM_OUTPUT].size)
+		return fail_malformed(
+			"it does not receive as much as the stage before sends");
+	return TCIM_OK;
+}
+
 /* Needs the sections' sizes. description_free() cleans up after a failure too. */
 enum tcim_status description_parse(struct image *image,
 				   struct json_object *description)
 {
+	struct json_object *stages = json_member(description, "stages");
 	enum tcim_status status;
+	unsigned int count;
 
-	status = json_number(json_member(description, "scratch_size"),
-			     "scratch_size", MAX_REGION_SIZE,
-			     &image->scratch_size);
-	if (!status)
-		status = parse_tensors(image, TCIM_INPUT, description);
+	status = parse_tensors(image, TCIM_INPUT, description);
 	if (!status)
 		status = parse_tensors(image, TCIM_OUTPUT, description);
-	if (!status)
-		status = parse_launches(image,
-					json_member(description, "launches"));
+	if (status)
+		return status;
+	if (image->num_stages == 1)
+		return parse_stage(image, 0, description);
+
+	status = json_list(stages, "stages", image->num_stages,
+			   image->num_stages, &count);
+	for (unsigned int i = 0; !status && i < count; i++) {
+		status = parse_stage(image, i,
+				     json_object_array_get_idx(stages, i));
+		if (status)
+			set_message("stage %u: %s", i, tcim_last_error());
+	}
 	return status;
 }
 
@@ -236,7 +308,11 @@ void description_free(struct image *image)
 			free((char *)image->tensors[side][i].name);
 		free(image->tensors[side]);
 	}
-	for (unsigned int i = 0; i < image->num_launches; i++)
-		free(image->launches[i].args);
-	free(image->launches);
+	for (unsigned int n = 0; n < image->num_stages; n++) {
+		struct stage *stage = &image->stages[n];
+
+		for (unsigned int i = 0; i < stage->num_launches; i++)
+			free(stage->launches[i].args);
+		free(stage->launches);
+	}
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -23,6 +24,24 @@ enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 	int err = device_ioctl(device, request, arg);
 
 	return err ? fail_errno(device->index, what, err) : TCIM_OK;
+}
+
+/* Returns 0 if the job succeeded and no error is latched, or a positive errno. */
+int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
+		int64_t deadline_ns)
+{
+	struct drm_m50_wait args = {
+		.stream = stream,
+		.seqno = seqno,
+		.deadline_ns = deadline_ns,
+	};
+	int err = device_ioctl(device, DRM_IOCTL_M50_WAIT, &args);
+
+	if (err)
+		return err;
+	if (args.status)
+		return -args.status;
+	return args.stream_error ? ECANCELED : 0;
 }
 
 enum tcim_status device_check_same(const struct tcim_device *device,
@@ -64,6 +83,7 @@ enum tcim_status tcim_device_open(unsigned int index,
 		return fail_no_memory();
 	}
 	*device = (struct tcim_device){ .refs = 1, .index = index, .fd = fd };
+	memcpy(device->bdf, location.bdf, sizeof(device->bdf));
 	*devicep = device;
 	return TCIM_OK;
 }

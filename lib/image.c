@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <json-c/json.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -39,10 +40,10 @@ static enum tcim_status check_metadata(struct json_object *metadata)
 		return fail(
 			TCIM_UNSUPPORTED,
 			"not a .m50 module, as its format is not 'm50'; make one with m50-import");
-	if (strcmp(version, "1") != 0)
+	if (strcmp(version, "1") != 0 && strcmp(version, "2") != 0)
 		return fail(
 			TCIM_UNSUPPORTED,
-			"its format version is '%.32s', but this library reads version 1",
+			"its format version is '%.32s', but this library reads versions 1 and 2",
 			version);
 	if (strcmp(target, "standin") != 0)
 		return fail(
@@ -87,32 +88,50 @@ static enum tcim_status parse_section(struct json_object *json, uint64_t limit,
 	return TCIM_OK;
 }
 
-static enum tcim_status
-parse_sections(struct image *image, struct json_object *header, uint64_t start)
+static enum tcim_status place_section(struct json_object *header,
+				      const char *name, uint64_t limit,
+				      uint64_t start, uint64_t *end,
+				      struct section *section)
 {
+	enum tcim_status status;
+
+	section->offset = start + *end;
+	status = parse_section(json_member(header, name), limit, end,
+			       &section->size);
+	return status ?
+		       fail(status, "section %s: %s", name, tcim_last_error()) :
+		       TCIM_OK;
+}
+
+/* Version 2 has two or more stages, and a section of weights for each. */
+static enum tcim_status parse_sections(struct image *image,
+				       struct json_object *header,
+				       uint64_t start, bool staged)
+{
+	char name[24] = "weights";
+	enum tcim_status status;
 	struct section crc;
-	const struct {
-		const char *name;
-		uint64_t limit;
-		struct section *section;
-	} sections[] = {
-		{ "code", MAX_CODE_SECTION, &image->code },
-		{ "weights", MAX_REGION_SIZE, &image->weights },
-		{ "crc32", sizeof(image->crc), &crc },
-	};
 	uint64_t end = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-		enum tcim_status status;
-
-		sections[i].section->offset = start + end;
-		status = parse_section(json_member(header, sections[i].name),
-				       sections[i].limit, &end,
-				       &sections[i].section->size);
-		if (status)
-			return fail(status, "section %s: %s", sections[i].name,
-				    tcim_last_error());
+	status = place_section(header, "code", MAX_CODE_SECTION, start, &end,
+			       &image->code);
+	while (!status) {
+		if (image->num_stages == TCIM_MAX_CHIPS)
+			return fail_malformed("it has more than %u stages",
+					      TCIM_MAX_CHIPS);
+		status = place_section(
+			header, name, MAX_REGION_SIZE, start, &end,
+			&image->stages[image->num_stages++].weights);
+		snprintf(name, sizeof(name), "weights.%u", image->num_stages);
+		if (!staged ||
+		    (image->num_stages > 1 && !json_member(header, name)))
+			break;
 	}
+	if (!status)
+		status = place_section(header, "crc32", sizeof(image->crc),
+				       start, &end, &crc);
+	if (status)
+		return status;
 	if (crc.size != sizeof(image->crc))
 		return fail_malformed("section crc32 must have 4 bytes");
 	if (start + end != image->source.size)
@@ -146,7 +165,9 @@ static enum tcim_status parse_header(struct image *image, const char *text,
 	if (!status && !(image->model_version && image->custom_msg))
 		status = fail_no_memory();
 	if (!status)
-		status = parse_sections(image, header, LENGTH_SIZE + size);
+		status = parse_sections(
+			image, header, LENGTH_SIZE + size,
+			*json_text(json_member(metadata, "version")) == '2');
 	if (!status)
 		status = json_parse(text, strlen(text), "the description",
 				    &description);
@@ -232,8 +253,8 @@ static enum tcim_status image_read(struct image *image, char *piece)
 	status = parse_header(image, piece + LENGTH_SIZE, size);
 	if (!status)
 		status = sum_section(image, &image->code, piece);
-	if (!status)
-		status = sum_section(image, &image->weights, piece);
+	for (unsigned int i = 0; !status && i < image->num_stages; i++)
+		status = sum_section(image, &image->stages[i].weights, piece);
 	if (!status)
 		status = source_read(source, source->size - sizeof(stored),
 				     &stored, sizeof(stored));
@@ -277,7 +298,8 @@ void image_put(struct image *image)
 	free(image->model_version);
 	free(image->custom_msg);
 	free(image->code.piece_crcs);
-	free(image->weights.piece_crcs);
+	for (unsigned int i = 0; i < image->num_stages; i++)
+		free(image->stages[i].weights.piece_crcs);
 	source_close(&image->source);
 	free(image);
 }

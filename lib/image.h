@@ -52,6 +52,21 @@ struct launch {
 	struct arg *args;
 };
 
+/* Scratch memory that comes from the stage before, or goes to the next. */
+struct hop_range {
+	uint64_t offset;
+	uint64_t size;
+};
+
+/* What runs on one chip. Its first launch receives a hop, and its last sends one. */
+struct stage {
+	struct section weights;
+	uint64_t scratch_size;
+	struct hop_range hops[2]; /* by enum tcim_side; empty at the two ends */
+	unsigned int num_launches;
+	struct launch *launches;
+};
+
 /* Never changes once it is open. */
 struct image {
 	atomic_uint refs;
@@ -60,13 +75,18 @@ struct image {
 	char *model_version;
 	char *custom_msg;
 	struct section code;
-	struct section weights;
-	uint64_t scratch_size;
 	unsigned int num_tensors[2]; /* by enum tcim_side */
 	struct tcim_tensor_info *tensors[2];
-	unsigned int num_launches;
-	struct launch *launches;
+	unsigned int num_stages;
+	struct stage stages[TCIM_MAX_CHIPS];
 };
+
+/* The stage that has the inputs, or the outputs. */
+static inline unsigned int image_stage_of(const struct image *image,
+					  enum tcim_side side)
+{
+	return side == TCIM_INPUT ? 0 : image->num_stages - 1;
+}
 
 #define fail_malformed(...) fail(TCIM_INVALID_ARGUMENT, __VA_ARGS__)
 

@@ -11,10 +11,15 @@
 
 #include "image.h"
 
+#define DRM_ARRAY(elements, n)                             \
+	((struct drm_m50_array){ (uintptr_t)(elements), n, \
+				 sizeof(*(elements)) })
+
 struct tcim_device {
 	atomic_uint refs;
 	unsigned int index;
 	int fd;
+	char bdf[32];
 };
 
 struct tcim_buffer {
@@ -40,6 +45,10 @@ struct job {
 	struct drm_m50_buffer_ref *buffer_refs;
 	struct drm_m50_copy *copies;
 	struct drm_m50_launch *launches;
+
+	/* For a split module: the next stage's job and, in the first, the hops. */
+	struct job *next;
+	struct routes *routes;
 };
 
 /* One time that a job was queued on a stream. */
@@ -53,12 +62,19 @@ struct port {
 	bool needs_binding;
 };
 
-struct tcim_module {
+/* A stage on its chip. */
+struct part {
 	struct tcim_device *device;
-	struct image *image;
 	struct tcim_buffer *code;
 	struct tcim_buffer *weights;
 	struct tcim_buffer *scratch;
+};
+
+struct tcim_module {
+	struct tcim_device *device; /* the first part's */
+	struct image *image;
+	struct part parts[TCIM_MAX_CHIPS];
+	struct routes *routes; /* NULL with one stage */
 	struct tcim_pool *pool;
 	struct tcim_module *next_in_pool; /* under the pool's lock */
 
@@ -78,6 +94,13 @@ enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 enum tcim_status device_check_same(const struct tcim_device *device,
 				   const struct tcim_device *other,
 				   const char *what);
+int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
+		int64_t deadline_ns);
+
+/* buffer.c */
+enum tcim_status buffer_share(const struct tcim_buffer *host,
+			      struct tcim_device *device,
+			      struct tcim_buffer **shared);
 
 /* upload.c */
 enum tcim_status upload_section(struct tcim_device *device, struct image *image,
@@ -120,6 +143,9 @@ enum tcim_status environment_apply(struct drm_m50_stream_create *args);
 
 /* module.c */
 enum tcim_status module_check_loaded(const struct tcim_module *module);
+struct tcim_buffer *module_find_weights(const struct tcim_module *donor,
+					const struct tcim_module *module,
+					unsigned int stage);
 void module_drop_job(struct tcim_module *module);
 
 /* port.c */

@@ -2,7 +2,7 @@
 /* Turning a struct tcim_job into the driver's arrays. */
 #include <stdlib.h>
 
-#include "internal.h"
+#include "split.h"
 
 /* These pass straight to the driver. */
 #define SAME(ours, drivers) _Static_assert((ours) == (drivers), #ours)
@@ -11,10 +11,6 @@ SAME(TCIM_ACCESS_WRITE, M50_ACCESS_WRITE);
 SAME(TCIM_ACCESS_WHOLE, M50_ACCESS_WHOLE);
 SAME(TCIM_KERNEL_ICACHE, M50_LAUNCH_ICACHE);
 SAME(TCIM_SPM_ADDRESS, M50_SPM_ADDR);
-
-#define DRM_ARRAY(elements, n)                             \
-	((struct drm_m50_array){ (uintptr_t)(elements), n, \
-				 sizeof(*(elements)) })
 
 /* Lists @buffer, once however often it is named, and adds to its access. */
 static enum tcim_status use(struct job *job, struct tcim_buffer *buffer,
@@ -168,13 +164,17 @@ enum tcim_status job_create(struct tcim_device *device,
 
 void job_put(struct job *job)
 {
-	if (!job || !ref_put(&job->refs))
-		return;
-	for (uint32_t i = 0; i < job->submit.buffers.count; i++)
-		tcim_buffer_release(job->buffers[i]);
-	free(job->buffers);
-	free(job->buffer_refs);
-	free(job->copies);
-	free(job->launches);
-	free(job);
+	while (job && ref_put(&job->refs)) {
+		struct job *next = job->next;
+
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+			tcim_buffer_release(job->buffers[i]);
+		routes_put(job->routes);
+		free(job->buffers);
+		free(job->buffer_refs);
+		free(job->copies);
+		free(job->launches);
+		free(job);
+		job = next;
+	}
 }

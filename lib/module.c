@@ -1,33 +1,53 @@
 // SPDX-License-Identifier: MIT
 /* Loading and running modules. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "internal.h"
+#include "split.h"
 
-static enum tcim_status load_weights(struct tcim_module *module,
-				     const struct tcim_module *donor)
+/* The weights of @donor that can serve a stage of @module, or NULL. */
+struct tcim_buffer *module_find_weights(const struct tcim_module *donor,
+					const struct tcim_module *module,
+					unsigned int stage)
 {
-	struct image *image = module->image;
+	const struct part *part = &donor->parts[stage];
 
-	if (donor && donor->weights &&
-	    section_equal(&donor->image->weights, &image->weights)) {
-		ref_get(&donor->weights->refs);
-		module->weights = donor->weights;
-		return TCIM_OK;
-	}
-	return upload_section(module->device, image, &image->weights,
-			      &module->weights);
+	if (part->device != module->parts[stage].device ||
+	    !section_equal(&donor->image->stages[stage].weights,
+			   &module->image->stages[stage].weights))
+		return NULL;
+	return part->weights;
 }
 
-static enum tcim_status upload(struct tcim_module *module,
-			       const struct tcim_load_options *options)
+static enum tcim_status load_weights(struct tcim_module *module,
+				     unsigned int stage,
+				     const struct tcim_module *donor)
 {
-	const struct tcim_module *donor = options->share_weights;
-	struct tcim_device *device = module->device;
+	struct part *part = &module->parts[stage];
 	struct image *image = module->image;
+
+	part->weights = donor ? module_find_weights(donor, module, stage) :
+				NULL;
+	if (part->weights) {
+		ref_get(&part->weights->refs);
+		return TCIM_OK;
+	}
+	return upload_section(part->device, image,
+			      &image->stages[stage].weights, &part->weights);
+}
+
+static enum tcim_status load_part(struct tcim_module *module,
+				  unsigned int stage,
+				  struct tcim_device *device)
+{
+	struct part *part = &module->parts[stage];
+	struct image *image = module->image;
+	uint64_t scratch_size = image->stages[stage].scratch_size;
 	struct tcim_device_info info;
 	enum tcim_status status;
 
+	ref_get(&device->refs);
+	part->device = device;
 	status = tcim_device_query(device, &info);
 	if (status)
 		return status;
@@ -37,23 +57,62 @@ static enum tcim_status upload(struct tcim_module *module,
 			"%s: stand-in code runs only on the QEMU model, and device %u is a real chip; launch raw kernels instead",
 			image->source.name, device->index);
 
-	if (donor)
-		status = device_check_same(device, donor->device,
-					   "the module to share weights with");
-	if (!status && image->scratch_size)
-		status = tcim_buffer_create(device, image->scratch_size, 0,
-					    &module->scratch);
+	if (scratch_size)
+		status = tcim_buffer_create(device, scratch_size, 0,
+					    &part->scratch);
 	if (!status)
 		status = upload_section(device, image, &image->code,
-					&module->code);
-	if (status)
-		return status;
-	return options->pool ? pool_join(options->pool, module) :
-			       load_weights(module, donor);
+					&part->code);
+	return status;
+}
+
+static enum tcim_status check_placement(const struct tcim_placement *placement,
+					const struct image *image)
+{
+	struct tcim_device *const *devices = placement->devices;
+
+	if (placement->count != image->num_stages)
+		return fail(
+			TCIM_INVALID_ARGUMENT,
+			"%s: it was made for %u chip(s), and was given %u; list that many devices, or import it with --chips %u",
+			image->source.name, image->num_stages, placement->count,
+			placement->count);
+	for (unsigned int i = 0; i < placement->count; i++)
+		for (unsigned int n = 0; n < i; n++)
+			if (!strcmp(devices[i]->bdf, devices[n]->bdf))
+				return fail(TCIM_INVALID_ARGUMENT,
+					    "device %u is listed twice",
+					    devices[i]->index);
+	return check_flags(placement->flags, TCIM_LINKS_ONLY);
+}
+
+static enum tcim_status upload(struct tcim_module *module,
+			       const struct tcim_placement *placement,
+			       const struct tcim_load_options *options)
+{
+	const struct tcim_module *donor = options->share_weights;
+	enum tcim_status status = check_placement(placement, module->image);
+	unsigned int i;
+
+	module->device = placement->devices[0];
+	if (!status && donor)
+		status = device_check_same(module->device, donor->device,
+					   "the module to share weights with");
+	for (i = 0; !status && i < placement->count; i++)
+		status = load_part(module, i, placement->devices[i]);
+	if (!status && placement->count > 1)
+		status = routes_create(placement, module->image,
+				       &module->routes);
+	if (!status && options->pool)
+		return pool_join(options->pool, module);
+	for (i = 0; !status && i < placement->count; i++)
+		status = load_weights(module, i, donor);
+	return status;
 }
 
 /* Takes over @source. */
-static enum tcim_status load(struct tcim_device *device, struct source *source,
+static enum tcim_status load(const struct tcim_placement *placement,
+			     struct source *source,
 			     const struct tcim_load_options *options,
 			     struct tcim_module **modulep)
 {
@@ -86,11 +145,8 @@ static enum tcim_status load(struct tcim_device *device, struct source *source,
 		if (!module->ports[side])
 			status = fail_no_memory();
 	}
-	if (!status && device) {
-		ref_get(&device->refs);
-		module->device = device;
-		status = upload(module, options);
-	}
+	if (!status && placement->count)
+		status = upload(module, placement, options);
 
 	if (status)
 		tcim_module_release(module);
@@ -99,15 +155,34 @@ static enum tcim_status load(struct tcim_device *device, struct source *source,
 	return status;
 }
 
+enum tcim_status tcim_module_load_file_on(
+	const struct tcim_placement *placement, const char *path,
+	const struct tcim_load_options *options, struct tcim_module **module)
+{
+	struct source source;
+	enum tcim_status status = source_open_file(&source, path);
+
+	return status ? status : load(placement, &source, options, module);
+}
+
+enum tcim_status tcim_module_load_memory_on(
+	const struct tcim_placement *placement, const void *data, size_t size,
+	const struct tcim_load_options *options, struct tcim_module **module)
+{
+	struct source source;
+	enum tcim_status status = source_open_memory(&source, data, size);
+
+	return status ? status : load(placement, &source, options, module);
+}
+
 enum tcim_status tcim_module_load_file(struct tcim_device *device,
 				       const char *path,
 				       const struct tcim_load_options *options,
 				       struct tcim_module **module)
 {
-	struct source source;
-	enum tcim_status status = source_open_file(&source, path);
+	struct tcim_placement placement = { &device, !!device, 0 };
 
-	return status ? status : load(device, &source, options, module);
+	return tcim_module_load_file_on(&placement, path, options, module);
 }
 
 enum tcim_status
@@ -115,10 +190,10 @@ tcim_module_load_memory(struct tcim_device *device, const void *data,
 			size_t size, const struct tcim_load_options *options,
 			struct tcim_module **module)
 {
-	struct source source;
-	enum tcim_status status = source_open_memory(&source, data, size);
+	struct tcim_placement placement = { &device, !!device, 0 };
 
-	return status ? status : load(device, &source, options, module);
+	return tcim_module_load_memory_on(&placement, data, size, options,
+					  module);
 }
 
 void tcim_module_release(struct tcim_module *module)
@@ -136,11 +211,14 @@ void tcim_module_release(struct tcim_module *module)
 			port_clear(&module->ports[side][i]);
 		free(module->ports[side]);
 	}
-	tcim_buffer_release(module->code);
-	tcim_buffer_release(module->weights);
-	tcim_buffer_release(module->scratch);
+	for (unsigned int i = 0; i < module->image->num_stages; i++) {
+		tcim_buffer_release(module->parts[i].code);
+		tcim_buffer_release(module->parts[i].weights);
+		tcim_buffer_release(module->parts[i].scratch);
+		tcim_device_release(module->parts[i].device);
+	}
+	routes_put(module->routes);
 	image_put(module->image);
-	tcim_device_release(module->device);
 	pthread_mutex_destroy(&module->lock);
 	free(module);
 }
@@ -221,6 +299,11 @@ enum tcim_status tcim_module_set_cores(struct tcim_module *module,
 
 	if (status)
 		return status;
+	if (module->routes && (core_mask & (core_mask - 1)))
+		return fail(
+			TCIM_INVALID_ARGUMENT,
+			"a split module runs on one core of each chip, not %#x",
+			core_mask);
 
 	pthread_mutex_lock(&module->lock);
 	if (core_mask != module->core_mask) {

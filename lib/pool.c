@@ -33,31 +33,38 @@ void tcim_pool_release(struct tcim_pool *pool)
 
 /* Passes over weights that are lost for good: loading again is their remedy. */
 static struct tcim_buffer *find_weights(const struct tcim_pool *pool,
-					const struct tcim_module *module)
+					const struct tcim_module *module,
+					unsigned int stage)
 {
 	for (const struct tcim_module *member = pool->members; member;
-	     member = member->next_in_pool)
-		if (member->device == module->device && member->weights &&
-		    section_equal(&member->image->weights,
-				  &module->image->weights) &&
-		    upload_if_lost(member->weights) == TCIM_OK)
-			return member->weights;
+	     member = member->next_in_pool) {
+		struct tcim_buffer *weights =
+			module_find_weights(member, module, stage);
+
+		if (weights && upload_if_lost(weights) == TCIM_OK)
+			return weights;
+	}
 	return NULL;
 }
 
 /* Gives @module its weights. */
 enum tcim_status pool_join(struct tcim_pool *pool, struct tcim_module *module)
 {
+	struct image *image = module->image;
 	enum tcim_status status = TCIM_OK;
 
 	pthread_mutex_lock(&pool->lock);
-	module->weights = find_weights(pool, module);
-	if (module->weights)
-		ref_get(&module->weights->refs);
-	else
-		status = upload_section(module->device, module->image,
-					&module->image->weights,
-					&module->weights);
+	for (unsigned int i = 0; !status && i < image->num_stages; i++) {
+		struct part *part = &module->parts[i];
+
+		part->weights = find_weights(pool, module, i);
+		if (part->weights)
+			ref_get(&part->weights->refs);
+		else
+			status = upload_section(part->device, image,
+						&image->stages[i].weights,
+						&part->weights);
+	}
 	if (!status) {
 		ref_get(&pool->refs);
 		module->pool = pool;

@@ -54,14 +54,22 @@ static struct tcim_buffer *outer_buffer(const struct port *port)
 	return port->host ? port->host : port->device;
 }
 
+static struct tcim_device *side_device(const struct tcim_module *module,
+				       enum tcim_side side)
+{
+	return module->parts[image_stage_of(module->image, side)].device;
+}
+
 /* An empty tensor gets one byte, so that it needs no special case. */
 static enum tcim_status allocate(struct tcim_module *module,
+				 enum tcim_side side,
 				 const struct tcim_tensor_info *tensor,
 				 unsigned int flags,
 				 struct tcim_buffer **buffer)
 {
-	return tcim_buffer_create(
-		module->device, tensor->size ? tensor->size : 1, flags, buffer);
+	return tcim_buffer_create(side_device(module, side),
+				  tensor->size ? tensor->size : 1, flags,
+				  buffer);
 }
 
 static enum tcim_status fail_unbound(const struct tcim_tensor_info *tensor)
@@ -73,6 +81,7 @@ static enum tcim_status fail_unbound(const struct tcim_tensor_info *tensor)
 }
 
 static enum tcim_status need_outer_buffer(struct tcim_module *module,
+					  enum tcim_side side,
 					  const struct tcim_tensor_info *tensor,
 					  struct port *port)
 {
@@ -81,8 +90,8 @@ static enum tcim_status need_outer_buffer(struct tcim_module *module,
 	if (port->needs_binding)
 		return fail_unbound(tensor);
 	if (tensor->state)
-		return allocate(module, tensor, 0, &port->device);
-	return allocate(module, tensor, TCIM_BUFFER_HOST, &port->host);
+		return allocate(module, side, tensor, 0, &port->device);
+	return allocate(module, side, tensor, TCIM_BUFFER_HOST, &port->host);
 }
 
 /* Gives every port all that a run needs. */
@@ -103,9 +112,9 @@ enum tcim_status ports_prepare(struct tcim_module *module)
 					TCIM_UNINITIALIZED,
 					"the input '%s' has no value; set or bind it first",
 					tensor->name);
-			status = need_outer_buffer(module, tensor, port);
+			status = need_outer_buffer(module, side, tensor, port);
 			if (!status && !port->device)
-				status = allocate(module, tensor, 0,
+				status = allocate(module, side, tensor, 0,
 						  &port->device);
 			if (status)
 				return status;
@@ -133,7 +142,7 @@ enum tcim_status tcim_module_set_input(struct tcim_module *module,
 	/* Until it has ended, a run may be started over and read its input anew. */
 	if (module->run)
 		stream_await(module->stream, module->run);
-	status = need_outer_buffer(module, tensor, port);
+	status = need_outer_buffer(module, TCIM_INPUT, tensor, port);
 	if (!status)
 		status = tcim_buffer_write(outer_buffer(port), 0, data, size);
 	if (!status)
@@ -183,6 +192,7 @@ enum tcim_status tcim_module_get_output(struct tcim_module *module,
 }
 
 static enum tcim_status check_binding(const struct tcim_module *module,
+				      enum tcim_side side,
 				      const struct tcim_tensor_info *tensor,
 				      const struct tcim_buffer *buffer)
 {
@@ -194,7 +204,8 @@ static enum tcim_status check_binding(const struct tcim_module *module,
 		return fail(TCIM_INVALID_ARGUMENT,
 			    "'%s' is state, which needs a device buffer",
 			    tensor->name);
-	return device_check_same(module->device, buffer->device, "the buffer");
+	return device_check_same(side_device(module, side), buffer->device,
+				 "the buffer");
 }
 
 enum tcim_status tcim_module_bind(struct tcim_module *module,
@@ -207,7 +218,7 @@ enum tcim_status tcim_module_bind(struct tcim_module *module,
 
 	status = find(module, side, name, &tensor, &port);
 	if (!status && buffer)
-		status = check_binding(module, tensor, buffer);
+		status = check_binding(module, side, tensor, buffer);
 	if (status)
 		return status;
 
@@ -238,7 +249,7 @@ enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
 		return status;
 
 	pthread_mutex_lock(&module->lock);
-	status = need_outer_buffer(module, tensor, port);
+	status = need_outer_buffer(module, side, tensor, port);
 	if (!status) {
 		*buffer = outer_buffer(port);
 		ref_get(&(*buffer)->refs);
@@ -259,7 +270,7 @@ static enum tcim_status move_to_device(struct tcim_module *module,
 	if (port->needs_binding)
 		return fail_unbound(tensor);
 	if (!port->device)
-		status = allocate(module, tensor, 0, &port->device);
+		status = allocate(module, side, tensor, 0, &port->device);
 	if (!status && port->host && side == TCIM_INPUT)
 		status = tcim_buffer_write(port->device, 0, port->host->map,
 					   tensor->size);

@@ -27,6 +27,7 @@ static const struct {
 	{ EIO, TCIM_ERR_FATAL,
 	  "the chip has failed, as its reset did not work or is switched off" },
 	{ ENODEV, TCIM_ERR_FATAL, "the chip is off the bus or was removed" },
+	{ ENOLINK, TCIM_ERR_FATAL, "a link between its chips is down" },
 	{ ESTALE, TCIM_SESSION_EXPIRED,
 	  "a reset destroyed data that only the device held; write all of it again" },
 	{ EACCES, TCIM_PERMISSION_DENIED, "permission denied; run as root" },

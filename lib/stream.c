@@ -13,9 +13,9 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "internal.h"
+#include "split.h"
 
-/* How often one run may find its memory lost before it gives up. */
+/* How often one run may find its memory or a link lost before it gives up. */
 #define MAX_RESTORES 8
 
 struct run {
@@ -24,6 +24,7 @@ struct run {
 	struct job *job; /* NULL once the run has ended */
 	uint64_t number; /* its place in the stream, which never changes */
 	uint64_t seqno; /* the driver's, which changes when it is queued again */
+	struct trip *trip; /* if the job spans chips */
 	unsigned int restores;
 	int err;
 	enum tcim_status status;
@@ -40,7 +41,9 @@ struct tcim_stream {
 	/* Protects the rest, and the runs. await() drops it while it sleeps. */
 	pthread_mutex_t lock;
 	struct run_list queue;
+	struct branches branches;
 	unsigned int queued;
+	unsigned int capacity;
 	uint64_t runs;
 	struct run *failed;
 };
@@ -56,6 +59,7 @@ void run_put(struct run *run)
 	if (!run || !ref_put(&run->refs))
 		return;
 	job_put(run->job);
+	free(run->trip);
 	free(run->message);
 	free(run);
 }
@@ -78,11 +82,6 @@ static void end_run(struct tcim_stream *stream, struct run *run,
 	run_put(run);
 }
 
-static enum tcim_status fail_job(struct tcim_stream *stream, int err)
-{
-	return fail_errno(stream->device->index, "the job failed", err);
-}
-
 static struct run *pop(struct run_list *list)
 {
 	struct run *run = STAILQ_FIRST(list);
@@ -101,6 +100,29 @@ static void retire(struct tcim_stream *stream, uint64_t seqno)
 	}
 }
 
+static void recover(struct tcim_stream *stream);
+
+static enum tcim_status enqueue_split(struct tcim_stream *stream,
+				      struct run *run)
+{
+	enum tcim_status status;
+
+	if (!run->trip)
+		run->trip = malloc(sizeof(*run->trip));
+	status = run->trip ?
+			 trip_start(run->trip, &stream->branches, run->job) :
+			 fail_no_memory();
+	if (status)
+		return status;
+
+	run->seqno = run->trip->seqno;
+	STAILQ_INSERT_TAIL(&stream->queue, run, link);
+	stream->queued++;
+	if (run->trip->err)
+		recover(stream);
+	return TCIM_OK;
+}
+
 /* Takes over a reference to @run, unless it fails. */
 static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 				bool wait)
@@ -109,9 +131,14 @@ static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 	enum tcim_status status;
 
 	if (stream->failed) {
-		end_run(stream, run, fail_job(stream, ECANCELED));
+		end_run(stream, run,
+			fail_errno(stream->device->index, "the job failed",
+				   ECANCELED));
 		return TCIM_OK;
 	}
+
+	if (run->job->routes)
+		return enqueue_split(stream, run);
 
 	args.stream = stream->id;
 	if (wait) {
@@ -131,45 +158,35 @@ static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 	return TCIM_OK;
 }
 
-/* Returns 0 if the job succeeded and no error is latched, or a positive errno. */
-static int wait_job(struct tcim_stream *stream, uint64_t seqno,
-		    int64_t deadline_ns)
+/* Puts right what @run lacked: its memory, or a route between its stages. */
+static enum tcim_status restore(struct run *run,
+				const struct tcim_device *culprit)
 {
-	struct drm_m50_wait args = {
-		.stream = stream->id,
-		.seqno = seqno,
-		.deadline_ns = deadline_ns,
-	};
-	int err = device_ioctl(stream->device, DRM_IOCTL_M50_WAIT, &args);
+	enum tcim_status status = TCIM_OK;
+	bool link = run->err == ENOLINK;
 
-	if (err)
-		return err;
-	if (args.status)
-		return -args.status;
-	return args.stream_error ? ECANCELED : 0;
-}
-
-static enum tcim_status restore(struct tcim_stream *stream, struct run *run)
-{
 	if (++run->restores > MAX_RESTORES)
 		return fail(
-			TCIM_SESSION_EXPIRED,
-			"device %u: its memory was lost %u times during one run; see the kernel log",
-			stream->device->index, run->restores);
-	return upload_lost(run->job);
+			link ? TCIM_ERR_FATAL : TCIM_SESSION_EXPIRED,
+			"device %u: %s was lost %u times during one run; see the kernel log",
+			culprit->index,
+			link ? "a link in its chain" : "its memory",
+			run->restores);
+	if (link)
+		routes_doubt(run->job->routes);
+	for (struct job *job = run->job; !link && !status && job;
+	     job = job->next)
+		status = upload_lost(job);
+	return status;
 }
 
 /*
  * A queued job has failed, so the driver is cancelling all behind it. If it only
- * lacked its module, put that back and queue them all again. One of the others
+ * lacked its module or a link, mend that and queue them all again. One of the others
  * that lacks something too will come here in its turn.
  */
 static void recover(struct tcim_stream *stream)
 {
-	struct drm_m50_stream_control ack = {
-		.stream = stream->id,
-		.flags = M50_CONTROL_ACK,
-	};
 	struct run_list ended = STAILQ_HEAD_INITIALIZER(ended);
 	bool again = false;
 	struct run *run;
@@ -177,18 +194,27 @@ static void recover(struct tcim_stream *stream)
 	STAILQ_CONCAT(&ended, &stream->queue);
 	stream->queued = 0;
 	STAILQ_FOREACH(run, &ended, link)
-		run->err = wait_job(stream, run->seqno, M50_NO_DEADLINE);
-	/* This fails only if the chip is gone, which the next call reports. */
-	device_ioctl(stream->device, DRM_IOCTL_M50_STREAM_CONTROL, &ack);
+		run->err = run->trip ? trip_wait(run->trip) :
+				       device_wait(stream->device, stream->id,
+						   run->seqno, M50_NO_DEADLINE);
+	branches_acknowledge(&stream->branches);
 
 	while ((run = pop(&ended))) {
+		const struct tcim_device *culprit =
+			run->trip ? run->trip->culprit : stream->device;
 		enum tcim_status status = TCIM_OK;
 
-		if (!again && !stream->failed && run->err == ESTALE) {
-			status = restore(stream, run);
+		if (!again && !stream->failed &&
+		    (run->err == ESTALE || run->err == ENOLINK)) {
+			status = restore(run, culprit);
 			again = !status;
 		} else if (!again && run->err) {
-			status = fail_job(stream, run->err);
+			status = fail_errno(
+				culprit->index,
+				run->trip ?
+					"the job that spans chips from there failed" :
+					"the job failed",
+				run->err);
 		}
 		if (again)
 			status = enqueue(stream, run, false);
@@ -206,7 +232,8 @@ static bool await(struct tcim_stream *stream, struct run *run,
 		int err;
 
 		pthread_mutex_unlock(&stream->lock);
-		err = wait_job(stream, seqno, deadline_ns);
+		err = device_wait(stream->device, stream->id, seqno,
+				  deadline_ns);
 		pthread_mutex_lock(&stream->lock);
 
 		if (!run->job || run->seqno != seqno)
@@ -225,7 +252,7 @@ static bool await_room(struct tcim_stream *stream, int64_t deadline_ns)
 {
 	bool in_time = true;
 
-	while (in_time && stream->queued == M50_MAX_QUEUED) {
+	while (in_time && stream->queued >= stream->capacity) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the queue holds it. */
 		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
 
@@ -275,6 +302,9 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 	run->refs = 2; /* this function's and the queue's */
 
 	pthread_mutex_lock(&stream->lock);
+	if (job->routes)
+		stream->capacity =
+			M50_MAX_QUEUED / 2; /* it may take two places */
 	await_room(stream, M50_NO_DEADLINE);
 	run->number = ++stream->runs;
 	status = enqueue(stream, run, wait);
@@ -417,6 +447,7 @@ enum tcim_status tcim_stream_create(struct tcim_device *device,
 			     TCIM_STREAM_FAIL_FAST | TCIM_STREAM_NO_AUTO_RESET);
 	if (!status)
 		status = environment_apply(&args);
+	stream->branches.settings = args;
 	if (!status)
 		status = device_call(device, DRM_IOCTL_M50_STREAM_CREATE, &args,
 				     "cannot create a stream");
@@ -429,6 +460,8 @@ enum tcim_status tcim_stream_create(struct tcim_device *device,
 	stream->refs = 1;
 	stream->device = device;
 	stream->id = args.stream;
+	stream->branches.first = (struct branch){ NULL, device, args.stream };
+	stream->capacity = M50_MAX_QUEUED;
 	pthread_mutex_init(&stream->lock, NULL);
 	STAILQ_INIT(&stream->queue);
 	*streamp = stream;
@@ -448,18 +481,15 @@ struct tcim_device *stream_device(const struct tcim_stream *stream)
 
 void tcim_stream_release(struct tcim_stream *stream)
 {
-	struct drm_m50_stream_destroy args = { 0 };
 	struct run *run;
 
 	if (!stream || !ref_put(&stream->refs))
 		return;
-	args.stream = stream->id;
-	device_ioctl(stream->device, DRM_IOCTL_M50_STREAM_DESTROY, &args);
+	branches_destroy(&stream->branches);
 
 	while ((run = pop(&stream->queue)))
 		run_put(run);
 	run_put(stream->failed);
-	tcim_device_release(stream->device);
 	pthread_mutex_destroy(&stream->lock);
 	free(stream);
 }

@@ -14,7 +14,7 @@ namespace
 using ModuleOwner = Owner<tcim_module, tcim_module_release>;
 
 struct ModelState {
-	Chip chip;
+	Chip chips[2]; /* by tcim_side: the first stage's, and the last's */
 	ModuleOwner handle;
 	std::mutex run_lock; /* keeps a run and its cores together */
 	/* No call on this module has given the latest run's outcome yet. */
@@ -82,6 +82,12 @@ Module::Option &Module::Option::SetModelOffset(size_t offset, size_t size)
 	return *this;
 }
 
+Module::Option &Module::Option::EnableHostRoute(bool enable)
+{
+	host_route_ = enable;
+	return *this;
+}
+
 Module::Option &Module::Option::EnableIOLazyMode(bool)
 {
 	return *this;
@@ -109,26 +115,13 @@ static const char *SideName(tcim_side side)
 	return side == TCIM_INPUT ? "input" : "output";
 }
 
-static Status LoadFile(tcim_device *device, const std::string &path,
+static Status LoadFile(const tcim_placement *placement, const std::string &path,
 		       const tcim_load_options *options, tcim_module **module)
 {
 	if (path.find('\0') != std::string::npos)
 		return Fail(INVALID_ARGUMENT, "the path has a NUL in it");
-	return Check(
-		tcim_module_load_file(device, path.c_str(), options, module));
-}
-
-static Status OnlyChip(const DevManager &devices, Chip *chip)
-{
-	if (Status status = CheckMade(devices, "DevManager"))
-		return status;
-	if (devices.DevCount() > 1)
-		return Fail(
-			UNSUPPORTED,
-			"a module runs on one chip, but the DevManager has %d",
-			devices.DevCount());
-	*chip = Access::Of(devices).chips[0];
-	return OK;
+	return Check(tcim_module_load_file_on(placement, path.c_str(), options,
+					      module));
 }
 
 template <class Loader> Status Module::Load(const Option &option, Loader loader)
@@ -152,9 +145,20 @@ template <class Loader> Status Module::Load(const Option &option, Loader loader)
 	}
 
 	if (!status)
-		status = OnlyChip(devices, &model->chip);
-	if (!status)
-		status = loader(model->chip.get(), &options, &module);
+		status = CheckMade(devices, "DevManager");
+	if (!status) {
+		const std::vector<Chip> &chips = Access::Of(devices).chips;
+		std::vector<tcim_device *> handles(chips.size());
+		tcim_placement placement = {};
+
+		for (const Chip &chip : chips)
+			handles[placement.count++] = chip.get();
+		placement.devices = handles.data();
+		placement.flags = option.host_route_ ? 0 : TCIM_LINKS_ONLY;
+		model->chips[TCIM_INPUT] = chips.front();
+		model->chips[TCIM_OUTPUT] = chips.back();
+		status = loader(&placement, &options, &module);
+	}
 	model->handle.reset(module);
 	for (const std::string &name : option.dummies_)
 		for (tcim_side side : { TCIM_INPUT, TCIM_OUTPUT })
@@ -167,16 +171,16 @@ template <class Loader> Status Module::Load(const Option &option, Loader loader)
 
 Status Module::LoadModel(const std::string &path, const Option &option)
 {
-	return Load(option, [&](auto device, auto options, auto module) {
-		return LoadFile(device, path, options, module);
+	return Load(option, [&](auto placement, auto options, auto module) {
+		return LoadFile(placement, path, options, module);
 	});
 }
 
 Status Module::LoadModel(const void *data, size_t size, const Option &option)
 {
-	return Load(option, [&](auto device, auto options, auto module) {
-		return Check(tcim_module_load_memory(device, data, size,
-						     options, module));
+	return Load(option, [&](auto placement, auto options, auto module) {
+		return Check(tcim_module_load_memory_on(placement, data, size,
+							options, module));
 	});
 }
 
@@ -236,12 +240,31 @@ int Module::GetCoreNum() const
 	return static_cast<int>(Query(state_->Get()).num_cores);
 }
 
+std::vector<Module::RouteChoice> Module::GetRoutes() const
+{
+	std::vector<tcim_route_choice> choices(TCIM_MAX_ROUTE_CHOICES);
+	std::vector<RouteChoice> routes;
+	Model model = state_->Get();
+
+	choices.resize(model ? tcim_module_routes(model.Handle(),
+						  choices.data(),
+						  choices.size()) :
+			       0);
+	routes.reserve(choices.size());
+	for (const tcim_route_choice &choice : choices)
+		routes.push_back({ choice.time_ns, choice.hop,
+				   tcim_route_name(choice.route),
+				   choice.reason });
+	return routes;
+}
+
 std::string Module::LoadModelInfo(const std::string &path)
 {
+	const tcim_placement nowhere = {};
 	tcim_module *module = nullptr;
 	char *json = nullptr;
 
-	if (!LoadFile(nullptr, path, nullptr, &module))
+	if (!LoadFile(&nowhere, path, nullptr, &module))
 		Check(tcim_module_describe(module, &json));
 	tcim_module_release(module);
 
@@ -336,7 +359,7 @@ static Status Bind(const Model &model, tcim_side side, const std::string &name,
 
 	const BufferState &buffer = Access::Of(Access::Of(tensor).buffer);
 
-	if (buffer.chip != model->chip || !tensor.Info().IsContiguous())
+	if (buffer.chip != model->chips[side] || !tensor.Info().IsContiguous())
 		return Fail(
 			INVALID_ARGUMENT,
 			"only a contiguous tensor on the module's device can be bound to '%s'",
@@ -367,7 +390,7 @@ static Tensor DeviceTensor(const Model &model, tcim_side side,
 			model.Handle(), side, name.c_str(), &buffer));
 	if (status)
 		return Access::Failed<Tensor>(status);
-	return { info, WrapDeviceBuffer(model->chip, BufferOwner(buffer),
+	return { info, WrapDeviceBuffer(model->chips[side], BufferOwner(buffer),
 					info.MemSize()) };
 }
 
@@ -437,7 +460,7 @@ Status Module::SetStream(const Stream &stream)
 	tcim_stream *queue = nullptr;
 
 	if (!status)
-		status = QueueOn(stream, model->chip, &queue);
+		status = QueueOn(stream, model->chips[TCIM_INPUT], &queue);
 	if (status)
 		return status;
 	return Check(tcim_module_set_stream(model.Handle(), queue));

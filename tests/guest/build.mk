@@ -40,4 +40,11 @@ soak fuzz: setup
 	@M50_SEED='$(SEED)' M50_FAULTS='$(FAULTS)' M50_SECONDS='$(DURATION)' tools/m50-vm \
 		--debug-kernel --chips 2 --iommu strict --log $(B)/$@.log -- $(GUEST)/$@
 
+soak: link-soak
+
+.PHONY: link-soak
+link-soak: setup
+	@M50_SEED='$(SEED)' M50_FAULTS='$(LINK_FAULTS)' tools/m50-vm --debug-kernel --chips 4 \
+		--iommu strict --log $(B)/$@.log -- $(GUEST)/lib_link_soak
+
 include $(wildcard tests/guest/*/build.mk)

@@ -53,8 +53,8 @@ TEST(a_failed_load_is_named_by_every_call)
 	EXPECT(Module(path, Module::Option().SetModelOffset(SIZE_MAX, 2)),
 	       OUT_OF_RANGE, "offset");
 	EXPECT(Module(path, Module::Option(2)), OUT_OF_RANGE, "no device 2");
-	EXPECT(Module(path, DevManager::Create({ 0, 1 })), UNSUPPORTED,
-	       "one chip");
+	EXPECT(Module(path, DevManager::Create({ 0, 1 })), INVALID_ARGUMENT,
+	       "for 1 chip");
 	EXPECT(Module(path, WeightManager()), UNINITIALIZED,
 	       "WeightManager is empty");
 	EXPECT(Module().Run(), UNINITIALIZED, "Module is empty");
@@ -315,4 +315,23 @@ TEST(bound_tensors_are_not_copied)
 	}
 	CHECK(Values(result) ==
 	      Floats({ 101, 103, 105, 107, 109, 111, 113, 115 }));
+}
+
+TEST(a_split_module_runs_on_the_chips_of_its_dev_manager)
+{
+	const Floats wanted = { 1, 3, 5, 7, 9, 11, 13, 15 };
+	Module::Option backward(DevManager::Create({ 1, 0 }));
+	Module linked = Load("split", DevManager::Create({ 0, 1 })),
+	       copied = Load("split", backward),
+	       stranded = Load("split", backward.EnableHostRoute(false));
+
+	CHECK(Infer(linked, 1) == wanted && Infer(copied, 1) == wanted);
+	CHECK(linked.GetRoutes().at(0).route == "link" &&
+	      copied.GetRoutes().at(0).route == "host");
+	CHECK(Values(linked.GetDevOutput("y")) == wanted);
+	MUST(copied.SetDevOutput("y", linked.GetDevInput("x")));
+	EXPECT(copied.SetDevInput("x", linked.GetDevInput("x")),
+	       INVALID_ARGUMENT, "module's device");
+	MUST(stranded.SetInput("x", Filled(1)));
+	EXPECT(stranded.Run(true), ERR_FATAL, "link from device 1");
 }

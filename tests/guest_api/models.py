@@ -9,6 +9,7 @@ prefill  cache = x; y = cache + w
 decode   cache += x; y = cache + w
 hang     as add, and then it hangs
 slow     as add, after 0.25 s
+split    y = x + w + w, on two chips
 mirror   copies inputs of other types and shapes to its outputs
 """
 
@@ -18,8 +19,8 @@ import sys
 import zlib
 from pathlib import Path
 
-DELAY, HANG, COPY, ADD = 1, 2, 3, 5
-CODE = b"".join(struct.pack("<4sHH", b"M50S", 1, opcode) for opcode in range(ADD + 1))
+DELAY, HANG, COPY, ADD, SEND, RECV = 1, 2, 3, 5, 13, 14
+CODE = b"".join(struct.pack("<4sHH", b"M50S", 1, opcode) for opcode in range(RECV + 1))
 X, CACHE, Y = ["input", 0, 0], ["input", 1, 0], ["output", 0, 0]
 W, SCRATCH = ["weights", 0], ["scratch", 0]
 
@@ -36,17 +37,20 @@ def add(to, a, b):
     return launch(ADD, to, a, b, *[1] * 5, 8, *[0, 0, 0, 0, 0, 1] * 2)
 
 
-def module(*launches, inputs=(tensor("x"),), outputs=(tensor("y"),), first=0, **metadata):
+def module(*launches, inputs=(tensor("x"),), outputs=(tensor("y"),), first=0, stages=(),
+           **metadata):
     weights = struct.pack("<8f", *range(first, first + 8)).ljust(1 << 20, b"\0")
     header = {"__metadata__": {
-        "format": "m50", "version": "1", "target": "standin", **metadata, "module": json.dumps(
-            {"inputs": inputs, "outputs": outputs, "scratch_size": 32, "launches": launches})}}
+        "format": "m50", "version": "2" if stages else "1", "target": "standin", **metadata,
+        "module": json.dumps({"inputs": inputs, "outputs": outputs, "scratch_size": 32,
+                              "launches": launches, "stages": stages})}}
+    more = [(f"weights.{n}", len(weights)) for n in range(1, len(stages))]
     at = 0
-    for name, size in ("code", len(CODE)), ("weights", len(weights)), ("crc32", 4):
+    for name, size in ("code", len(CODE)), ("weights", len(weights)), *more, ("crc32", 4):
         header[name] = {"dtype": "U8", "shape": [size], "data_offsets": [at, at + size]}
         at += size
     text = json.dumps(header).encode()
-    body = struct.pack("<Q", len(text)) + text + CODE + weights
+    body = struct.pack("<Q", len(text)) + text + CODE + weights * (1 + len(more))
     return body + struct.pack("<I", zlib.crc32(body))
 
 
@@ -62,6 +66,11 @@ def modules():
         "slow": module(launch(DELAY, 250_000), add(Y, X, W)),
         "mirror": module(launch(COPY, Y, X, 4), launch(COPY, ["output", 1, 0], ["input", 1, 0], 6),
                          inputs=mixed, outputs=mixed),
+        "split": module(stages=[
+            {"scratch_size": 32, "send": [0, 32],
+             "launches": [add(SCRATCH, X, W), launch(SEND, SCRATCH, 1, 32)]},
+            {"scratch_size": 32, "receive": [0, 32],
+             "launches": [launch(RECV, SCRATCH, 0, 32), add(Y, SCRATCH, W)]}]),
         # Last, as it stands for them all in build.mk.
         "add": module(add(Y, X, W), model_version="20260102", custom_msg="two\n\"lines\""),
     }

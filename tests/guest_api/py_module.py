@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from common import MATRIX, Case, W, fault, filled, in_child, infer, load, path_of, sysfs, wipe
-from tcim_lite.runtime import (DevManager, Device, Module, Option, Stream, Tensor, TensorInfo,
-                               WeightManager, get_device_num)
+from tcim_lite.runtime import (DevManager, Device, FatalError, Module, Option, Stream, Tensor,
+                               TensorInfo, WeightManager, get_device_num)
 
 HALF = 'häl"f'
 
@@ -47,7 +47,7 @@ class Modules(Case):
                 ("model.hmm", None, "UNSUPPORTED", "closed"),
                 (f"{path_of('add')}\0", None, "INVALID_ARGUMENT", "NUL"),
                 (path_of("add"), Option().set_model_offset(0, 99), "INVALID_ARGUMENT", "truncated"),
-                (path_of("add"), Option(DevManager([0, 1])), "UNSUPPORTED", "one chip")):
+                (path_of("add"), Option(DevManager([0, 1])), "INVALID_ARGUMENT", "for 1 chip")):
             with self.fails(status, words):
                 Module.load(path, option)
         with self.fails("OUT_OF_RANGE"):
@@ -157,6 +157,21 @@ class Modules(Case):
         self.same(infer(other, 1), W + 101)
         del other, apart
         self.assertEqual(sysfs("memory_used") >> 20, 1)
+
+    def test_split_module(self):
+        linked = load("split", Option(WeightManager(DevManager([0, 1]))))
+        self.same(infer(linked, 1), 2 * W + 1)
+        linked.set_dev_output("y", Tensor(MATRIX).to_device(1))
+        self.same(infer(linked, 2), 2 * W + 2)
+        self.same(linked.get_dev_output("y"), 2 * W + 2)
+        backward = load("split", Option(DevManager([1, 0])))
+        self.same(infer(backward, 3), 2 * W + 3)
+        self.assertEqual([[choice.route for choice in module.get_routes()]
+                          for module in (linked, backward, load("add"))], [["link"], ["host"], []])
+        with self.assertRaisesRegex(FatalError, "link from device 1"):
+            infer(load("split", Option(DevManager([1, 0])).enable_host_route(False)), 1)
+        with self.fails("INVALID_ARGUMENT", "for 2 chip"):
+            load("split")
 
     def test_prefill_and_decode_share_a_cache(self):
         weights = WeightManager(0)

@@ -9,7 +9,7 @@ GUEST_TESTS += $(GUEST_LIB_TESTS)
 
 $(GUEST_LIB_OBJ)/%.o: EXTRA_CFLAGS += -Itests/guest/harness -Itools/fault
 
-$(GUEST_LIB_TESTS): $(B)/tests/guest/%: $(addprefix $(GUEST_LIB_OBJ)/,%.o app.o recipe.o) \
+$(GUEST_LIB_TESTS): $(B)/tests/guest/%: $(addprefix $(GUEST_LIB_OBJ)/,%.o app.o recipe.o staged.o) \
 		$(HARNESS_OBJS) $(TCIM_LIB)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(TCIM_TEST_LIBS) -lz $(FAULT_LIBS)

@@ -23,15 +23,18 @@
 	"\"weights\":{\"dtype\":\"U8\",\"shape\":[40],\"data_offsets\":[16,56]}," \
 	"\"crc32\":{\"dtype\":\"U8\",\"shape\":[4],\"data_offsets\":[56,60]}}"
 
-static uint64_t reach(const struct image *image, const struct arg *arg)
+static uint64_t reach(const struct image *image, const struct stage *stage,
+		      const struct arg *arg)
 {
 	switch (arg->base) {
 	case ARG_WEIGHTS:
-		return image->weights.size;
+		return stage->weights.size;
 	case ARG_SCRATCH:
-		return image->scratch_size;
+		return stage->scratch_size;
 	case ARG_TENSOR:
 		assert(arg->index < image->num_tensors[arg->side]);
+		assert(stage ==
+		       &image->stages[image_stage_of(image, arg->side)]);
 		return image->tensors[arg->side][arg->index].size;
 	default:
 		return INT64_MAX;
@@ -49,27 +52,45 @@ static void check_tensor(const struct tcim_tensor_info *tensor)
 	assert(size == tensor->size && size <= MAX_REGION_SIZE);
 }
 
-/* What the rest of the library takes on trust. */
-static void check_image(const struct image *image)
+static void check_stage(const struct image *image, const struct stage *stage)
 {
-	assert(image->weights.offset + image->weights.size <
+	unsigned int hops = 0;
+
+	assert(stage->weights.offset + stage->weights.size <
 	       image->source.size);
 	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
-		assert(image->num_tensors[side] <= MAX_TENSORS);
-		for (unsigned int i = 0; i < image->num_tensors[side]; i++)
-			check_tensor(&image->tensors[side][i]);
+		const struct hop_range *hop = &stage->hops[side];
+
+		assert(!hop->size ==
+		       (stage == &image->stages[image_stage_of(image, side)]));
+		assert(hop->offset + hop->size <= stage->scratch_size);
+		hops += !!hop->size;
 	}
-	assert(image->num_launches <= MAX_LAUNCHES);
-	for (unsigned int i = 0; i < image->num_launches; i++) {
-		const struct launch *launch = &image->launches[i];
+	assert(stage->num_launches >= hops &&
+	       stage->num_launches <= MAX_LAUNCHES);
+	for (unsigned int i = 0; i < stage->num_launches; i++) {
+		const struct launch *launch = &stage->launches[i];
 
 		assert(launch->code_offset < image->code.size);
 		assert(launch->code_offset + launch->code_size <=
 		       image->code.size);
 		for (unsigned int n = 0; n < launch->num_args; n++)
 			assert(launch->args[n].value <=
-			       reach(image, &launch->args[n]));
+			       reach(image, stage, &launch->args[n]));
 	}
+}
+
+/* What the rest of the library takes on trust. */
+static void check_image(const struct image *image)
+{
+	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
+		assert(image->num_tensors[side] <= MAX_TENSORS);
+		for (unsigned int i = 0; i < image->num_tensors[side]; i++)
+			check_tensor(&image->tensors[side][i]);
+	}
+	assert(image->num_stages && image->num_stages <= TCIM_MAX_CHIPS);
+	for (unsigned int i = 0; i < image->num_stages; i++)
+		check_stage(image, &image->stages[i]);
 }
 
 static void try_file(const void *data, size_t size)

@@ -21,6 +21,27 @@ def description():
             {"code": [8, 8], "args": [["input", 1, 0], ["weights", 0], 40]}]}
 
 
+def staged():
+    """Two stages. The code is that of the example, which the library cannot tell."""
+    one = description()
+    relu, copy, _ = one["launches"]
+    return {"inputs": one["inputs"][:1], "outputs": one["outputs"], "stages": [
+        {"scratch_size": 40, "send": [0, 40],
+         "launches": [relu, {"code": [8, 8], "args": [["weights", 40]]}]},
+        {"scratch_size": 48, "receive": [8, 40],
+         "launches": [{"code": [8, 8], "args": [["scratch", 48]]}, copy]}]}
+
+
+def staged_header(described=None, stages=2):
+    """All the weights are the first stage's."""
+    result = header(described or staged())
+    result["__metadata__"]["version"] = "2"
+    end = result["crc32"]["data_offsets"][0]
+    for stage in range(1, stages):
+        result[f"weights.{stage}"] = {"dtype": "U8", "shape": [0], "data_offsets": [end, end]}
+    return result
+
+
 def header(described=None, weights=WEIGHTS):
     result = {"__metadata__": {"format": "m50", "version": "1", "target": "standin",
                                "module": json.dumps(described or description())}}

@@ -19,7 +19,8 @@ NUMBERS = [str(2**bits + step) for bits in (8, 16, 28, 30, 32, 40, 63, 64) for s
 
 def module_seeds():
     return [modules.pack(), *(json.dumps(part, separators=(",", ":")).encode()
-                              for part in (modules.header(), modules.description()))]
+                              for part in (modules.header(), modules.description(),
+                                           modules.staged_header()))]
 
 
 def npy_seeds():

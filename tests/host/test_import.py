@@ -19,7 +19,7 @@ from onnx import helper
 from importer import Refusal
 from importer.cli import main
 from importer.graph import convert
-from onnx_models import single
+from onnx_models import branching, single
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOL = ROOT / "tools/m50-import"
@@ -64,6 +64,23 @@ def external(location):
     onnx.external_data_helper.set_external_data(tensor, location, offset=8, length=WEIGHTS.nbytes)
     tensor.ClearField("raw_data")
     return model
+
+
+def test_split_gives_each_stage_its_own_weights_and_share_of_the_work():
+    whole = len(imported(branching())[1])
+    description, first = imported(branching(), "--chips", "3")
+    assert len(first) < whole / 4 and Path("m.m50").stat().st_size < whole + 8192
+    convolutions = [sum(launch["code"][0] == 8 * 7 for launch in stage["launches"])
+                    for stage in description["stages"]]
+    assert convolutions == [1, 1, 1]
+
+
+def test_more_chips_than_kernels(capsys):
+    assert run(conv(), "--chips", "2") == 1
+    assert "1 kernel(s) to share among 2 chips" in capsys.readouterr().err
+    for chips in "0", "17":
+        with pytest.raises(SystemExit):
+            run(conv(), "--chips", chips)
 
 
 def test_ports_and_weights():

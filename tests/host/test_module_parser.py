@@ -87,6 +87,27 @@ def test_the_manuals_example(load, tmp_path):
     assert load(GOOD) == load(tmp_path / "a.m50") == Outcome("OK", "", TENSORS)
 
 
+def test_stages(load):
+    assert load(modules.pack(modules.staged_header())).tensors == [TENSORS[0][:1], TENSORS[1]]
+    for stages, words in (1, "section weights.1"), (3, "stages has 2"), (17, "more than 16"):
+        refused(load(modules.pack(modules.staged_header(stages=stages))), words)
+
+
+@pytest.mark.parametrize("path, value, words", [
+    ("inputs.0.state", True, "cannot have state"),
+    ("stages.0.send", None, "stage 0: send must be a list"),
+    ("stages.0.send", [0, 0], "send is empty"),
+    ("stages.1.receive", [9, 40], "reaches past scratch"),
+    ("stages.1.receive", [0, 48], "as much as the stage before"),
+    ("stages.1.launches", [], "a launch for each of its hops"),
+    ("stages.0.launches.1.args.0", ["output", 0, 0], "another stage"),
+    ("stages.1.launches.0.args.0", ["input", 0, 0], "another stage"),
+    ("stages.1.launches.0.args.0", ["weights", 1], "from 0 to 0"),
+    ("stages.0.launches.1.args.0", ["scratch", 48], "from 0 to 40")])
+def test_bad_stages(load, path, value, words):
+    refused(load(modules.pack(modules.staged_header(edited(modules.staged(), path, value)))), words)
+
+
 def test_every_truncation(load):
     for size in range(len(GOOD)):
         refused(load(GOOD[:size]), "truncated")
@@ -166,7 +187,7 @@ def test_description_at_its_limits(load, path, value):
 
 @pytest.mark.parametrize("path, value, status, words", [
     ("__metadata__", {"format": "pt"}, "UNSUPPORTED", "m50-import"),
-    ("__metadata__.version", "2", "UNSUPPORTED", "version is '2'"),
+    ("__metadata__.version", "3", "UNSUPPORTED", "version is '3'"),
     ("__metadata__.target", "xh2", "UNSUPPORTED", "target is 'xh2'"),
     ("__metadata__.module", "[" * 5000, "INVALID_ARGUMENT", "description is not JSON"),
     ("__metadata__.module", {}, "INVALID_ARGUMENT", "description is not"),

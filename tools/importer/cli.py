@@ -12,6 +12,7 @@ from typing import Optional
 from . import Refusal, require
 from .graph import convert
 from .operators import OPERATORS
+from .split import MAX_CHIPS
 
 VERSION = "0.1.0"
 METADATA = "model_version", "custom_msg"
@@ -50,6 +51,8 @@ def main(argv: Optional[list[str]] = None) -> int:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.m50")
     parser.add_argument("--batch", type=int, default=1, metavar="N",
                         help="the size of a symbolic first dimension (default: 1)")
+    parser.add_argument("--chips", type=int, default=1, metavar="N",
+                        help="split the model into a pipeline of N chips (default: 1)")
     for key in METADATA:
         parser.add_argument(f"--{key.replace('_', '-')}", type=_text, metavar="TEXT",
                             help=f"what the module's get_{key}() is to return")
@@ -57,12 +60,14 @@ def main(argv: Optional[list[str]] = None) -> int:
     args = parser.parse_args(argv)
     if args.batch < 1:
         parser.error("--batch must be at least 1")
+    if not 1 <= args.chips <= MAX_CHIPS:
+        parser.error(f"--chips must be from 1 to {MAX_CHIPS}")
 
     action = f"import {args.model}"
     try:
         require(not (args.output.exists() and args.output.samefile(args.model)),
                 "the output would overwrite the model; give -o another name")
-        data = convert(args.model, args.batch,
+        data = convert(args.model, args.batch, args.chips,
                        **{key: text for key in METADATA if (text := getattr(args, key))})
         action = f"write {args.output}"
         _replace(args.output, data)

@@ -12,6 +12,7 @@ from . import Refusal, require
 from .module import Module, Shape, Tensor
 from .node import Node, read_tensor, type_name
 from .operators import OPERATORS
+from .split import split
 
 MAX_FILE_BYTES = (1 << 31) - 1
 MAX_OPSET = 24
@@ -76,7 +77,7 @@ def _describe(index: int, node: onnx.NodeProto) -> str:
     return f"node {name} ({ascii(node.op_type)[1:-1]})"
 
 
-def convert(path: Path, batch: int, **metadata: str) -> bytes:
+def convert(path: Path, batch: int, chips: int = 1, **metadata: str) -> bytes:
     """Return the module file for an ONNX file."""
     graph, opset = _load(path)
     module = Module()
@@ -115,4 +116,4 @@ def convert(path: Path, batch: int, **metadata: str) -> bytes:
         with _about(f"output {value.name!r}"):
             _check_output(value, find(value.name))
             module.add_output(value.name, find(value.name))
-    return module.serialise(**metadata)
+    return module.serialise(split(module, chips), **metadata)

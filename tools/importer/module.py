@@ -23,10 +23,12 @@ MAX_PORTS = 255
 MAX_PORT_BYTES = 1 << 30
 MAX_NAME_BYTES = 255
 MAX_SCRATCH = 1 << 40
+TOO_MANY_LAUNCHES = f"the model needs more than {MAX_LAUNCHES} kernel launches"
 
 Shape = tuple[int, ...]
 Address = tuple[Union[str, int], ...]
-Op = IntEnum("Op", "COPY RELU ADD MUL TRANSPOSE MATMUL SOFTMAX CONV MAXPOOL AVGPOOL", start=3)
+Op = IntEnum("Op", "COPY RELU ADD MUL TRANSPOSE MATMUL SOFTMAX CONV MAXPOOL AVGPOOL SEND RECV",
+             start=3)
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,75 @@ class Tensor:
         return replace(self, shape=tuple(shape))
 
 
+@dataclass(frozen=True)
+class Launch:
+    """An operator, its dst and the arguments that follow."""
+
+    op: Op
+    result: Tensor
+    args: tuple[Union[int, Tensor], ...]
+
+
+def aligned(size: int) -> int:
+    """Round a number of bytes up to where the next tensor can start."""
+    return size + -size % ALIGNMENT
+
+
+class Stage:
+    """The part of a module that runs on one chip, with its weights and scratch laid out."""
+
+    def __init__(self) -> None:
+        self.weights = bytearray()
+        self.places: dict[Address, int] = {}
+        self.hops: dict[str, tuple[int, int]] = {}
+        self._launches: list[dict[str, object]] = []
+        self._offsets: dict[bytes, int] = {}
+        self._scratch = 0
+
+    def allocate(self, size: int) -> int:
+        """Return the offset of new scratch memory."""
+        offset = self._scratch
+        self._scratch += aligned(size)
+        require(self._scratch <= MAX_SCRATCH, "intermediate results need more than 1 TiB")
+        return offset
+
+    def add(self, launches: Sequence[Launch]) -> None:
+        """Append launches, and find room for their results."""
+        for launch in launches:
+            if launch.result.address[0] == "result":
+                self.places[launch.result.address] = self.allocate(launch.result.size * FLOAT)
+            self.emit(launch.op, launch.result, *launch.args)
+
+    def emit(self, op: Op, *args: Union[int, Tensor, Address]) -> None:
+        """Append one kernel."""
+        require(len(self._launches) < MAX_LAUNCHES, TOO_MANY_LAUNCHES)
+        self._launches.append({
+            "code": [8 * (op - Op.COPY), 8],
+            "args": [self.address(arg) if isinstance(arg, Tensor) else arg for arg in args]})
+
+    def address(self, tensor: Tensor) -> Address:
+        """Return a tensor's relocation. A constant enters the weights at its first use."""
+        if tensor.address in self.places:
+            return "scratch", self.places[tensor.address]
+        if tensor.data is None:
+            return tensor.address
+        data = tensor.data.astype("<f4").tobytes()
+        if data not in self._offsets:
+            self._offsets[data] = len(self.weights)
+            self.weights += data.ljust(aligned(len(data)), b"\0")
+        return "weights", self._offsets[data]
+
+    def describe(self) -> dict[str, object]:
+        """Return the stage's keys in the description."""
+        return {"scratch_size": self._scratch, "launches": self._launches, **self.hops}
+
+
 class Module:
     """A module under construction."""
 
     def __init__(self) -> None:
         self._ports: dict[str, list[dict[str, object]]] = {"input": [], "output": []}
-        self._launches: list[dict[str, object]] = []
-        self._weights = bytearray()
-        self._offsets: dict[bytes, int] = {}
-        self._scratch = 0
+        self.launches: list[Launch] = []
 
     def add_input(self, name: str, shape: Shape) -> Tensor:
         """Declare an input."""
@@ -78,27 +140,34 @@ class Module:
 
     def launch(self, op: Op, shape: Sequence[int], *args: Union[int, Tensor]) -> Tensor:
         """Run an operator on the arguments that follow its dst, and return its result."""
-        result = Tensor(tuple(shape), ("scratch", self._scratch))
-        self._scratch += result.size * FLOAT + -result.size * FLOAT % ALIGNMENT
-        require(self._scratch <= MAX_SCRATCH, "intermediate results need more than 1 TiB")
+        result = Tensor(tuple(shape), ("result", len(self.launches)))
         self._emit(op, result, *args)
         return result
 
-    def serialise(self, **metadata: str) -> bytes:
-        """Return the module file."""
-        description = {"inputs": self._ports["input"], "outputs": self._ports["output"],
-                       "scratch_size": self._scratch, "launches": self._launches}
+    def serialise(self, stages: Sequence[Stage] = (), **metadata: str) -> bytes:
+        """Return the module file, as these stages or else as one."""
+        if not stages:
+            stages = [Stage()]
+            stages[0].add(self.launches)
+        several = len(stages) > 1
+        described = [stage.describe() for stage in stages]
+        description: dict[str, object] = {
+            "inputs": self._ports["input"], "outputs": self._ports["output"]}
+        description.update({"stages": described} if several else described[0])
         header: dict[str, object] = {"__metadata__": {
-            **metadata, "format": "m50", "version": "1", "target": "standin",
+            **metadata, "format": "m50", "version": "2" if several else "1", "target": "standin",
             "module": json.dumps(description, separators=(",", ":"))}}
         code = b"".join(struct.pack("<4sHH", b"M50S", 1, op) for op in Op)
+        weights = [(f"weights.{index}" if index else "weights", len(stage.weights))
+                   for index, stage in enumerate(stages)]
         offset = 0
-        for name, size in ("code", len(code)), ("weights", len(self._weights)), ("crc32", 4):
+        for name, size in ("code", len(code)), *weights, ("crc32", 4):
             header[name] = {"dtype": "U8", "shape": [size], "data_offsets": [offset, offset + size]}
             offset += size
         text = json.dumps(header).encode()
         text += b" " * (-len(text) % 8)
-        body = struct.pack("<Q", len(text)) + text + code + self._weights
+        body = b"".join([struct.pack("<Q", len(text)), text, code,
+                         *(stage.weights for stage in stages)])
         return body + struct.pack("<I", zlib.crc32(body))
 
     def _add_port(self, kind: str, name: str, shape: Shape) -> Tensor:
@@ -113,20 +182,10 @@ class Module:
         ports.append({"name": name, "dtype": "F32", "shape": shape})
         return tensor
 
-    def _emit(self, op: Op, *args: Union[int, Tensor]) -> None:
-        require(len(self._launches) < MAX_LAUNCHES,
-                f"the model needs more than {MAX_LAUNCHES} kernel launches")
-        self._launches.append({
-            "code": [8 * (op - Op.COPY), 8],
-            "args": [self._address(arg) if isinstance(arg, Tensor) else arg for arg in args]})
-
-    def _address(self, tensor: Tensor) -> Address:
-        if tensor.data is None:
-            return tensor.address
-        require(tensor.data.dtype == np.float32,
-                f"a constant has type {tensor.data.dtype}; only float32 is supported")
-        data = tensor.data.astype("<f4").tobytes()
-        if data not in self._offsets:
-            self._offsets[data] = len(self._weights)
-            self._weights += data + bytes(-len(data) % ALIGNMENT)
-        return "weights", self._offsets[data]
+    def _emit(self, op: Op, result: Tensor, *args: Union[int, Tensor]) -> None:
+        require(len(self.launches) < MAX_LAUNCHES, TOO_MANY_LAUNCHES)
+        for arg in args:
+            if isinstance(arg, Tensor) and arg.data is not None:
+                require(arg.data.dtype == np.float32,
+                        f"a constant has type {arg.data.dtype}; only float32 is supported")
+        self.launches.append(Launch(op, result, args))

@@ -9,22 +9,62 @@
 
 static struct tally tally = { .lock = PTHREAD_MUTEX_INITIALIZER };
 static struct options options;
+static struct tcim_device *devices[TCIM_MAX_CHIPS];
+static struct tcim_placement placement = { .devices = devices };
 
-static void run(struct tcim_device *device)
+/* After a failure there are no chips, and a module can only be described. */
+static void open_devices(void)
+{
+	while (placement.count < options.num_devices) {
+		enum tcim_status status =
+			tcim_device_open(options.devices[placement.count],
+					 &devices[placement.count]);
+
+		if (status) {
+			complain_status(status);
+			placement.count = 0;
+			return;
+		}
+		placement.count++;
+	}
+}
+
+static enum tcim_status load(struct tcim_module **module)
+{
+	enum tcim_status status = tcim_module_load_file_on(
+		&placement, options.model, NULL, module);
+
+	if (status != TCIM_INVALID_ARGUMENT || placement.count != 1)
+		return status;
+
+	/* It may be split, and need the chips that follow. */
+	status = tcim_module_load_file(NULL, options.model, NULL, module);
+	if (status)
+		return status;
+	options.num_devices = tcim_module_chips(*module);
+	tcim_module_release(*module);
+	for (unsigned int i = 1; i < options.num_devices; i++)
+		options.devices[i] = options.devices[0] + i;
+	open_devices();
+	return tcim_module_load_file_on(&placement, options.model, NULL,
+					module);
+}
+
+static void run(void)
 {
 	struct tcim_module *module;
 	struct batch batch = { 0 };
-	enum tcim_status status;
+	enum tcim_status status = load(&module);
 
-	status = tcim_module_load_file(device, options.model, NULL, &module);
 	if (status) {
 		complain_status(status);
 		return;
 	}
-	tally.loads = !!device;
+	tally.loads = !!placement.count;
 
 	if (batch_read(&batch, &options, module) && save_check(&options) &&
-	    device && workers_run(&options, device, module, &batch, &tally)) {
+	    placement.count &&
+	    workers_run(&options, &placement, module, &batch, &tally)) {
 		if (tally.mismatches)
 			complain(
 				"%" PRIu64 " of %" PRIu64
@@ -33,22 +73,21 @@ static void run(struct tcim_device *device)
 		else
 			save_outputs(&options.outputs, batch.outputs);
 	}
+	tally.num_routes = tcim_module_routes(module, tally.routes,
+					      TCIM_MAX_ROUTE_CHOICES);
 	batch_free(&batch);
 	tcim_module_release(module);
 }
 
 int main(int argc, char **argv)
 {
-	struct tcim_device *device = NULL;
-	enum tcim_status status;
-
 	options_parse(argc, argv, &options);
-	status = tcim_device_open(options.device, &device);
-	if (status)
-		complain_status(status);
+	placement.flags = options.links_only ? TCIM_LINKS_ONLY : 0;
+	open_devices();
 	/* Even with no chip, say what is wrong with the files. */
-	run(device);
-	tcim_device_release(device);
+	run();
+	for (unsigned int i = 0; i < TCIM_MAX_CHIPS; i++)
+		tcim_device_release(devices[i]);
 
 	report_print(&tally, options.json);
 	if (fflush(stdout) || ferror(stdout))

@@ -17,7 +17,9 @@ static const char help[] =
 	"\n"
 	"  -i, --input X.npy...   one file for each input, in the module's order\n"
 	"  -o, --output Y.npy...  one file for each output, or none to keep nothing\n"
-	"  -d, --device N         the chip, as hm_smi numbers it (default 0)\n"
+	"  -d, --device N[,N...]  the chip, as hm_smi numbers it (default 0). A split\n"
+	"                         module takes a list, or those from N on\n"
+	"      --links-only       fail rather than copy from chip to chip via the host\n"
 	"      --batch            inputs have extra leading rows: run each in turn,\n"
 	"                         and stack the outputs\n"
 	"      --repeat N         do it all N times and compare the results (default 1)\n"
@@ -32,7 +34,14 @@ static const char help[] =
 	"\n"
 	"Exit status: 0 success, 1 failure or results that differ, 2 wrong usage.\n";
 
-enum { OPT_BATCH = 256, OPT_JSON, OPT_REPEAT, OPT_RETRIES, OPT_THREADS };
+enum {
+	OPT_BATCH = 256,
+	OPT_JSON,
+	OPT_LINKS_ONLY,
+	OPT_REPEAT,
+	OPT_RETRIES,
+	OPT_THREADS
+};
 
 static const struct option long_options[] = {
 	{ "batch", no_argument, NULL, OPT_BATCH },
@@ -40,6 +49,7 @@ static const struct option long_options[] = {
 	{ "help", no_argument, NULL, 'h' },
 	{ "input", required_argument, NULL, 'i' },
 	{ "json", no_argument, NULL, OPT_JSON },
+	{ "links-only", no_argument, NULL, OPT_LINKS_ONLY },
 	{ "output", required_argument, NULL, 'o' },
 	{ "repeat", required_argument, NULL, OPT_REPEAT },
 	{ "retries", required_argument, NULL, OPT_RETRIES },
@@ -59,6 +69,20 @@ static unsigned int number(const char *option, unsigned int min,
 		     "%s takes a whole number from %u to %u, not '%s'", option,
 		     min, max, optarg);
 	return value;
+}
+
+static void parse_devices(struct options *options)
+{
+	char *rest = optarg;
+
+	options->num_devices = 0;
+	while ((optarg = strsep(&rest, ","))) {
+		if (options->num_devices == TCIM_MAX_CHIPS)
+			errx(EXIT_USAGE, "--device takes at most %u chips",
+			     TCIM_MAX_CHIPS);
+		options->devices[options->num_devices++] =
+			number("--device", 0, INT_MAX);
+	}
 }
 
 /* A bare word continues the list of files before it, or else is the module. */
@@ -81,6 +105,7 @@ void options_parse(int argc, char **argv, struct options *options)
 	*options = (struct options){
 		.inputs.at = calloc(argc, sizeof(char *)),
 		.outputs.at = calloc(argc, sizeof(char *)),
+		.num_devices = 1,
 		.repeat = 1,
 		.threads = 1,
 		.retries = 3,
@@ -102,7 +127,10 @@ void options_parse(int argc, char **argv, struct options *options)
 			add_word(options, list, optarg);
 			break;
 		case 'd':
-			options->device = number("--device", 0, INT_MAX);
+			parse_devices(options);
+			break;
+		case OPT_LINKS_ONLY:
+			options->links_only = true;
 			break;
 		case OPT_REPEAT:
 			options->repeat = number("--repeat", 1, INT_MAX);

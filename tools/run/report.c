@@ -109,6 +109,26 @@ static struct json_object *recoveries_json(const struct tally *tally)
 	return list;
 }
 
+static struct json_object *routes_json(const struct tally *tally)
+{
+	struct json_object *list = json_object_new_array();
+
+	for (unsigned int i = 0; i < tally->num_routes; i++) {
+		const struct tcim_route_choice *choice = &tally->routes[i];
+		struct json_object *entry = json_object_new_object();
+
+		add_count(entry, "time_ns", choice->time_ns);
+		add_count(entry, "hop", choice->hop);
+		json_object_object_add(
+			entry, "route",
+			json_object_new_string(tcim_route_name(choice->route)));
+		json_object_object_add(entry, "reason",
+				       json_object_new_string(choice->reason));
+		json_object_array_add(list, entry);
+	}
+	return list;
+}
+
 static void print_json(const struct tally *tally)
 {
 	struct json_object *statuses = json_object_new_object();
@@ -127,6 +147,8 @@ static void print_json(const struct tally *tally)
 	else
 		json_object_object_add(report, "timeout_ms", NULL);
 	json_object_object_add(report, "recoveries", recoveries_json(tally));
+	if (tally->num_routes)
+		json_object_object_add(report, "routes", routes_json(tally));
 	json_object_object_add(report, "error",
 			       failed ? json_object_new_string(first_error) :
 					NULL);
@@ -139,6 +161,13 @@ static void print_json(const struct tally *tally)
 
 static void print_text(const struct tally *tally)
 {
+	for (unsigned int i = 0; i < tally->num_routes; i++) {
+		const struct tcim_route_choice *choice = &tally->routes[i];
+
+		printf("[%.6f] hop %u by %s: %s\n",
+		       (double)choice->time_ns / 1e9, choice->hop,
+		       tcim_route_name(choice->route), choice->reason);
+	}
 	for (unsigned int i = 0; i < listed_recoveries(tally); i++) {
 		const struct recovery *recovery = &tally->recoveries[i];
 

@@ -20,12 +20,14 @@ struct options {
 	const char *model;
 	struct paths inputs;
 	struct paths outputs;
-	unsigned int device;
+	unsigned int devices[TCIM_MAX_CHIPS];
+	unsigned int num_devices;
 	unsigned int repeat;
 	unsigned int threads;
 	unsigned int retries;
 	bool batch;
 	bool json;
+	bool links_only;
 };
 
 /* The inputs and outputs of all rows. Without --batch there is one row. */
@@ -54,6 +56,8 @@ struct tally {
 	uint64_t statuses[NUM_STATUSES]; /* from TCIM_ERR_UNDEFINED on */
 	uint64_t num_recoveries;
 	struct recovery recoveries[MAX_RECOVERIES];
+	unsigned int num_routes; /* of the first thread's module */
+	struct tcim_route_choice routes[TCIM_MAX_ROUTE_CHOICES];
 };
 
 /* options.c: exits for --help, --version and wrong usage. */
@@ -75,7 +79,8 @@ bool save_check(const struct options *options);
 bool save_outputs(const struct paths *paths, const struct npy_array *arrays);
 
 /* workers.c */
-bool workers_run(const struct options *options, struct tcim_device *device,
+bool workers_run(const struct options *options,
+		 const struct tcim_placement *placement,
 		 struct tcim_module *module, struct batch *batch,
 		 struct tally *tally);
 

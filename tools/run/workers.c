@@ -144,7 +144,8 @@ static void *work(void *data)
 	return NULL;
 }
 
-static bool prepare(struct worker *worker, struct tcim_device *device)
+static bool prepare(struct worker *worker,
+		    const struct tcim_placement *placement)
 {
 	struct tcim_load_options sharing = { .share_weights = worker->first };
 	const struct batch *batch = worker->batch;
@@ -154,8 +155,9 @@ static bool prepare(struct worker *worker, struct tcim_device *device)
 	size_t size = 1;
 
 	if (!worker->module) {
-		status = tcim_module_load_file(device, worker->options->model,
-					       &sharing, &worker->module);
+		status = tcim_module_load_file_on(placement,
+						  worker->options->model,
+						  &sharing, &worker->module);
 		worker->tally->loads += !status;
 	}
 	if (!status)
@@ -174,7 +176,8 @@ static bool prepare(struct worker *worker, struct tcim_device *device)
 }
 
 /* The first thread runs @module. The others load their own, and share its weights. */
-bool workers_run(const struct options *options, struct tcim_device *device,
+bool workers_run(const struct options *options,
+		 const struct tcim_placement *placement,
 		 struct tcim_module *module, struct batch *batch,
 		 struct tally *tally)
 {
@@ -192,7 +195,7 @@ bool workers_run(const struct options *options, struct tcim_device *device,
 			.first = module,
 			.module = i ? NULL : module,
 		};
-		ok = prepare(&workers[i], device);
+		ok = prepare(&workers[i], placement);
 	}
 
 	while (ok && started < options->threads) {

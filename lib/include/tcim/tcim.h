@@ -22,6 +22,7 @@
 #include <tcim/module.h>
 #include <tcim/pool.h>
 #include <tcim/reset.h>
+#include <tcim/split.h>
 #include <tcim/status.h>
 #include <tcim/stream.h>
 #include <tcim/tensor.h>

@@ -186,7 +186,7 @@ public:
 	Tensor Clone() const;
 };
 
-/* The chips that a module is to use. Only a single one can be loaded to. */
+/* The chips that a module is to use: one for each of its stages, in order. */
 class DevManager : public detail::Shared<detail::DevicesState> {
 public:
 	static DevManager Create(int device_id = 0,
@@ -246,6 +246,8 @@ public:
 		Option &SetDummyTensors(const std::vector<std::string> &names);
 		/* The model's place in its file or memory. A @size of 0 is all the rest. */
 		Option &SetModelOffset(size_t offset, size_t size = 0);
+		/* If off, a split module's run that lacks a chip link gives ERR_FATAL. */
+		Option &EnableHostRoute(bool enable = true);
 		/* No effect: tensors get memory on first use, and weights are streamed. */
 		Option &EnableIOLazyMode(bool enable = true);
 		Option &EnableHostLazyLoading(bool enable = true);
@@ -258,6 +260,7 @@ public:
 		WeightManager weights_;
 		std::vector<std::string> dummies_;
 		size_t offset_ = 0, size_ = 0;
+		bool host_route_ = true;
 	};
 
 	class RunOption {
@@ -276,6 +279,14 @@ public:
 
 	private:
 		uint32_t core_mask_;
+	};
+
+	/* How the data of a split module goes from stage @hop to the next. */
+	struct RouteChoice {
+		int64_t time_ns; /* by CLOCK_MONOTONIC */
+		unsigned int hop;
+		std::string route; /* "link", "host" or "none" */
+		std::string reason;
 	};
 
 	Module();
@@ -302,6 +313,8 @@ public:
 	std::string GetModelVersion() const;
 	std::string GetCustomMsg() const;
 	int GetCoreNum() const;
+	/* Each hop's first route and its changes: the latest 256, oldest first. */
+	std::vector<RouteChoice> GetRoutes() const;
 	/* JSON, read without a chip. */
 	static std::string LoadModelInfo(const std::string &path);
 
@@ -325,7 +338,7 @@ public:
 	{
 		return GetDevInput(name);
 	}
-	/* @tensor must be dense, and on the module's device. */
+	/* @tensor must be dense, and on the module's first device, or for an output its last. */
 	Status SetDevInput(const std::string &name, const Tensor &tensor);
 	Status SetDevOutput(const std::string &name, const Tensor &tensor);
 

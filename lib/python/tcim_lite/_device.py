@@ -71,7 +71,7 @@ os.register_at_fork(after_in_child=Chip.forget_all)
 
 
 class DevManager:
-    """The chips that a module is to use. Only a single one can be loaded to."""
+    """The chips that a module is to use: one for each of its stages, in order."""
 
     def __init__(self, device_ids: int | Iterable[int] = 0, backend: str = "") -> None:
         check_backend(backend)

@@ -21,7 +21,9 @@ INPUT, OUTPUT = 0, 1
 UNTIL_ENDED, UNTIL_ROOM = 0, 1
 STATE_RESETTING = 1
 STREAM_FAIL_FAST = 1
+LINKS_ONLY = 1
 MAX_RANK = 8
+MAX_ROUTE_CHOICES = 256
 # Python runs signal handlers only between calls, so a wait is cut into these.
 SLICE_US = 50_000
 
@@ -39,6 +41,15 @@ class DeviceInfo(ctypes.Structure):
 class LoadOptions(ctypes.Structure):
     _fields_ = [("offset", c_uint64), ("size", c_uint64), ("share_weights", c_void_p),
                 ("pool", c_void_p)]
+
+
+class Placement(ctypes.Structure):
+    _fields_ = [("devices", ctypes.POINTER(c_void_p)), ("count", c_uint), ("flags", c_uint)]
+
+
+class RouteChoice(ctypes.Structure):
+    _fields_ = [("number", c_uint64), ("time_ns", ctypes.c_int64), ("hop", c_uint),
+                ("route", c_uint), ("reason", ctypes.c_char * 232)]
 
 
 def _open() -> ctypes.CDLL:
@@ -97,6 +108,9 @@ stream_create = _checked("tcim_stream_create", P, c_uint, c_uint64, P)
 stream_wait_mark = _checked("tcim_stream_wait_mark", P, P, c_uint64, P)
 stream_release = _plain("tcim_stream_release", None, P)
 module_load_file = _checked("tcim_module_load_file", P, c_char_p, P, P)
+module_load_file_on = _checked("tcim_module_load_file_on", P, c_char_p, P, P)
+module_routes = _plain("tcim_module_routes", c_uint, P, P, c_uint)
+route_name = _plain("tcim_route_name", c_char_p, c_uint)
 module_describe = _checked("tcim_module_describe", P, P)
 module_set_input = _checked("tcim_module_set_input", P, c_char_p, P, P, c_size_t)
 module_get_output = _checked("tcim_module_get_output", P, c_char_p, P, P, c_size_t)

@@ -30,6 +30,7 @@ class Option:
         self._devices = device if isinstance(device, DevManager) else DevManager(device)
         self._dummies: set[str] = set()
         self._range = 0, 0
+        self._host_route = True
 
     def set_dummy_tensors(self, names: Iterable[str]) -> "Option":
         """These get no memory, and must be bound. Unknown names are ignored."""
@@ -42,6 +43,21 @@ class Option:
         """Give the model's place in a larger file. A size of 0 is all the rest."""
         self._range = c.unsigned(offset, 64, "an offset"), c.unsigned(size, 64, "a size")
         return self
+
+    def enable_host_route(self, enable: bool = True) -> "Option":
+        """If off, a split module's run that lacks a chip link raises FatalError."""
+        self._host_route = enable
+        return self
+
+
+@dataclass(frozen=True)
+class RouteChoice:
+    """How the data of a split module goes from stage `hop` to the next."""
+
+    time_ns: int  # as time.monotonic_ns()
+    hop: int
+    route: str  # "link", "host" or "none"
+    reason: str
 
 
 @dataclass
@@ -63,12 +79,12 @@ class Module:
     def __init__(self, path: FilePath, option: Option | None = None) -> None:
         option = option or Option()
         name, pool, (offset, size) = c.c_string(path, "the path"), option._pool, option._range
-        if (count := option._devices.dev_count()) > 1:
-            raise StatusError(Status.UNSUPPORTED,
-                              f"a module runs on one chip, but the DevManager has {count}")
-        chip = self._chip = option._devices._chips[0]
+        chips = self._chips = option._devices._chips
+        self._chip_of = {c.INPUT: chips[0], c.OUTPUT: chips[-1]}
+        placement = c.Placement((c.P * len(chips))(*(chip.handle for chip in chips)), len(chips),
+                                0 if option._host_route else c.LINKS_ONLY)
         self._handle = c.in_background(lambda: c.Handle(
-            c.module_release, c.module_load_file, chip.handle, name,
+            c.module_release, c.module_load_file_on, ctypes.byref(placement), name,
             ctypes.byref(c.LoadOptions(offset, size, None, pool))))
 
         self._about = json.loads(describe(self._handle))
@@ -103,6 +119,13 @@ class Module:
 
     def get_core_num(self) -> int:
         return int(self._about["core_num"])
+
+    def get_routes(self) -> list[RouteChoice]:
+        """Return each hop's first route and its changes: the latest 256, oldest first."""
+        choices = (c.RouteChoice * c.MAX_ROUTE_CHOICES)()
+        count = c.module_routes(self._handle, choices, len(choices))
+        return [RouteChoice(choice.time_ns, choice.hop, c.route_name(choice.route).decode(),
+                            choice.reason.decode()) for choice in choices[:count]]
 
     def get_num_inputs(self) -> int:
         return len(self._ports[c.INPUT])
@@ -162,7 +185,7 @@ class Module:
         self._bind(self._port(c.OUTPUT, name), tensor)
 
     def set_stream(self, stream: Stream) -> None:
-        queue = stream._queue_on(self._chip)
+        queue = stream._queue_on(self._chips[0])
         self._outwait_run()
         c.module_set_stream(self._handle, queue)
 
@@ -170,7 +193,8 @@ class Module:
         """Queue a run. core_mask has bit i for core i; 0 means any one core."""
         c.module_set_cores(self._handle, c.unsigned(core_mask, 32, "a core mask"))
         if self._linked_for != core_mask:
-            self._chip.outwait_reset()
+            for chip in self._chips:
+                chip.outwait_reset()
         c.wait_in_slices(c.module_wait, self._handle, c.UNTIL_ROOM)
         self._unreported = True
         try:
@@ -211,17 +235,17 @@ class Module:
         with contextlib.suppress(Failure):
             c.wait_in_slices(c.module_wait, self._handle, c.UNTIL_ENDED)
         if port and port.on_device:
-            self._chip.outwait_reset()
+            self._chip_of[port.side].outwait_reset()
 
     def _device_tensor(self, port: Port) -> Tensor:
-        self._chip.outwait_reset()
+        self._chip_of[port.side].outwait_reset()
         buffer = c.Handle(c.buffer_release, c.module_get_device_buffer, self._handle, port.side,
                           port.name.encode())
         port.on_device, self._linked_for = True, None
-        return DeviceTensor(port.info, self._chip, buffer)
+        return DeviceTensor(port.info, self._chip_of[port.side], buffer)
 
     def _bind(self, port: Port, tensor: Tensor) -> None:
-        if not isinstance(tensor, DeviceTensor) or tensor.chip is not self._chip:
+        if not isinstance(tensor, DeviceTensor) or tensor.chip is not self._chip_of[port.side]:
             raise invalid(f"only a tensor on the module's device can be bound to {port.name!r}")
         check_fits(port.info, tensor.info, repr(port.name))
         c.module_bind(self._handle, port.side, port.name.encode(), tensor.buffer)
