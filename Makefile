@@ -82,7 +82,7 @@ install: install-user install-module
 DEST = $(DESTDIR)$(PREFIX)
 install-user: user
 	install -D -t "$(DEST)/bin" $(PROGRAMS)
-	install -D -m 644 -t "$(DEST)/include" uapi/m50_accel.h
+	install -D -m 644 -t "$(DEST)/include" uapi/*.h
 	install -D -m 644 -t "$(DEST)/include/tcim" lib/include/tcim/*.h
 	install -D -t "$(DEST)/lib/m50" tools/m50-import
 	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py

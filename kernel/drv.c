@@ -16,6 +16,7 @@ static int m50_open(struct drm_device *drm, struct drm_file *file)
 
 static void m50_postclose(struct drm_device *drm, struct drm_file *file)
 {
+	m50_events_close(file->driver_priv);
 	m50_client_close(file->driver_priv);
 }
 

@@ -9,8 +9,9 @@
 #include <drm/drm_ioctl.h>
 
 #include "core/device.h"
+#include "m50_events.h"
 
-#define M50_NR_IOCTLS		(DRM_M50_SUBMIT_LINKED + 1)
+#define M50_NR_IOCTLS		(DRM_M50_EVENTS + 1)
 #define M50_REPORT_EVENTS	16
 /* One for each core and each channel would do; the rest is for jobs behind those. */
 #define M50_DUMP_JOBS		64
@@ -137,6 +138,7 @@ struct m50_history {
 struct m50_accel {
 	struct m50_device mdev;
 	struct m50_report report;
+	struct list_head recorders;
 	struct m50_history history;
 };
 
@@ -154,6 +156,15 @@ extern const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS];
 
 /* submit.c */
 int m50_ioctl_submit(struct drm_device *drm, void *data, struct drm_file *file);
+
+/* events.c */
+int m50_events_get(void);
+void m50_events_put(void);
+void m50_events_noted(struct m50_device *mdev, const struct drm_m50_event *event,
+		      const struct m50_caller *caller);
+enum m50_detail m50_events_detail(struct m50_device *mdev, const struct m50_job *job);
+int m50_ioctl_events(struct drm_device *drm, void *data, struct drm_file *file);
+void m50_events_close(struct m50_client *client);
 
 /* linked.c */
 int m50_ioctl_submit_linked(struct drm_device *drm, void *data, struct drm_file *file);

@@ -241,4 +241,5 @@ const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS] = {
 	DRM_IOCTL_DEF_DRV(M50_EXCLUSIVE, m50_ioctl_exclusive, 0),
 	DRM_IOCTL_DEF_DRV(M50_LINKS, m50_ioctl_links, 0),
 	DRM_IOCTL_DEF_DRV(M50_SUBMIT_LINKED, m50_ioctl_submit_linked, 0),
+	DRM_IOCTL_DEF_DRV(M50_EVENTS, m50_ioctl_events, 0),
 };

@@ -18,6 +18,7 @@ static int m50_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return PTR_ERR(accel);
 	mdev = &accel->mdev;
 	pci_set_drvdata(pdev, mdev);
+	INIT_LIST_HEAD(&accel->recorders);
 
 	ret = m50_device_init(mdev, pdev);
 	if (ret)

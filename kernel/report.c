@@ -114,6 +114,8 @@ static const struct m50_observer m50_report_observer = {
 	.faulted = m50_report_faulted,
 	.refused = m50_report_refused,
 	.ended = m50_report_ended,
+	.noted = m50_events_noted,
+	.detail = m50_events_detail,
 };
 
 static void m50_report_owner(struct seq_buf *line, const struct m50_owner *owner)

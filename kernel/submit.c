@@ -75,6 +75,7 @@ static int m50_submit_alloc_job(struct m50_submit *submit)
 	job->kernels = (void *)(job->copies + copies);
 	job->refs = (void *)(job->kernels + args->launches.count);
 	job->deps = (void *)(job->refs + args->buffers.count);
+	job->caller = m50_current_caller();
 	job->core_mask = args->core_mask;
 	job->result.tag = args->tag;
 	job->awaited = (args->flags & M50_SUBMIT_WAIT) || args->signals.count;

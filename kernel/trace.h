@@ -33,6 +33,62 @@ TRACE_EVENT(m50_state,
 		  __entry->duration_ns, __get_str(causes))
 );
 
+/* The fields are those of struct drm_m50_event. Process ids are the initial namespace's. */
+DECLARE_EVENT_CLASS(m50_event,
+	TP_PROTO(struct device *dev, const struct drm_m50_event *event),
+	TP_ARGS(dev, event),
+	TP_STRUCT__entry(
+		__string(dev, dev_name(dev))
+		__field(s32, status)
+		__field(s64, start_ns)
+		__field(s64, end_ns)
+		__field(s64, submit_ns)
+		__field(u64, stream_key)
+		__field(u64, seqno)
+		__field(u64, tag)
+		__field(u64, value)
+		__field(u32, pid)
+		__field(u32, tid)
+		__field(u32, stream)
+		__field(u32, where)
+		__field(u32, first)
+		__field(u32, count)
+	),
+	TP_fast_assign(
+		__assign_str(dev);
+		__entry->status = event->status;
+		__entry->start_ns = event->start_ns;
+		__entry->end_ns = event->end_ns;
+		__entry->submit_ns = event->submit_ns;
+		__entry->stream_key = event->stream_key;
+		__entry->seqno = event->seqno;
+		__entry->tag = event->tag;
+		__entry->value = event->value;
+		__entry->pid = event->pid;
+		__entry->tid = event->tid;
+		__entry->stream = event->stream;
+		__entry->where = event->where;
+		__entry->first = event->first;
+		__entry->count = event->count;
+	),
+	TP_printk("dev=%s pid=%u stream=%u seqno=%llu tag=%#llx status=%d duration_ns=%lld where=%u first=%u count=%u value=%llu",
+		  __get_str(dev), __entry->pid, __entry->stream, __entry->seqno, __entry->tag,
+		  __entry->status, __entry->end_ns - __entry->start_ns, __entry->where,
+		  __entry->first, __entry->count, __entry->value)
+);
+
+#define M50_DEFINE_EVENT(name) \
+	DEFINE_EVENT_FN(m50_event, name, \
+		TP_PROTO(struct device *dev, const struct drm_m50_event *event), \
+		TP_ARGS(dev, event), m50_events_get, m50_events_put)
+
+M50_DEFINE_EVENT(m50_job_submit);
+M50_DEFINE_EVENT(m50_job_run);
+M50_DEFINE_EVENT(m50_job_kernels);
+M50_DEFINE_EVENT(m50_dma);
+M50_DEFINE_EVENT(m50_job_end);
+M50_DEFINE_EVENT(m50_recovery_phase);
+
 #endif
 
 #undef TRACE_INCLUDE_PATH

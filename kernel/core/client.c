@@ -15,6 +15,7 @@ struct m50_client *m50_client_open(struct m50_device *mdev)
 		return NULL;
 	kref_init(&client->kref);
 	client->mdev = mdev;
+	mutex_init(&client->events_lock);
 	xa_init_flags(&client->queues, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	return client;
 }

@@ -13,6 +13,8 @@
  * @mdev: The chip.
  * @queues: Its queues, by stream id.
  * @uses: It counts in m50_device.users.
+ * @events_lock: Protects @recorder, and the reading of it.
+ * @recorder: Its recording of events, or NULL.
  * @busy_ns: The m50_stream.account of its streams.
  */
 struct m50_client {
@@ -20,6 +22,8 @@ struct m50_client {
 	struct m50_device *mdev;
 	struct xarray queues;
 	bool uses;
+	struct mutex events_lock; /* see above */
+	struct m50_recorder *recorder;
 	u64 busy_ns;
 };
 

@@ -27,6 +27,7 @@
  * @xfer: The transfer.
  * @done: Completed at its end.
  * @status: Its outcome.
+ * @leads: Its next transfer is the first of the call.
  * @pending: It was started, and has not been waited for.
  * @data: The caller's end of it.
  * @stage: Staging memory, or NULL.
@@ -41,6 +42,7 @@ struct m50_chunk {
 	struct m50_xfer xfer;
 	struct completion done;
 	int status;
+	bool leads;
 	bool pending;
 	void __user *data;
 	struct page *stage;
@@ -88,7 +90,7 @@ static void m50_chunk_free(struct m50_hold *hold)
 	kfree(chunk);
 }
 
-static struct m50_chunk *m50_chunk_create(struct m50_bo *bo)
+static struct m50_chunk *m50_chunk_create(struct m50_bo *bo, bool leads)
 {
 	struct m50_chunk *chunk = kzalloc(sizeof(*chunk), GFP_KERNEL_ACCOUNT);
 
@@ -98,6 +100,7 @@ static struct m50_chunk *m50_chunk_create(struct m50_bo *bo)
 	init_completion(&chunk->done);
 	drm_gem_object_get(&bo->shmem.base);
 	chunk->bo = bo;
+	chunk->leads = leads;
 	return chunk;
 }
 
@@ -122,11 +125,15 @@ static int m50_chunk_start(struct m50_chunk *chunk, struct m50_map *map, u64 off
 	chunk->xfer = (struct m50_xfer){
 		.hold = &chunk->hold,
 		.done = m50_chunk_done,
+		.caller = m50_current_caller(),
+		.asked = ktime_get(),
+		.leads = chunk->leads,
 		.copy = { .map = map, .chip = chunk->bo->node.start + offset, .size = size },
 		.to_chip = to_chip,
 	};
 	s->stats.direct_bytes += map == &chunk->pinned_map ? size : 0;
 	s->stats.staged_bytes += map == &chunk->stage_map ? size : 0;
+	chunk->leads = false;
 	chunk->pending = true;
 	refcount_inc(&chunk->hold.refs);
 	m50_xfer_queue(s, &chunk->xfer);
@@ -261,7 +268,7 @@ static int m50_copy_run(struct m50_user_copy copy)
 	int ret = 0;
 
 	for (turn = 0; copy.size && !ret; turn = (turn + 1) % M50_COPY_CHUNKS) {
-		chunks[turn] = chunks[turn] ?: m50_chunk_create(copy.bo);
+		chunks[turn] = chunks[turn] ?: m50_chunk_create(copy.bo, !turn);
 		if (!chunks[turn])
 			ret = -ENOMEM;
 		else if (fatal_signal_pending(current))
@@ -311,7 +318,7 @@ int m50_copy_out(struct m50_bo *bo, u64 offset, void __user *data, u64 size)
 /* Clears all of a new buffer's memory, and makes it valid. */
 int m50_copy_zeroes(struct m50_bo *bo)
 {
-	struct m50_chunk *chunk = m50_chunk_create(bo);
+	struct m50_chunk *chunk = m50_chunk_create(bo, true);
 	int ret;
 
 	if (!chunk)

@@ -33,19 +33,24 @@ enum m50_auto_reset {
 };
 
 /**
- * struct m50_observer - Told of recoveries, under the scheduler's lock.
+ * struct m50_observer - Told of recoveries and events, under the scheduler's lock.
  * @began: The state has become M50_STATE_RESETTING.
  * @faulted: Work has stopped and nothing is reset yet. @dump is NULL if the
  *           chip does not answer.
  * @refused: There will be no reset, at the wish of @stream, or of the
  *           administrator if that is NULL.
  * @ended: The recovery is over.
+ * @noted: As m50_sched_ops.note.
+ * @detail: As m50_sched_ops.detail.
  */
 struct m50_observer {
 	void (*began)(struct m50_device *mdev);
 	void (*faulted)(struct m50_device *mdev, const struct m50_hw_dump *dump);
 	void (*refused)(struct m50_device *mdev, const struct m50_stream *stream);
 	void (*ended)(struct m50_device *mdev, const struct m50_outcome *outcome);
+	void (*noted)(struct m50_device *mdev, const struct drm_m50_event *event,
+		      const struct m50_caller *caller);
+	enum m50_detail (*detail)(struct m50_device *mdev, const struct m50_job *job);
 };
 
 /**

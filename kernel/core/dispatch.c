@@ -5,6 +5,7 @@
  * culprit. Streams take turns, a batch each.
  */
 
+#include "note.h"
 #include "sched.h"
 
 static struct m50_job *m50_dispatch_follower(struct m50_stream *stream, struct m50_job *job,
@@ -18,6 +19,15 @@ static struct m50_job *m50_dispatch_follower(struct m50_stream *stream, struct m
 	if (next->core_mask ? next->core_mask != stream->cores : hweight32(stream->cores) > 1)
 		return NULL;
 	return m50_job_can_follow(next) ? next : NULL;
+}
+
+static void m50_dispatch_write(struct m50_stream *stream, const struct m50_job *job)
+{
+	u32 step = job->detail == M50_DETAIL_KERNELS ? 1 : job->nr_kernels, i;
+	struct m50_sched *s = stream->sched;
+
+	for (i = 0; i < job->nr_kernels; i += step)
+		s->ops->ring_write(s, stream->cores, job->kernels + i, step, job->irq);
 }
 
 /* Puts @first into the rings, with as many jobs behind it as make a batch. */
@@ -42,11 +52,13 @@ static void m50_dispatch_batch(struct m50_stream *stream, struct m50_job *first)
 		job->next_copy = job->nr_in;
 		job->ring_end = stream->pushed + kernels;
 		job->ends_batch = !next;
-		job->irq = !next || job->awaited;
+		job->detail = m50_noting() ? s->ops->detail(s, job) : M50_DETAIL_NONE;
+		job->kernels_noted = 0;
+		job->irq = !next || job->awaited || job->detail;
 		job->irq_due = false;
 		job->result.cores = stream->cores;
 		stream->last_rung = job;
-		s->ops->ring_write(s, stream->cores, job->kernels, job->nr_kernels, job->irq);
+		m50_dispatch_write(stream, job);
 	}
 
 	stream->batches++;
@@ -136,9 +148,14 @@ void m50_dispatch_retire(struct m50_stream *stream, ktime_t now)
 		struct m50_job *job = m50_stream_head(stream);
 		bool last = job == stream->last_rung;
 
-		if (stream->pushed - job->ring_end < stream->pending.most)
+		if (stream->pushed - job->ring_end < stream->pending.most) {
+			if (m50_noting())
+				m50_note_kernels(job, now);
 			return;
+		}
 
+		if (m50_noting())
+			m50_note_run(job, 0, now);
 		job->phase = M50_JOB_COPY_OUT;
 		stream->batches -= job->ends_batch;
 		stream->head_since = now;

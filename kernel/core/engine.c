@@ -123,6 +123,22 @@ static void m50_engine_wake(struct m50_sched *s)
 	irq_work_queue(&m50_engine_device(s)->engine.wake);
 }
 
+static void m50_engine_note(struct m50_sched *s, const struct drm_m50_event *event,
+			    const struct m50_caller *caller)
+{
+	struct m50_device *mdev = m50_engine_device(s);
+
+	if (mdev->observer)
+		mdev->observer->noted(mdev, event, caller);
+}
+
+static enum m50_detail m50_engine_detail(struct m50_sched *s, const struct m50_job *job)
+{
+	struct m50_device *mdev = m50_engine_device(s);
+
+	return mdev->observer ? mdev->observer->detail(mdev, job) : M50_DETAIL_NONE;
+}
+
 static const struct m50_sched_ops m50_engine_ops = {
 	.now = m50_engine_now,
 	.arm = m50_engine_arm,
@@ -137,6 +153,8 @@ static const struct m50_sched_ops m50_engine_ops = {
 	.reap = m50_engine_reap_soon,
 	.link_width = m50_engine_link_width,
 	.tend_links = m50_engine_tend_links,
+	.note = m50_engine_note,
+	.detail = m50_engine_detail,
 	.wake = m50_engine_wake,
 };
 

@@ -118,6 +118,7 @@ void m50_job_copy(struct m50_job *job, const struct m50_copy *copy, bool to_chip
 	job->xfer = (struct m50_xfer){
 		.hold = &job->hold,
 		.done = m50_job_copy_done,
+		.job = job,
 		.copy = *copy,
 		.to_chip = to_chip,
 		.urgent = !to_chip,

@@ -10,6 +10,7 @@
 #include <linux/random.h>
 
 #include "device.h"
+#include "note.h"
 
 #define M50_RETRY_MIN_MS	1000
 #define M50_RETRY_MAX_MS	32000
@@ -167,6 +168,7 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, u32 wan
 {
 	struct m50_links *links = &mdev->links;
 	u32 started = 0, unused = links->unused;
+	ktime_t start = ktime_get();
 	unsigned int side;
 
 	m50_ctc_reset(ctc);
@@ -187,6 +189,7 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, u32 wan
 
 	if (m50_ctc_lasts(ctc))
 		links->unused = unused;
+	m50_note_phase(&mdev->sched, M50_PHASE_TRAIN, M50_RUNG_NONE, start, 0);
 	return started;
 }
 

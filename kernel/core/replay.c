@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a reset does to the jobs: who finishes first, who runs again, and who is told. */
 
+#include "note.h"
 #include "sched.h"
 
 /* Starts no more jobs. Those in the rings go on, under their watchdogs. */
@@ -24,8 +25,11 @@ void m50_sched_drain(struct m50_sched *s)
 void m50_sched_halt(struct m50_sched *s)
 {
 	m50_sched_drain(s);
-	if (s->mode == M50_MODE_DRAIN)
+	if (s->mode == M50_MODE_DRAIN) {
 		s->mode = M50_MODE_HALT;
+		if (m50_noting())
+			m50_note_cut(s);
+	}
 	wake_up(&s->drain_wq);
 }
 

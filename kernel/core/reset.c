@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 
 #include "device.h"
+#include "note.h"
 
 #define M50_RESET_PAUSE_US	(100 * USEC_PER_MSEC)
 
@@ -99,9 +100,13 @@ static void m50_reset_quiesce(struct m50_recovery *r, u32 causes)
 {
 	static const u16 no_load[M50_CORES];
 	struct m50_device *mdev = m50_reset_device(r);
+	ktime_t start = ktime_get();
 	bool answers;
 
 	m50_reset_drain(mdev);
+	m50_note_phase(&mdev->sched, M50_PHASE_DRAIN, M50_RUNG_NONE, start, 0);
+
+	start = ktime_get();
 	m50_ctc_allow(&mdev->hw, false);
 	answers = m50_chip_answers(&mdev->hw);
 	m50_reset_keep_evidence(mdev, answers);
@@ -112,6 +117,7 @@ static void m50_reset_quiesce(struct m50_recovery *r, u32 causes)
 		guard(spinlock_irq)(r->lock);
 		m50_recover_request(r, M50_CAUSE_BUS);
 	}
+	m50_note_phase(&mdev->sched, M50_PHASE_QUIESCE, M50_RUNG_NONE, start, answers ? 0 : -ENODEV);
 }
 
 static bool m50_reset_allowed(struct m50_recovery *r)
@@ -132,7 +138,12 @@ static bool m50_reset_allowed(struct m50_recovery *r)
 
 static int m50_reset_restore(struct m50_recovery *r)
 {
-	return m50_chip_restore(&m50_reset_device(r)->hw, READ_ONCE(m50_params.link_timeout_ms));
+	struct m50_device *mdev = m50_reset_device(r);
+	ktime_t start = ktime_get();
+	int ret = m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.link_timeout_ms));
+
+	m50_note_phase(&mdev->sched, M50_PHASE_RESTORE, M50_RUNG_NONE, start, ret);
+	return ret;
 }
 
 static bool m50_reset_has_rung(struct m50_recovery *r, enum drm_m50_rung rung, u32 causes)
@@ -172,13 +183,14 @@ static int m50_reset_function(struct m50_device *mdev, enum drm_m50_rung rung)
 				     READ_ONCE(m50_params.link_timeout_ms));
 
 	/* Even after a failure, since the next rung needs a function that is set up. */
-	return m50_reset_restore(&mdev->recovery) ?: ret;
+	return m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.link_timeout_ms)) ?: ret;
 }
 
 static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 {
 	struct m50_device *mdev = m50_reset_device(r);
 	const char *why = "the chip did not restart";
+	ktime_t start = ktime_get();
 	int ret = 0;
 
 	/* Not msleep(), which comes back early if jiffies lag, as they can in a VM. */
@@ -191,6 +203,7 @@ static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 
 	if (!ret)
 		ret = m50_ipu_reset(&mdev->hw, READ_ONCE(m50_params.firmware_timeout_ms), &why);
+	m50_note_phase(&mdev->sched, M50_PHASE_RESET, rung, start, ret);
 	return ret ? m50_reset_failed(mdev, ret, why) : 0;
 }
 
@@ -198,8 +211,10 @@ static int m50_reset_selftest(struct m50_recovery *r)
 {
 	struct m50_device *mdev = m50_reset_device(r);
 	const char *why = "a DMA channel does not stop";
+	ktime_t start = ktime_get();
 	int ret = m50_reset_stop_dma(mdev) ?: m50_selftest_run(mdev, &why);
 
+	m50_note_phase(&mdev->sched, M50_PHASE_SELFTEST, M50_RUNG_NONE, start, ret);
 	return ret ? m50_reset_failed(mdev, ret, why) : 0;
 }
 

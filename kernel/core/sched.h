@@ -21,10 +21,11 @@
 
 #include "gang.h"
 #include "hw/hw.h"
+#include "job.h"
 #include "m50_accel.h"
 #include "recover.h"
 
-struct m50_map;
+struct drm_m50_event;
 struct m50_sched;
 
 /* A core's rings hold at most two batches, all of one stream. */
@@ -37,177 +38,19 @@ struct m50_sched;
 #define M50_BACKOFF_USERS	16
 
 /**
- * struct m50_hold - Memory that the hardware may still be using.
- * @refs: Its users.
- * @link: In m50_sched.dead, once the last of them has left under the lock.
- * @free: Frees it. Called without the lock, and may sleep.
- */
-struct m50_hold {
-	refcount_t refs;
-	struct list_head link;
-	void (*free)(struct m50_hold *hold);
-};
-
-/**
- * struct m50_mem - What the scheduler knows of a buffer.
- * @device: It is device memory, and can be lost.
- * @generation: The one in which it was last known to be valid.
- * @stamp: A mark for finding the buffers that some jobs write.
- */
-struct m50_mem {
-	bool device;
-	u64 generation;
-	u64 stamp;
-};
-
-/* A buffer that a job names, with its M50_ACCESS_* bits. */
-struct m50_ref {
-	struct m50_mem *mem;
-	u32 access;
-};
-
-/* A range of host memory, and the chip address that it is copied to or from. */
-struct m50_copy {
-	struct m50_map *map;
-	u64 offset;
-	u64 chip;
-	u64 size;
-};
-
-/**
- * struct m50_xfer - A copy under way, in pieces on any number of channels.
- * @link: In m50_sched.xfers; empty when the copy is not queued.
- * @hold: Keeps both ends alive. A channel takes a reference while it runs.
- * @done: Called once, under the lock, with the outcome.
- * @copy: What to copy.
- * @to_chip: Which way.
- * @urgent: It carries results, and goes on while the chip drains.
- * @faulted: One of its pieces timed out or aborted since the last reset.
- * @faults: Resets that it has caused.
- * @busy: Pieces on channels.
- * @issued: Bytes given to channels.
- */
-struct m50_xfer {
-	struct list_head link;
-	struct m50_hold *hold;
-	void (*done)(struct m50_xfer *xfer, int status);
-	struct m50_copy copy;
-	bool to_chip;
-	bool urgent;
-	bool faulted;
-	unsigned int faults;
-	unsigned int busy;
-	u64 issued;
-};
-
-/**
  * struct m50_channel - A DMA channel in use.
  * @xfer: Its copy; NULL if that was failed while the channel could not be stopped.
  * @hold: The memory that it may touch.
+ * @size: Its bytes.
  * @started: When it was started.
  * @poll_at: When to look at it next.
  */
 struct m50_channel {
 	struct m50_xfer *xfer;
 	struct m50_hold *hold;
+	u32 size;
 	ktime_t started;
 	ktime_t poll_at;
-};
-
-/* A job is started from M50_JOB_RUNNING on: its doorbell has been rung. */
-enum m50_phase {
-	M50_JOB_QUEUED,
-	M50_JOB_COPY_IN,
-	M50_JOB_READY,
-	M50_JOB_SPM,
-	M50_JOB_RUNNING,
-	M50_JOB_COPY_OUT,
-	M50_JOB_VERDICT,
-};
-
-/* What a stream remembers of a job: see &struct drm_m50_wait. */
-struct m50_result {
-	u64 tag;
-	ktime_t submitted;
-	ktime_t started;
-	ktime_t ended;
-	s32 status;
-	u16 cores;
-	u16 reruns;
-};
-
-/**
- * struct m50_job - Copies in, kernels and copies out.
- * @hold: The job's lifetime, and with it that of its buffers.
- * @link: In its stream until it ends; then in m50_sched.quarantine, if stuck.
- * @stream: Its stream.
- * @seqno: Its number there.
- * @refs: Its buffers.
- * @copies: The copies in, then the copies out.
- * @kernels: Its kernels.
- * @deps: Fences to wait for.
- * @nr_refs: Length of @refs.
- * @nr_in: Copies in.
- * @nr_out: Copies out.
- * @nr_kernels: Length of @kernels.
- * @nr_deps: Length of @deps.
- * @spm: Its scratchpad block, if the size is not 0.
- * @core_mask: The cores it asks for; 0 for any one.
- * @fence: Signalled at its end, or NULL.
- * @gang: The jobs on other chips that it talks to, or NULL.
- * @member: Its place among them.
- * @awaited: Someone waits for it, so it interrupts even in mid-batch.
- * @phase: How far it is.
- * @error: If set, it ends with this as soon as the hardware lets go of it.
- * @next_copy: Index of the next copy.
- * @next_dep: Index of the first fence not yet seen signalled.
- * @spm_left: Cores that still need @spm.
- * @ring_end: m50_stream.pushed after its last kernel.
- * @irq: Its last kernel interrupts.
- * @irq_due: That has happened, on the one tile that does it.
- * @ends_batch: It is the last of its batch.
- * @guilty: It hung.
- * @dep_armed: @dep_cb has been added to fence @next_dep.
- * @dep_cb: The callback.
- * @xfer: Its current copy.
- * @result: Filled in as it goes.
- */
-struct m50_job {
-	struct m50_hold hold;
-	struct list_head link;
-	struct m50_stream *stream;
-	u64 seqno;
-
-	struct m50_ref *refs;
-	struct m50_copy *copies;
-	struct m50_kernel *kernels;
-	struct dma_fence **deps;
-	u32 nr_refs;
-	u32 nr_in;
-	u32 nr_out;
-	u32 nr_kernels;
-	u32 nr_deps;
-	struct m50_copy spm;
-	u32 core_mask;
-	struct dma_fence *fence;
-	struct m50_gang *gang;
-	unsigned int member;
-	bool awaited;
-
-	enum m50_phase phase;
-	int error;
-	u32 next_copy;
-	u32 next_dep;
-	u32 spm_left;
-	u32 ring_end;
-	bool irq;
-	bool irq_due;
-	bool ends_batch;
-	bool guilty;
-	bool dep_armed;
-	struct dma_fence_cb dep_cb;
-	struct m50_xfer xfer;
-	struct m50_result result;
 };
 
 /**
@@ -238,6 +81,7 @@ struct m50_owner {
  * @wq: Woken when one ends.
  * @owner: Who made it.
  * @id: Its id there.
+ * @key: A number that no other stream has had.
  * @account: Where the time that it keeps cores busy adds up, in nanoseconds, or NULL.
  * @flags: M50_STREAM_* bits.
  * @timeout_us: Its time-out, as asked for.
@@ -266,6 +110,7 @@ struct m50_stream {
 	wait_queue_head_t wq;
 	struct m50_owner owner;
 	u32 id;
+	u64 key;
 	u64 *account;
 	u32 flags;
 	u64 timeout_us;
@@ -306,6 +151,8 @@ struct m50_stream {
  * @reap: Call m50_sched_reap() soon.
  * @link_width: As m50_ctc_width().
  * @tend_links: Have the link worker do m50_node.todo. Runs under m50_gang_lock alone.
+ * @note: Pass on an event, which is about the work of @caller unless that is NULL.
+ * @detail: How closely events are to time @job.
  * @wake: Call m50_sched_unblock() soon. Runs in any context.
  */
 struct m50_sched_ops {
@@ -323,6 +170,9 @@ struct m50_sched_ops {
 	void (*reap)(struct m50_sched *s);
 	u32 (*link_width)(struct m50_sched *s, unsigned int side);
 	void (*tend_links)(struct m50_sched *s);
+	void (*note)(struct m50_sched *s, const struct drm_m50_event *event,
+		     const struct m50_caller *caller);
+	enum m50_detail (*detail)(struct m50_sched *s, const struct m50_job *job);
 	void (*wake)(struct m50_sched *s);
 };
 
@@ -408,6 +258,7 @@ struct m50_usage {
  * @core_mask: The usable cores.
  * @generation: Rises when device memory is lost.
  * @stamp: The latest m50_mem.stamp.
+ * @last_key: The latest m50_stream.key.
  * @streams: All streams.
  * @runnable: Those that wait for cores, first come first.
  * @blocked: Those that wait for a fence or a gang, or sit out a penalty.
@@ -438,6 +289,7 @@ struct m50_sched {
 	u32 core_mask;
 	u64 generation;
 	u64 stamp;
+	u64 last_key;
 
 	struct list_head streams;
 	struct list_head runnable;

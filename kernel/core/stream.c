@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Streams: jobs enter here and end here, once each and in order. */
 
+#include "note.h"
 #include "sched.h"
 
 /* @stream is zeroed, but for its owner, id, flags and time-out. */
 void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream)
 {
 	stream->sched = s;
+	stream->key = ++s->last_key;
 	INIT_LIST_HEAD(&stream->wait_link);
 	INIT_LIST_HEAD(&stream->jobs);
 	init_waitqueue_head(&stream->wq);
@@ -60,6 +62,8 @@ int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
 	job->result.submitted = m50_sched_now(s);
 	INIT_LIST_HEAD(&job->xfer.link);
 	list_add_tail(&job->link, &stream->jobs);
+	if (m50_noting())
+		m50_note_submit(job);
 	return 0;
 }
 
@@ -84,6 +88,8 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 	job->result.ended = m50_sched_now(s);
 	stream->history[job->seqno % M50_HISTORY] = job->result;
 	stream->finished = job->seqno;
+	if (m50_noting())
+		m50_note_job(job);
 	s->stats.jobs++;
 	s->stats.cancelled += status == -ECANCELED;
 

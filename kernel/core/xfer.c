@@ -4,6 +4,7 @@
  * repeated without harm, so one that a reset cut off simply starts again.
  */
 
+#include "note.h"
 #include "sched.h"
 
 /* The caller then calls m50_sched_run(). The scheduler must not be dead. */
@@ -57,7 +58,8 @@ static void m50_xfer_issue_one_way(struct m50_sched *s, bool to_chip)
 
 		refcount_inc(&xfer->hold->refs);
 		__set_bit(chan, &s->channels_busy);
-		xfer->issued += s->ops->dma_start(s, chan, xfer);
+		channel->size = s->ops->dma_start(s, chan, xfer);
+		xfer->issued += channel->size;
 		xfer->busy++;
 		list_move_tail(&xfer->link, &s->xfers[to_chip]);
 
@@ -92,6 +94,8 @@ void m50_xfer_piece_done(struct m50_sched *s, unsigned int chan)
 {
 	struct m50_xfer *xfer = s->channels[chan].xfer;
 
+	if (m50_noting())
+		m50_note_dma(s, chan);
 	m50_xfer_free_channel(s, chan);
 	if (!xfer->busy && xfer->issued == xfer->copy.size)
 		m50_xfer_end(xfer, 0);

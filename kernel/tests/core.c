@@ -8,6 +8,7 @@
 #include "core/gang.c"
 #include "core/job.c"
 #include "core/load.c"
+#include "core/note.c"
 #include "core/params.c"
 #include "core/recover.c"
 #include "core/replay.c"

@@ -145,6 +145,7 @@ def checkpatch() -> str:
     # TRACE_EVENT has a layout of its own, and an attribute's name is a token.
     exempt = {
         "m50_accel.h": "BIT_MACRO",
+        "m50_events.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
         "sysfs.c": "MACRO_ARG_REUSE",
     }
