@@ -14,6 +14,7 @@
  * @size: Bytes, as asked for.
  * @node: A device buffer's chip addresses.
  * @map: A host buffer's mapping.
+ * @low_pages: What it counts towards the limit on pages below 4 GiB.
  * @imported: The dma-buf that it stands for, or NULL.
  */
 struct m50_bo {
@@ -22,6 +23,7 @@ struct m50_bo {
 	u64 size;
 	struct drm_mm_node node;
 	struct m50_map map;
+	long low_pages;
 	struct dma_buf *imported;
 };
 

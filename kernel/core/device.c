@@ -3,6 +3,7 @@
 
 #include <linux/dma-mapping.h>
 
+#include <drm/drm_drv.h>
 #include <drm/drm_managed.h>
 
 #include "bo.h"
@@ -92,19 +93,28 @@ int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 	return 0;
 }
 
-/* Ends all work with ENODEV, and leaves the chip no way to reach host memory. */
+/* A transfer may complete late even without bus mastering, so only a reset is as good as a stop. */
+static bool m50_device_stop_dma(struct m50_device *mdev)
+{
+	struct m50_hw *hw = &mdev->hw;
+
+	if (!hw->dma_started || !m50_chip_answers(hw) || m50_hdma_stop(hw) != -EBUSY)
+		return true;
+	if ((mdev->features & M50_FEATURE_FLR) && !m50_chip_flr(hw))
+		m50_chip_restore(hw, READ_ONCE(m50_params.link_timeout_ms));
+	return m50_hdma_stop(hw) != -EBUSY;
+}
+
+/* Ends all work with ENODEV, and then DMA. */
 void m50_device_stop(struct m50_device *mdev)
 {
-	struct pci_dev *pdev = mdev->hw.pdev;
-
+	cancel_delayed_work_sync(&mdev->thaw_work);
 	m50_reset_request(mdev, M50_CAUSE_REMOVED);
 	m50_reset_flush(mdev);
 	m50_engine_stop(mdev);
 
-	/* This also holds back a channel that would not stop. */
-	pci_clear_master(pdev);
-	if (mdev->hw.dma_started && pci_device_is_present(pdev))
-		pci_wait_for_pending_transaction(pdev);
+	mdev->dma_stuck = !m50_device_stop_dma(mdev);
+	pci_clear_master(mdev->hw.pdev);
 }
 
 void m50_device_fini(struct m50_device *mdev)
@@ -113,9 +123,16 @@ void m50_device_fini(struct m50_device *mdev)
 	m50_links_remove(mdev);
 
 	scoped_guard(spinlock_irq, &mdev->sched.lock) {
-		m50_xfer_channels_stopped(&mdev->sched);
+		if (!mdev->dma_stuck)
+			m50_xfer_channels_stopped(&mdev->sched);
 		m50_sched_release_quarantine(&mdev->sched);
 	}
 	m50_engine_reap(mdev);
 	m50_maps_close(&mdev->maps);
+
+	if (mdev->dma_stuck) {
+		dev_err(mdev->drm.dev, "a DMA channel does not stop: its memory is never freed\n");
+		drm_dev_get(&mdev->drm);
+		m50_engine_fini(mdev);
+	}
 }

@@ -149,6 +149,7 @@ struct m50_memory {
  * @recovery: Its state.
  * @wq: The ordered queue of @recover_work.
  * @recover_work: The recovery worker.
+ * @thaw_work: Gives a frozen chip up if the PCI core does not come back to it.
  * @auto_reset: The administrator's choice.
  * @observer: Told of recoveries, or NULL. Under the scheduler's lock.
  * @dump: The worker's room for registers.
@@ -158,6 +159,7 @@ struct m50_memory {
  * @links: What tends its links.
  * @memory: Device memory.
  * @maps: Host memory that is mapped for it.
+ * @dma_stuck: The driver has left, and a channel may still reach its memory.
  * @clients_lock: Protects @users, @exclusive and m50_client.uses.
  * @users: Open files that use the chip.
  * @exclusive: The one that holds it, or NULL.
@@ -174,6 +176,7 @@ struct m50_device {
 	struct m50_recovery recovery;
 	struct workqueue_struct *wq;
 	struct work_struct recover_work;
+	struct delayed_work thaw_work;
 	enum m50_auto_reset auto_reset;
 	const struct m50_observer *observer;
 	struct m50_hw_dump dump;
@@ -184,6 +187,7 @@ struct m50_device {
 	struct m50_links links;
 	struct m50_memory memory;
 	struct m50_maps maps;
+	bool dma_stuck;
 
 	struct mutex clients_lock; /* see above */
 	unsigned int users;

@@ -227,6 +227,9 @@ bool m50_gang_arm(struct m50_job *job)
 		m50_gang_try_to_go(gang);
 	}
 	if (gang->verdict || !gang->go) {
+		/* A verdict that came while the member waited for cores did not reach it. */
+		if (gang->verdict)
+			m50_gang_wake(gang);
 		m50_gang_block(job);
 		return false;
 	}
@@ -275,7 +278,7 @@ bool m50_gang_hung(struct m50_job *job, ktime_t before)
 	return gang->hung;
 }
 
-/* The member has finished its kernels, or a reset or an error has taken its cores. */
+/* The member has finished its kernels, or a reset or an error is taking its cores. */
 void m50_gang_off_cores(struct m50_job *job)
 {
 	struct m50_gang *gang = job->gang;
@@ -283,6 +286,7 @@ void m50_gang_off_cores(struct m50_job *job)
 	guard(spinlock)(&m50_gang_lock);
 	if (job->phase == M50_JOB_COPY_OUT)
 		m50_gang_moved(gang, m50_sched_now(job->stream->sched));
+	gang->checked &= ~BIT(job->member);
 	gang->armed &= ~BIT(job->member);
 	gang->running &= ~BIT(job->member);
 }

@@ -12,6 +12,24 @@
 
 #include "bo.h"
 
+/* Pages that all chips' buffers have pinned below 4 GiB, where that is all that DMA reaches. */
+static atomic_long_t m50_hostbo_low_pages;
+
+/* No memory cgroup guards that zone, and staging and other devices need some of it. */
+static int m50_hostbo_take_low(struct m50_bo *bo)
+{
+	long pages = 0;
+	int node;
+
+	for_each_online_node(node)
+		pages += zone_managed_pages(&NODE_DATA(node)->node_zones[gfp_zone(__GFP_DMA32)]);
+
+	bo->low_pages = bo->shmem.base.size >> PAGE_SHIFT;
+	if (atomic_long_add_return(bo->low_pages, &m50_hostbo_low_pages) > pages - pages / 4)
+		return -ENOMEM;
+	return 0;
+}
+
 static const struct dma_buf_ops m50_hostbo_dma_buf_ops = {
 	.attach = drm_gem_map_attach,
 	.detach = drm_gem_map_detach,
@@ -42,6 +60,7 @@ static void m50_hostbo_free(struct drm_gem_object *obj)
 	m50_map_fini(&bo->map);
 	if (bo->shmem.pages)
 		drm_gem_shmem_unpin(&bo->shmem);
+	atomic_long_sub(bo->low_pages, &m50_hostbo_low_pages);
 	drm_gem_shmem_free(&bo->shmem);
 }
 
@@ -77,6 +96,7 @@ static struct m50_bo *m50_hostbo_error(int error)
 
 struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 {
+	gfp_t zone = m50_maps_zone(&mdev->maps);
 	struct drm_gem_shmem_object *shmem;
 	struct m50_bo *bo;
 	int ret;
@@ -92,9 +112,8 @@ struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 
 	/* A shortage is the caller's ENOMEM, and no reason to kill somebody. */
 	mapping_set_gfp_mask(shmem->base.filp->f_mapping,
-			     GFP_USER | __GFP_RETRY_MAYFAIL | __GFP_NOWARN |
-			     m50_maps_zone(&mdev->maps));
-	ret = drm_gem_shmem_pin(shmem) ?:
+			     GFP_USER | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | zone);
+	ret = (zone ? m50_hostbo_take_low(bo) : 0) ?: drm_gem_shmem_pin(shmem) ?:
 	      m50_map_pages(&mdev->maps, &bo->map, shmem->pages, 0, shmem->base.size,
 			    DMA_BIDIRECTIONAL);
 	if (ret) {

@@ -122,6 +122,7 @@ void m50_job_copy(struct m50_job *job, const struct m50_copy *copy, bool to_chip
 		.copy = *copy,
 		.to_chip = to_chip,
 		.urgent = !to_chip,
+		.faults = job->xfer.faults,
 	};
 	m50_xfer_queue(s, &job->xfer);
 }

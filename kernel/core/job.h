@@ -85,7 +85,7 @@ struct m50_copy {
  * @to_chip: Which way.
  * @urgent: It carries results, and goes on while the chip drains.
  * @faulted: One of its pieces timed out or aborted since the last reset.
- * @faults: Resets that it has caused.
+ * @faults: Resets that it has caused, along with the earlier copies of its job.
  * @busy: Pieces on channels.
  * @issued: Bytes given to channels.
  */

@@ -16,6 +16,11 @@ void m50_sched_drain(struct m50_sched *s)
 
 	s->mode = M50_MODE_DRAIN;
 	list_for_each_entry(stream, &s->streams, link) {
+		struct m50_job *job = m50_stream_head(stream);
+
+		/* Its partners are not to ring while this chip may yet fail. */
+		if (job && job->gang && job->phase == M50_JOB_SPM)
+			m50_gang_off_cores(job);
 		if (stream->flags & M50_STREAM_FAIL_FAST)
 			m50_stream_cancel(stream);
 	}
@@ -127,12 +132,18 @@ static void m50_replay_job(struct m50_job *job, bool spoilt)
 	struct m50_stream *stream = job->stream;
 	bool started = job->phase >= M50_JOB_RUNNING;
 
+	if (!list_empty(&job->xfer.link))
+		job->xfer.faults += job->xfer.faulted;
 	list_del_init(&job->xfer.link);
 	job->phase = M50_JOB_QUEUED;
 
 	if (job->guilty) {
 		job->error = -ETIMEDOUT;
-		m50_backoff_strike(stream, m50_sched_now(stream->sched));
+		/* A member that was only stranded by a partner is not to blame. */
+		if (!job->gang || !m50_gang_verdict(job) || m50_gang_verdict(job) == -ETIMEDOUT)
+			m50_backoff_strike(stream, m50_sched_now(stream->sched));
+	} else if (job->xfer.faults == M50_MAX_DMA_FAULTS) {
+		job->error = -ETIMEDOUT;
 	} else if (started && (spoilt || job->gang || job->result.reruns == M50_MAX_RERUNS ||
 			       (stream->flags & M50_STREAM_FAIL_FAST))) {
 		job->error = -ECANCELED;

@@ -262,10 +262,17 @@ static void m50_reset_work(struct work_struct *work)
 	dma_fence_end_signalling(cookie);
 }
 
+/* When its own recovery fails, the PCI core tells the driver nothing. The chip is then lost. */
+static void m50_reset_thaw_work(struct work_struct *work)
+{
+	m50_reset_unpark(container_of(work, struct m50_device, thaw_work.work), M50_CAUSE_BUS);
+}
+
 void m50_reset_init(struct m50_device *mdev)
 {
 	m50_recover_init(&mdev->recovery, &m50_reset_ops, &mdev->sched.lock);
 	INIT_WORK(&mdev->recover_work, m50_reset_work);
+	INIT_DELAYED_WORK(&mdev->thaw_work, m50_reset_thaw_work);
 }
 
 /* No job starts after this, and none touches a chip that has been cut off. */
@@ -317,6 +324,7 @@ int m50_reset_manual(struct m50_device *mdev, bool full, struct m50_outcome *out
 /* Hands the chip to the PCI core. When this returns, the driver keeps off it. */
 void m50_reset_park(struct m50_device *mdev, u32 causes)
 {
+	cancel_delayed_work_sync(&mdev->thaw_work);
 	scoped_guard(spinlock_irq, &mdev->sched.lock) {
 		WRITE_ONCE(mdev->hw.abort, true);
 		m50_recover_park(&mdev->recovery);
@@ -324,13 +332,17 @@ void m50_reset_park(struct m50_device *mdev, u32 causes)
 		m50_reset_hold_work(mdev);
 	}
 	m50_reset_flush(mdev);
+	if (causes & M50_CAUSE_AER)
+		queue_delayed_work(mdev->wq, &mdev->thaw_work,
+				   msecs_to_jiffies(READ_ONCE(m50_params.link_timeout_ms)));
 }
 
-/* Takes the chip back, if it is parked. */
+/* Takes the chip back, if it is parked or was given up. */
 void m50_reset_unpark(struct m50_device *mdev, u32 causes)
 {
 	guard(spinlock_irq)(&mdev->sched.lock);
-	if (mdev->recovery.parked) {
+	cancel_delayed_work(&mdev->thaw_work);
+	if (mdev->recovery.parked || mdev->recovery.state == M50_STATE_LOST) {
 		WRITE_ONCE(mdev->hw.abort, false);
 		m50_recover_unpark(&mdev->recovery, causes);
 	}

@@ -24,6 +24,16 @@ static u32 m50_selftest_size(const struct m50_selftest *test)
 	return ALIGN(M50_SELFTEST_CODE + test->code_size, 64);
 }
 
+static void m50_selftest_free(void *data)
+{
+	struct m50_device *mdev = data;
+	struct m50_selftest *test = &mdev->selftest;
+
+	if (!mdev->dma_stuck)
+		dma_free_coherent(mdev->drm.dev, 2 * m50_selftest_size(test), test->host,
+				  test->host_dma);
+}
+
 int m50_selftest_init(struct m50_device *mdev, u64 ddr)
 {
 	struct m50_selftest *test = &mdev->selftest;
@@ -39,12 +49,12 @@ int m50_selftest_init(struct m50_device *mdev, u64 ddr)
 	}
 
 	test->ddr = ddr;
-	test->host = dmam_alloc_coherent(dev, 2 * m50_selftest_size(test), &test->host_dma,
-					 GFP_KERNEL);
+	test->host = dma_alloc_coherent(dev, 2 * m50_selftest_size(test), &test->host_dma,
+					GFP_KERNEL);
 	if (test->host && test->code_size)
 		memcpy(test->host + M50_SELFTEST_CODE, code->data, test->code_size);
 	release_firmware(code);
-	return test->host ? 0 : -ENOMEM;
+	return test->host ? devm_add_action_or_reset(dev, m50_selftest_free, mdev) : -ENOMEM;
 }
 
 static int m50_selftest_copy(struct m50_device *mdev, unsigned int chan, u32 host_offset)

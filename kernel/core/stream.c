@@ -142,6 +142,10 @@ void m50_stream_cancel(struct m50_stream *stream)
 		if (job->phase < M50_JOB_RUNNING && (!job->gang || m50_gang_cancel(job)))
 			job->error = -ECANCELED;
 	}
+
+	job = m50_stream_head(stream);
+	if (job && job->error)
+		m50_xfer_cut_short(&job->xfer);
 	m50_stream_advance(stream);
 }
 

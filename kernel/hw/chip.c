@@ -118,7 +118,7 @@ bool m50_chip_on_bus(struct m50_hw *hw)
 	u16 vendor;
 
 	pci_read_config_word(hw->pdev, PCI_VENDOR_ID, &vendor);
-	return vendor == hw->pdev->vendor;
+	return vendor == hw->pdev->vendor && !pci_channel_offline(hw->pdev);
 }
 
 static bool m50_chip_booted(struct m50_hw *hw)

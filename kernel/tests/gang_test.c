@@ -259,6 +259,33 @@ static void cancel_of_one_member_cancels_all(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, c->chip[0]->sched.owner[0]);
 }
 
+static void verdict_reaches_a_member_that_waits_for_cores(struct kunit *test)
+{
+	struct chain *c = test->priv;
+	struct gang g;
+
+	fake_queue(fake_stream(c->chip[1]), 0x3);
+	g = gang_queue(c, 0, 2);
+	fake_cancel(c->stream[0]);
+	chain_quiet(c);
+	chain_finish(c, 1);
+	EXPECT_ALL(test, &g, status, -ECANCELED);
+}
+
+static void nobody_rings_while_a_members_chip_is_reset(struct kunit *test)
+{
+	struct chain *c = test->priv;
+	struct gang g;
+
+	fake_queue(fake_stream(c->chip[0]), 0x3);
+	g = gang_queue(c, 0, 2);
+	fake_drain(c->chip[1]);
+	chain_finish(c, 0);
+	EXPECT_ALL(test, &g, runs, 0);
+	chain_reset(c, 1, false);
+	EXPECT_ALL(test, &g, runs, 1);
+}
+
 static void memory_lost_before_the_verdict_stays_lost(struct kunit *test)
 {
 	struct chain *c = test->priv;
@@ -411,6 +438,8 @@ static struct kunit_case m50_gang_cases[] = {
 	KUNIT_CASE(link_that_died_under_a_gang_is_blamed),
 	KUNIT_CASE(failed_chip_outweighs_the_hang),
 	KUNIT_CASE(cancel_of_one_member_cancels_all),
+	KUNIT_CASE(verdict_reaches_a_member_that_waits_for_cores),
+	KUNIT_CASE(nobody_rings_while_a_members_chip_is_reset),
 	KUNIT_CASE(memory_lost_before_the_verdict_stays_lost),
 	KUNIT_CASE_PARAM(random_gangs_end_as_one, next_seed),
 	{}

@@ -129,6 +129,37 @@ static void channel_that_reads_all_ones_halts_the_chip(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, f->sched.stats.dma_faults, 0);
 }
 
+static void faults_count_though_the_job_starts_again(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct fake_job *spm = fake_job(f, 1), *job;
+	unsigned int lost, i;
+
+	spm->job.spm.size = 16;
+	for (lost = 0; lost < 2; lost++) {
+		job = lost ? fake_queue_copies(fake_stream(f), 1, 0, 16) :
+			     fake_submit(fake_stream(f), spm);
+		for (i = 0; i < M50_MAX_DMA_FAULTS; i++) {
+			KUNIT_EXPECT_EQ(test, job->status, -EINPROGRESS);
+			fake_dma_end(f, 0, -EIO);
+			fake_irq(f);
+			fake_reset(f, lost);
+		}
+		KUNIT_EXPECT_EQ(test, job->status, -ETIMEDOUT);
+	}
+}
+
+static void fail_fast_job_does_not_finish_its_copy_in(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct m50_stream *stream = fake_stream_of(f, 0, M50_STREAM_FAIL_FAST);
+	struct fake_job *job = fake_queue_copies(stream, 1, 0, 100 * FAKE_PIECE);
+
+	fake_drain(f);
+	fake_dma_finish(f);
+	KUNIT_EXPECT_EQ(test, job->status, -ECANCELED);
+}
+
 static struct kunit_case m50_xfer_cases[] = {
 	KUNIT_CASE(copy_spreads_over_the_channels),
 	KUNIT_CASE(copies_of_a_job_go_in_order),
@@ -138,6 +169,8 @@ static struct kunit_case m50_xfer_cases[] = {
 	KUNIT_CASE(copy_that_keeps_aborting_fails_alone),
 	KUNIT_CASE(unstopped_channel_keeps_its_memory),
 	KUNIT_CASE(channel_that_reads_all_ones_halts_the_chip),
+	KUNIT_CASE(faults_count_though_the_job_starts_again),
+	KUNIT_CASE(fail_fast_job_does_not_finish_its_copy_in),
 	{}
 };
 
