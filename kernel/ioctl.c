@@ -219,6 +219,9 @@ static int m50_ioctl_links(struct drm_device *drm, void *data, struct drm_file *
 	if (args->flags & ~M50_LINKS_SETTLE)
 		return -EINVAL;
 
+	/* There is no look at a chip that trains, and its lanes may come up late. */
+	if ((args->flags & M50_LINKS_SETTLE) && m50_links_settle())
+		return -ERESTARTSYS;
 	m50_links_look(to_m50_device(drm));
 	if ((args->flags & M50_LINKS_SETTLE) && m50_links_settle())
 		return -ERESTARTSYS;

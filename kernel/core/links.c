@@ -12,6 +12,9 @@
 #include "device.h"
 #include "note.h"
 
+/* Runs fail if a link that was up is given up, and wait while any other is tried. */
+#define M50_WAIT_UP_MS		1000
+#define M50_WAIT_OTHER_MS	100
 #define M50_RETRY_MIN_MS	1000
 #define M50_RETRY_MAX_MS	32000
 #define M50_TODO_TRAINING	(M50_TODO_FLUSH | M50_TODO_TRAIN)
@@ -164,7 +167,7 @@ static bool m50_links_broken(const struct m50_side *end)
 }
 
 /* Returns a bit for each side that started. */
-static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, u32 wanted)
+static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, const u32 *wait_ms)
 {
 	struct m50_links *links = &mdev->links;
 	u32 started = 0, unused = links->unused;
@@ -181,8 +184,8 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, u32 wan
 	}
 
 	for (side = 0; side < M50_SIDES; side++) {
-		if (started & wanted & BIT(side))
-			m50_ctc_wait(ctc, side);
+		if ((started & BIT(side)) && wait_ms[side])
+			m50_ctc_wait(ctc, side, wait_ms[side]);
 	}
 	if (unused == GENMASK(M50_SIDES - 1, 0))
 		m50_ctc_power_down(ctc);
@@ -193,8 +196,8 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, u32 wan
 	return started;
 }
 
-/* Takes the work, if there is any that can be done now, and says which sides are @wanted up. */
-static u32 m50_links_begin(struct m50_device *mdev, struct m50_ctc *ctc, u32 *wanted)
+/* Takes the work, if there is any that can be done now, and says how long to give each side. */
+static u32 m50_links_begin(struct m50_device *mdev, struct m50_ctc *ctc, u32 *wait_ms)
 {
 	struct m50_node *node = &mdev->sched.node;
 	unsigned int side;
@@ -209,9 +212,10 @@ static u32 m50_links_begin(struct m50_device *mdev, struct m50_ctc *ctc, u32 *wa
 	for (side = 0; side < M50_SIDES && (node->doing & M50_TODO_TRAINING); side++) {
 		struct m50_side *end = &node->side[side];
 
-		if (end->state == M50_LINK_UP ||
-		    ((node->doing & M50_TODO_TRAIN) && (!mdev->links.trained || end->state)))
-			*wanted |= BIT(side);
+		if (end->state == M50_LINK_UP)
+			wait_ms[side] = M50_WAIT_UP_MS;
+		else if ((node->doing & M50_TODO_TRAIN) && (!mdev->links.trained || end->state))
+			wait_ms[side] = M50_WAIT_OTHER_MS;
 		end->retrains += end->state != M50_LINK_NONE;
 		end->started = false;
 	}
@@ -257,11 +261,11 @@ static void m50_links_work(struct work_struct *work)
 	struct m50_device *mdev = container_of(work, struct m50_device, links.work);
 	bool cookie = dma_fence_begin_signalling();
 	struct m50_ctc ctc;
-	u32 wanted = 0, todo = m50_links_begin(mdev, &ctc, &wanted);
+	u32 wait_ms[M50_SIDES] = {}, todo = m50_links_begin(mdev, &ctc, wait_ms);
 
 	if (todo)
 		m50_links_end(mdev, &ctc,
-			      todo & M50_TODO_TRAINING ? m50_links_train(mdev, &ctc, wanted) : 0);
+			      todo & M50_TODO_TRAINING ? m50_links_train(mdev, &ctc, wait_ms) : 0);
 	dma_fence_end_signalling(cookie);
 	wake_up_all(&m50_links_settled);
 }

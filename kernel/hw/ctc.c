@@ -57,27 +57,22 @@ static void m50_ctc_change(struct m50_ctc *ctc, u64 addr, u32 clear, u32 set)
 		m50_write(ctc->hw, addr, (m50_read(ctc->hw, addr) & ~clear) | set);
 }
 
-/* Each look may move the window from under a job, so they come ever more rarely. */
-static bool m50_ctc_poll(struct m50_ctc *ctc, u64 addr, u32 mask, u32 value, ktime_t deadline)
+/*
+ * Each look may move the window from under a job, so they come ever more rarely. Only
+ * the pauses count towards @ms: a CPU that is held up must not look like a dead link.
+ */
+static bool m50_ctc_poll(struct m50_ctc *ctc, u64 addr, u32 mask, u32 value, unsigned int ms)
 {
-	unsigned int us = M50_CTC_POLL_MIN_US;
+	unsigned int us = M50_CTC_POLL_MIN_US, waited = 0;
 
-	while (m50_ctc_lasts(ctc)) {
-		bool late = ktime_after(ktime_get(), deadline);
-
-		if ((m50_ctc_read(ctc, addr) & mask) == value)
-			return true;
-		if (late)
-			break;
-		usleep_range(us, 2 * us);
+	while ((m50_ctc_read(ctc, addr) & mask) != value) {
+		if (waited >= ms * USEC_PER_MSEC || !m50_ctc_lasts(ctc))
+			return false;
+		usleep_range(us, us + M50_CTC_POLL_MIN_US);
+		waited += us;
 		us = min(2 * us, M50_CTC_POLL_MAX_US);
 	}
-	return false;
-}
-
-static ktime_t m50_ctc_deadline(void)
-{
-	return ktime_add_ms(ktime_get(), M50_CTC_TIMEOUT_MS);
+	return true;
 }
 
 static void m50_ctc_reset_phys(struct m50_ctc *ctc)
@@ -115,14 +110,14 @@ static int m50_ctc_start_phy(struct m50_ctc *ctc, unsigned int block)
 	m50_ctc_change(ctc, top + M50_CTC_LOW_POWER, M50_CTC_ISOLATE_DETECTOR, 0);
 	m50_ctc_change(ctc, top + M50_CTC_LOW_POWER, M50_CTC_ISOLATE_PMA, 0);
 	if (!m50_ctc_poll(ctc, top + M50_CTC_POWER, M50_CTC_POWER_ON, M50_CTC_POWER_ON,
-			  m50_ctc_deadline()))
+			  M50_CTC_TIMEOUT_MS))
 		return -ETIMEDOUT;
 
 	m50_ctc_change(ctc, top + M50_CTC_SRAM, M50_CTC_SRAM_BYPASS, 0);
 	m50_ctc_crg(ctc, block, M50_CTC_CRG_PHY_RESET, 0);
 	m50_ctc_crg(ctc, block, 0, M50_CTC_CRG_PERST_N);
 	if (!m50_ctc_poll(ctc, top + M50_CTC_SRAM, M50_CTC_SRAM_READY, M50_CTC_SRAM_READY,
-			  m50_ctc_deadline()))
+			  M50_CTC_TIMEOUT_MS))
 		return -ENXIO;
 
 	m50_ctc_change(ctc, top + M50_CTC_SRAM, 0, M50_CTC_SRAM_LOADED);
@@ -132,14 +127,13 @@ static int m50_ctc_start_phy(struct m50_ctc *ctc, unsigned int block)
 static int m50_ctc_start_macs(struct m50_ctc *ctc, unsigned int block)
 {
 	u32 role = block < M50_CTC_BLOCKS / 2 ? 0 : M50_MAC_ENDPOINT;
-	ktime_t deadline = m50_ctc_deadline();
 	unsigned int lane;
 
 	m50_ctc_crg(ctc, block, 0, M50_CTC_CRG_PIPE_N);
 	m50_ctc_crg(ctc, block, 0, M50_CTC_CRG_MAC_REGS_N);
 	for (lane = 0; lane < 2; lane++) {
 		if (!m50_ctc_poll(ctc, M50_MAC(block, lane) + M50_MAC_STATUS, M50_MAC_PHY_BUSY, 0,
-				  deadline))
+				  M50_CTC_TIMEOUT_MS))
 			return -ETIMEDOUT;
 	}
 
@@ -168,18 +162,17 @@ static u64 m50_ctc_lane(unsigned int side, unsigned int lane)
 	return M50_MAC(2 * side + lane / 2, lane % 2);
 }
 
-/* Gives the lanes of a started side their time to train. */
-void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side)
+/* Gives the lanes of a started side @ms to train. They do so side by side. */
+void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side, unsigned int ms)
 {
-	ktime_t deadline = m50_ctc_deadline();
 	unsigned int lane;
 
 	for (lane = 0; lane < M50_LANES; lane++) {
 		u64 mac = m50_ctc_lane(side, lane);
 
-		m50_ctc_poll(ctc, mac + M50_MAC_STATUS, M50_MAC_LINK_UP, M50_MAC_LINK_UP, deadline);
-		m50_ctc_poll(ctc, mac + M50_MAC_STATE, M50_MAC_STATE_MASK, M50_MAC_STATE_L0,
-			     deadline);
+		if (!m50_ctc_poll(ctc, mac + M50_MAC_STATUS, M50_MAC_LINK_UP, M50_MAC_LINK_UP, ms))
+			return;
+		m50_ctc_poll(ctc, mac + M50_MAC_STATE, M50_MAC_STATE_MASK, M50_MAC_STATE_L0, ms);
 	}
 }
 

@@ -31,6 +31,6 @@ void m50_ctc_power_down(struct m50_ctc *ctc);
 /* These sleep. */
 void m50_ctc_reset(struct m50_ctc *ctc);
 int m50_ctc_start(struct m50_ctc *ctc, unsigned int side);
-void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side);
+void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side, unsigned int ms);
 
 #endif
