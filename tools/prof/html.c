@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* The report as one page, with no script and nothing to fetch. */
+#include "report.h"
+
+static const char head[] =
+	"<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
+	"<meta name=viewport content='width=device-width'>\n"
+	"<title>Timeline report</title>\n<style>\n"
+	"body{font:15px/1.4 sans-serif;color:#222;max-width:1280px;"
+	"margin:2em auto;padding:0 1em}\n"
+	"svg{width:100%;height:auto}table{border-collapse:collapse}\n"
+	"td,th{padding:2px 12px;border-bottom:1px solid #ddd;text-align:left}\n"
+	"td{overflow-wrap:anywhere}.n{text-align:right;white-space:nowrap}\n"
+	".warning{background:#fff3cd;padding:.5em}\n"
+	"</style>\n<h1>Timeline report</h1>\n";
+
+void html_escape(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		if (strchr("<>&\"'", *text))
+			fprintf(out, "&#%d;", *text);
+		else
+			fputc(*text, out);
+	}
+}
+
+static void element(FILE *out, const char *tag, const char *class,
+		    const char *text)
+{
+	fprintf(out, "<%s", tag);
+	if (class)
+		fprintf(out, " class=%s", class);
+	fputc('>', out);
+	html_escape(out, text);
+	fprintf(out, "</%s>\n", tag);
+}
+
+static void write_row(FILE *out, json_object *row, bool heading)
+{
+	struct json_object_iter cell;
+
+	fputs("<tr>", out);
+	json_object_object_foreachC(row, cell)
+		element(out, heading ? "th" : "td",
+			is_number(cell.val) ? "n" : NULL,
+			heading ? cell.key : json_object_get_string(cell.val));
+}
+
+static void write_table(FILE *out, json_object *report,
+			const struct section *section)
+{
+	json_object *table = member(report, section->key);
+	int64_t omitted = json_object_get_int64(
+		member(report, format("%s_omitted", section->key).text));
+
+	if (!table || !json_object_array_length(table))
+		return;
+	element(out, "h2", NULL, section->title);
+	fputs("<table>\n", out);
+	write_row(out, json_object_array_get_idx(table, 0), true);
+	for (size_t i = 0; i < json_object_array_length(table); i++)
+		write_row(out, json_object_array_get_idx(table, i), false);
+	fputs("</table>\n", out);
+	if (omitted)
+		fprintf(out, "<p>And %" PRId64 " more.</p>\n", omitted);
+}
+
+void html_write(FILE *out, json_object *report, const struct trace *trace,
+		const struct query *query)
+{
+	json_object *warnings = member(report, "warnings");
+	json_object *advice = member(report, "advice");
+
+	fputs(head, out);
+	element(out, "p", NULL, report_headline(report).text);
+	for (size_t i = 0; i < json_object_array_length(warnings); i++)
+		element(out, "p", "warning",
+			json_object_get_string(
+				json_object_array_get_idx(warnings, i)));
+	picture_write(out, trace, query);
+	for (const struct section *section = sections; section->key; section++)
+		write_table(out, report, section);
+
+	element(out, "h2", NULL, "Advice");
+	for (size_t i = 0; i < json_object_array_length(advice); i++)
+		element(out, "p", NULL,
+			member_text(json_object_array_get_idx(advice, i),
+				    "text"));
+	if (!json_object_array_length(advice))
+		element(out, "p", NULL, "None.");
+	fputs("</html>\n", out);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* What recording and reporting share. Times are nanoseconds. */
+#ifndef PROF_H
+#define PROF_H
+
+#include <err.h>
+#include <inttypes.h>
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
+#define EXIT_USAGE 2
+#define LOST_EVENTS "Lost events"
+
+/* A slice's kind is its category in a trace of ours. */
+enum kind {
+	KIND_OTHER,
+	KIND_CALL,
+	KIND_RANGE,
+	KIND_JOB,
+	KIND_QUEUED,
+	KIND_RUN, /* whose time other slices account for */
+	KIND_COMPUTE, /* a run that was timed as a whole */
+	KIND_KERNEL,
+	KIND_COMMUNICATION,
+	KIND_DMA,
+	KIND_WASTED, /* a run that hung or was cut off */
+	KIND_RECOVERY,
+	KIND_ANALYSIS,
+	KINDS
+};
+
+/* util.c. Running out of memory ends the program. */
+
+extern const char *const kind_names[KINDS];
+
+struct line {
+	char text[512];
+};
+
+struct lh_table;
+
+void *need(void *allocated) __attribute__((returns_nonnull));
+/* Returns @array with room for one element after its first @count. */
+void *grow(void *array, size_t count, size_t size);
+struct line format(const char *fmt, ...) PRINTF(1);
+/* Puts '?' in place of control characters and of what is not UTF-8. */
+char *make_printable(char *text);
+/* Returns the value of @key in a table that starts as NULL, or NULL. */
+void *table_find(struct lh_table *table, const char *key);
+void table_add(struct lh_table **table, const char *key, void *value);
+double option_number(const char *option, const char *text, double most);
+uint64_t option_integer(const char *option, const char *text, uint64_t most);
+FILE *file_create(const char *path);
+void file_finish(FILE *file, const char *path);
+
+/* overlap.c: splits a chip's time by what it was doing. Starts as zeros. */
+
+enum { FREE, COMPUTING, COMMUNICATING, BOTH, ACTIVITIES };
+
+struct overlap {
+	bool started;
+	int64_t now;
+	int64_t computing_until;
+	int64_t communicating_until;
+	int64_t total[ACTIVITIES];
+	/* If set, is told of each stretch of one activity. */
+	void (*tell)(void *context, int activity, int64_t start, int64_t end);
+	void *context;
+};
+
+void overlap_advance(struct overlap *overlap, int64_t time);
+/* Tasks must come in the order of their starts. */
+void overlap_add(struct overlap *overlap, bool communicates, int64_t start,
+		 int64_t end);
+void overlap_finish(struct overlap *overlap);
+
+/* The commands. */
+int report_main(int argc, char **argv);
+_Noreturn void usage(int status);
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* The report for a terminal. */
+#include "report.h"
+
+#define MAX_COLUMNS 8
+
+const struct section sections[] = {
+	{ "operators", "Operators" },
+	{ "calls", "Host calls and ranges" },
+	{ "slices", "Slices" },
+	{ "overlap", "Overlap" },
+	{ 0 },
+};
+
+struct line report_headline(json_object *report)
+{
+	return format("%s slices and %s flows in %s us; %s events lost",
+		      member_text(report, "slice_count"),
+		      member_text(report, "flow_count"),
+		      member_text(report, "span_us"),
+		      member_text(report, "lost_events"));
+}
+
+bool is_number(json_object *value)
+{
+	return !json_object_is_type(value, json_type_string);
+}
+
+static void widen(json_object *row, int *widths)
+{
+	struct json_object_iter cell;
+
+	json_object_object_foreachC(row, cell) {
+		int width = MAX(strlen(cell.key),
+				strlen(json_object_get_string(cell.val)));
+
+		*widths = MAX(*widths, width);
+		widths++;
+	}
+}
+
+static void print_row(json_object *row, const int *widths, bool heading)
+{
+	int left = json_object_object_length(row);
+	struct json_object_iter cell;
+
+	json_object_object_foreachC(row, cell) {
+		int width = *widths++;
+
+		left--;
+		if (!is_number(cell.val))
+			width = left ? -width : 0;
+		printf("  %*s", width,
+		       heading ? cell.key : json_object_get_string(cell.val));
+	}
+	putchar('\n');
+}
+
+static void print_table(json_object *report, const struct section *section)
+{
+	json_object *table = member(report, section->key);
+	int64_t omitted = json_object_get_int64(
+		member(report, format("%s_omitted", section->key).text));
+	int widths[MAX_COLUMNS] = { 0 };
+	size_t rows;
+
+	if (!table)
+		return;
+	rows = json_object_array_length(table);
+	printf("\n%s\n", section->title);
+	for (size_t i = 0; i < rows; i++)
+		widen(json_object_array_get_idx(table, i), widths);
+	if (rows)
+		print_row(json_object_array_get_idx(table, 0), widths, true);
+	else
+		puts("  None.");
+	for (size_t i = 0; i < rows; i++)
+		print_row(json_object_array_get_idx(table, i), widths, false);
+	if (omitted)
+		printf("  and %" PRId64 " more; --top 0 shows all\n", omitted);
+}
+
+static void print_detail(json_object *detail)
+{
+	struct json_object_iter field;
+
+	puts("\nSlice");
+	json_object_object_foreachC(detail, field)
+		printf("  %-12s %s\n", field.key,
+		       json_object_get_string(field.val));
+}
+
+void text_print(json_object *report)
+{
+	json_object *warnings = member(report, "warnings");
+	json_object *advice = member(report, "advice");
+
+	puts(report_headline(report).text);
+	for (size_t i = 0; i < json_object_array_length(warnings); i++)
+		printf("Warning: %s\n",
+		       json_object_get_string(
+			       json_object_array_get_idx(warnings, i)));
+	if (member(report, "detail")) {
+		print_detail(member(report, "detail"));
+		return;
+	}
+	for (const struct section *section = sections; section->key; section++)
+		print_table(report, section);
+
+	puts("\nAdvice");
+	for (size_t i = 0; i < json_object_array_length(advice); i++)
+		printf("  - %s\n",
+		       member_text(json_object_array_get_idx(advice, i),
+				   "text"));
+	if (!json_object_array_length(advice))
+		puts("  None.");
+}
