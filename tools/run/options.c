@@ -58,30 +58,30 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-static unsigned int number(const char *option, unsigned int min,
-			   unsigned int max)
+static unsigned int number(const char *option, const char *text,
+			   unsigned int min, unsigned int max)
 {
-	unsigned long long value = strtoull(optarg, NULL, 10);
+	unsigned long long value = strtoull(text, NULL, 10);
 
-	if (!*optarg || optarg[strspn(optarg, "0123456789")] || value < min ||
+	if (!*text || text[strspn(text, "0123456789")] || value < min ||
 	    value > max)
 		errx(EXIT_USAGE,
 		     "%s takes a whole number from %u to %u, not '%s'", option,
-		     min, max, optarg);
+		     min, max, text);
 	return value;
 }
 
 static void parse_devices(struct options *options)
 {
-	char *rest = optarg;
+	char *rest = optarg, *word;
 
 	options->num_devices = 0;
-	while ((optarg = strsep(&rest, ","))) {
+	while ((word = strsep(&rest, ","))) {
 		if (options->num_devices == TCIM_MAX_CHIPS)
 			errx(EXIT_USAGE, "--device takes at most %u chips",
 			     TCIM_MAX_CHIPS);
 		options->devices[options->num_devices++] =
-			number("--device", 0, INT_MAX);
+			number("--device", word, 0, INT_MAX);
 	}
 }
 
@@ -133,13 +133,16 @@ void options_parse(int argc, char **argv, struct options *options)
 			options->links_only = true;
 			break;
 		case OPT_REPEAT:
-			options->repeat = number("--repeat", 1, INT_MAX);
+			options->repeat =
+				number("--repeat", optarg, 1, INT_MAX);
 			break;
 		case OPT_RETRIES:
-			options->retries = number("--retries", 0, INT_MAX);
+			options->retries =
+				number("--retries", optarg, 0, INT_MAX);
 			break;
 		case OPT_THREADS:
-			options->threads = number("--threads", 1, MAX_THREADS);
+			options->threads =
+				number("--threads", optarg, 1, MAX_THREADS);
 			break;
 		case OPT_BATCH:
 			options->batch = true;
