@@ -330,3 +330,26 @@ TEST(load_run_and_sigkill)
 	}
 	run_a_model(NULL);
 }
+
+/* Last, since the firmware lets the machine sleep only once. */
+TEST(modules_work_after_a_suspend)
+{
+	struct app idle = APP(.recipe.seed = 1), busy = APP(.recipe.seed = 2);
+	struct app decoder = APP(.recipe.stateful = true);
+	uint64_t generation = app_info(&idle).generation;
+	int64_t hangs = model_counter(0, "hangs");
+
+	MUST(app_infer(&idle, 1));
+	MUST(app_infer(&decoder, 1));
+	/* This keeps the run on the chip, far from its time-out, until the sleep. */
+	fault(0, "hang");
+	app_start(&busy, 2);
+	model_wait(0, "hangs", hangs + 1);
+	CHECK_OK(file_write("/sys/power/mem_sleep", "deep"));
+	CHECK_OK(file_write("/sys/power/state", "mem"));
+
+	MUST(app_result(&busy, 2));
+	MUST(app_infer(&idle, 3));
+	EXPECT(app_infer(&decoder, 1), SESSION_EXPIRED);
+	CHECK_GE(app_info(&idle).generation, generation + 1);
+}
