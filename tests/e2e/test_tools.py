@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def machine(folder):
-    with guest_shell.boot(folder, "--chips", "2", "--module-opt", "firmware_timeout_ms=400") as sh:
+    with guest_shell.boot(folder, "--chips", "2") as sh:
         sh(f"mkdir /tmp/public && cp -a add.m50 x.npy '{BUILD}/bin' '{BUILD}/lib' /tmp/public && "
            "chmod -R a+rX /tmp/public")
         sh(f"echo 0 | tee {CHIP.format('*')}/backoff_limit_ms")
@@ -114,10 +114,12 @@ def test_failed_reset_gives_a_nonzero_exit_and_the_node_stays(sh):
 
 
 def test_monitors_answer_during_a_reset_that_ctrl_c_does_not_end(sh):
+    limit = "/sys/module/m50/parameters/link_timeout_ms"
+    usual = int(sh(f"cat {limit}; echo 600000 >{limit}").out)
     done = sh("m50-fault 0 reset-hold; env --default-signal=INT hm_smi -r 0 --full & tool=$!; "
               "m50-fault 0 wait resets_held 1; kill -INT $tool; wait $tool; [ $? = 130 ] || exit; "
               "for i in 1 2 3 4 5 6 7 8; do hm_smi -d 0 --json & done; wait; "
-              "m50-fault 0 reset-release")
+              f"m50-fault 0 reset-release; echo {usual} >{limit}")
     states = [json.loads(line)["devices"][0]["state"] for line in done.out.splitlines()]
     assert states == ["resetting"] * 8
     assert sh(f"{RUN} --json").json["statuses"] == {"OK": 1}

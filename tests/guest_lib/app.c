@@ -2,6 +2,8 @@
 /* A client of libtcim, and the faults that it is put through. */
 #include "app.h"
 
+#define FIRMWARE_TIMEOUT "/sys/module/m50/parameters/firmware_timeout_ms"
+
 void expect(const char *file, int line, const char *text, enum tcim_status got,
 	    enum tcim_status wanted, const char *words)
 {
@@ -140,8 +142,15 @@ void wipe(int chip)
 	CHECK(result.memory_lost);
 }
 
+void hold_firmware(int chip)
+{
+	CHECK_OK(file_write(FIRMWARE_TIMEOUT, "%d", LONG_MS));
+	fault(chip, "reset-hold");
+}
+
 struct app hold_reset(int chip)
 {
+	long usual = strtol(file_read(FIRMWARE_TIMEOUT), NULL, 10);
 	struct app guilty = APP(.chip = chip, .recipe.hangs = true,
 				.timeout_ms = SHORT_MS, .cores = CORE0);
 
@@ -149,9 +158,11 @@ struct app hold_reset(int chip)
 	/* Held work never drains. */
 	CHECK_OK(sysfs_write(chip, "drain_ms", "10"));
 	CHECK_OK(sysfs_write(chip, "drain_limit_ms", "10"));
-	fault(chip, "reset-hold");
+	hold_firmware(chip);
 	app_start(&guilty, 0);
 	model_wait(chip, "resets_held", 1);
+	/* The wait under way keeps its limit. A later rung may be meant to fail. */
+	CHECK_OK(file_write(FIRMWARE_TIMEOUT, "%ld", usual));
 	return guilty;
 }
 

@@ -91,6 +91,8 @@ void no_backoff(int chip);
 void need_rung(int chip, const char *rung);
 /* A full-chip reset by hand. */
 void wipe(int chip);
+/* Holds the next reset, and has the driver wait for it however slow the test is. */
+void hold_firmware(int chip);
 /* Starts a job that hangs on core 0, and returns once the reset is held. */
 struct app hold_reset(int chip);
 /* Ends all holds, and takes the TIMEOUT of that job. */

@@ -275,7 +275,7 @@ TEST(module_wait_gives_a_runs_outcome_and_leaves_it_for_the_sync)
 	       INVALID_ARGUMENT);
 	EXPECT(tcim_module_require_binding(app.module, TCIM_OUTPUT, "x"),
 	       INVALID_ARGUMENT);
-	fault(0, "reset-hold");
+	hold_firmware(0);
 	app_start(&app, 1);
 	MUST(tcim_module_wait(app.module, TCIM_UNTIL_ENDED, 1000, &running));
 	CHECK(running);

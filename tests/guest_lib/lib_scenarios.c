@@ -62,7 +62,7 @@ TEST(signals_to_the_owner_and_a_manual_reset)
 		pid_t owner, tool, newcomer;
 
 		context("SIG%s", sigabbrev_np(number));
-		fault(0, "reset-hold");
+		hold_firmware(0);
 		owner = child_start(own_the_hang, NULL);
 		model_wait(0, "resets_held", 1);
 		tool = child_start(reset_by_hand, NULL);
