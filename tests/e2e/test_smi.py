@@ -132,6 +132,8 @@ def test_vendor_layout_and_parsers(sh):
         12159.9, round(12159.875 - used / 2**20, 1))
     assert [idle[key] for key in ("Core_Num", "Core0_Util", "Core1_Util", "Chip_Temp")] == [
         "1", None, "0.0 %", "61.5 C"]
+    assert busy["Group_Id"] == idle["Group_Id"] == "0"
+    assert {busy["Chip_Id"], idle["Chip_Id"]} == {"0", "1"}
     assert not any(busy[key] for key in ("SN", "Model", "Core0", "DDR0", "Voltage", "Board_Power"))
 
     for key in set(map(str.strip, vendor_layout.KEYS)) - {"Core0", "Core1"}:

@@ -49,6 +49,16 @@ static struct line version(json_object *chip, const char *path)
 	return format("V%s", line.text);
 }
 
+static struct line attribute(json_object *chip, const char *name)
+{
+	json_object *value = chip_text(get_text(chip, "bdf"), name);
+	struct line line =
+		format("%s", value ? json_object_get_string(value) : "");
+
+	json_object_put(value);
+	return line;
+}
+
 static struct line measure(json_object *value, const char *unit)
 {
 	if (!value)
@@ -164,8 +174,8 @@ static const struct field {
 	{ "Core0_Util", NESTED, core_load, "0" },
 	{ "Core1_Util", NESTED, core_load, "1" },
 	{ "Average_Util", NESTED, percent, "load_percent" },
-	{ "Group_Id", 0, NULL, NULL },
-	{ "Chip_Id", 0, NULL, NULL },
+	{ "Group_Id", 0, attribute, "ctc/group" },
+	{ "Chip_Id", 0, attribute, "ctc/position" },
 	{ "SN", 0, NULL, NULL },
 	{ "PN", 0, NULL, NULL },
 	{ "Model", 0, NULL, NULL },

@@ -219,3 +219,29 @@ SCENARIO(s14_aer_during_a_reset)
 		check_chip_works(hang->fd);
 	}
 }
+
+/* The PCI core gives up on a switch with an unbound function, and tells no driver. */
+SCENARIO(s14_aer_recovery_that_fails_loses_the_chip)
+{
+	struct hang *hang = hang_new(0, PATIENT, 0);
+	int64_t hangs = model_counter(0, "hangs");
+	int log = kmsg_open();
+	char path[96];
+
+	set_parameter("link_timeout_ms", 500);
+	driver_unbind(1);
+	hang_submit(hang);
+	model_wait(0, "hangs", hangs + 1);
+	qmp("human-monitor-command",
+	    "{\"command-line\": \"pcie_aer_inject_error m50-uplink MALF_TLP\"}");
+	kmsg_wait(log, "device recovery failed");
+	CHECK_EQ(hang_wait(hang), -ENODEV);
+	CHECK_SYSFS(0, "state", "lost");
+	CHECK_EQ(IOCTL(hang->fd, RESET, reset, .flags = 0), -ENODEV);
+
+	snprintf(path, sizeof(path), "/sys/bus/pci/devices/%s/../../remove",
+		 chip_address(0));
+	CHECK_OK(file_write(path, "1"));
+	CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
+	check_chip_works(chip_open(0));
+}

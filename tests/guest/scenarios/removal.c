@@ -141,3 +141,22 @@ SCENARIO(hotplug_port_gets_a_full_reset_only_by_hand)
 	CHECK_EQ(job_try(hang->job, hang->stream, 0), -ENODEV);
 	CHECK_EQ(model_counter(chip, "chip_resets"), resets + 1);
 }
+
+SCENARIO(s15_unbind_ends_a_transfer_that_will_not_stop)
+{
+	struct bo bo = bo_device(chip_open(0), 4096);
+	int64_t flrs = model_counter(0, "flrs");
+	char data[4096];
+
+	CHECK_OK(sysfs_write(0, "auto_reset", "never"));
+	set_parameter("dma_timeout_ms", 100);
+	fault(0, "dma-stuck --until reset");
+	CHECK_EQ(bo_read(&bo, 0, data, sizeof(data)), -EIO);
+	CHECK_EQ(model_counter(0, "dma_active"), 1);
+
+	driver_unbind(0);
+	CHECK_EQ(model_counter(0, "dma_active"), 0);
+	CHECK_EQ(model_counter(0, "flrs"), flrs + 1);
+	bind_again(0);
+	check_chip_works(chip_open(0));
+}
