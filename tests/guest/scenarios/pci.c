@@ -220,8 +220,11 @@ SCENARIO(s14_aer_during_a_reset)
 	}
 }
 
-/* The PCI core gives up on a switch with an unbound function, and tells no driver. */
-SCENARIO(s14_aer_recovery_that_fails_loses_the_chip)
+/*
+ * The PCI core gives up on a switch with an unbound function, and tells no driver.
+ * The emulated IOMMU does not survive the rescan of a switch.
+ */
+SCENARIO(no_iommu_s14_aer_recovery_that_fails_loses_the_chip)
 {
 	struct hang *hang = hang_new(0, PATIENT, 0);
 	int64_t hangs = model_counter(0, "hangs");
