@@ -27,6 +27,7 @@ enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 				    unsigned int flags,
 				    struct tcim_buffer **bufferp)
 {
+	PROF_CALL();
 	bool host = flags & TCIM_BUFFER_HOST;
 	struct drm_m50_bo_create args = {
 		.size = size,
@@ -161,11 +162,13 @@ static enum tcim_status copy(struct tcim_buffer *buffer, uint64_t offset,
 enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 				   const void *data, size_t size)
 {
+	PROF_CALL();
 	return copy(buffer, offset, (void *)data, size, false);
 }
 
 enum tcim_status tcim_buffer_read(struct tcim_buffer *buffer, uint64_t offset,
 				  void *data, size_t size)
 {
+	PROF_CALL();
 	return copy(buffer, offset, data, size, true);
 }

@@ -59,6 +59,7 @@ enum tcim_status device_check_same(const struct tcim_device *device,
 enum tcim_status tcim_device_open(unsigned int index,
 				  struct tcim_device **devicep)
 {
+	PROF_CALL();
 	struct tcim_location location;
 	struct tcim_device *device;
 	enum tcim_status status;

@@ -138,6 +138,30 @@ bool lock_until(pthread_mutex_t *lock, int64_t deadline_ns);
 enum tcim_status pool_join(struct tcim_pool *pool, struct tcim_module *module);
 void pool_leave(struct tcim_module *module);
 
+/* prof.c */
+struct prof_call {
+	const char *name;
+	int64_t start_ns;
+};
+
+extern atomic_bool prof_off;
+int64_t prof_now(void);
+void prof_send_call(const struct prof_call *call);
+void prof_name_kernels(const struct image *image, const struct stage *stage,
+		       const struct tcim_kernel *kernels);
+
+static inline void prof_end_call(const struct prof_call *call)
+{
+	if (call->start_ns)
+		prof_send_call(call);
+}
+
+/* Shows the function that starts with this in the timeline. */
+#define PROF_CALL()                                     \
+	__attribute__((cleanup(prof_end_call), unused)) \
+	const struct prof_call prof_call = { __func__,  \
+					     prof_off ? 0 : prof_now() }
+
 /* environment.c */
 enum tcim_status environment_apply(struct drm_m50_stream_create *args);
 

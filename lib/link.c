@@ -92,6 +92,9 @@ static enum tcim_status add_kernels(struct linker *linker)
 	for (i = 0; i < stage->num_launches; i++)
 		linker->kernels[i].params = linker->params;
 	linker->job.num_kernels = stage->num_launches;
+	if (!status)
+		prof_name_kernels(linker->module->image, stage,
+				  linker->kernels);
 	return status;
 }
 

@@ -159,6 +159,7 @@ enum tcim_status tcim_module_load_file_on(
 	const struct tcim_placement *placement, const char *path,
 	const struct tcim_load_options *options, struct tcim_module **module)
 {
+	PROF_CALL();
 	struct source source;
 	enum tcim_status status = source_open_file(&source, path);
 
@@ -169,6 +170,7 @@ enum tcim_status tcim_module_load_memory_on(
 	const struct tcim_placement *placement, const void *data, size_t size,
 	const struct tcim_load_options *options, struct tcim_module **module)
 {
+	PROF_CALL();
 	struct source source;
 	enum tcim_status status = source_open_memory(&source, data, size);
 
@@ -180,6 +182,7 @@ enum tcim_status tcim_module_load_file(struct tcim_device *device,
 				       const struct tcim_load_options *options,
 				       struct tcim_module **module)
 {
+	PROF_CALL();
 	struct tcim_placement placement = { &device, !!device, 0 };
 
 	return tcim_module_load_file_on(&placement, path, options, module);
@@ -190,6 +193,7 @@ tcim_module_load_memory(struct tcim_device *device, const void *data,
 			size_t size, const struct tcim_load_options *options,
 			struct tcim_module **module)
 {
+	PROF_CALL();
 	struct tcim_placement placement = { &device, !!device, 0 };
 
 	return tcim_module_load_memory_on(&placement, data, size, options,
@@ -324,6 +328,7 @@ enum tcim_status tcim_module_set_cores(struct tcim_module *module,
 
 enum tcim_status tcim_module_run(struct tcim_module *module, unsigned int flags)
 {
+	PROF_CALL();
 	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
 	struct run *run = NULL;
 
@@ -350,6 +355,7 @@ enum tcim_status tcim_module_run(struct tcim_module *module, unsigned int flags)
 
 enum tcim_status tcim_module_sync(struct tcim_module *module)
 {
+	PROF_CALL();
 	struct tcim_stream *stream;
 	enum tcim_status status = tcim_module_get_stream(module, &stream);
 

@@ -128,6 +128,7 @@ enum tcim_status tcim_module_set_input(struct tcim_module *module,
 				       const struct tcim_layout *layout,
 				       const void *data, size_t size)
 {
+	PROF_CALL();
 	const struct tcim_tensor_info *tensor;
 	enum tcim_status status;
 	struct port *port;
@@ -173,6 +174,7 @@ enum tcim_status tcim_module_get_output(struct tcim_module *module,
 					const struct tcim_layout *layout,
 					void *data, size_t size)
 {
+	PROF_CALL();
 	const struct tcim_tensor_info *tensor;
 	enum tcim_status status;
 	struct port *port;

@@ -116,6 +116,7 @@ static enum tcim_status fail_reset(struct tcim_device *device, int err)
 enum tcim_status tcim_device_reset(unsigned int index, unsigned int flags,
 				   struct tcim_reset_result *result)
 {
+	PROF_CALL();
 	struct drm_m50_reset args = {
 		.flags = flags & TCIM_RESET_FULL ? M50_RESET_FULL : 0,
 	};

@@ -401,6 +401,7 @@ enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
 				    const struct tcim_job *job_spec,
 				    unsigned int flags)
 {
+	PROF_CALL();
 	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
 	struct job *job = NULL;
 

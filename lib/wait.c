@@ -34,6 +34,7 @@ bool lock_until(pthread_mutex_t *lock, int64_t deadline_ns)
 
 enum tcim_status tcim_stream_sync(struct tcim_stream *stream)
 {
+	PROF_CALL();
 	uint64_t mark = 0;
 	bool running;
 
@@ -52,6 +53,7 @@ enum tcim_status tcim_stream_wait_mark(struct tcim_stream *stream,
 				       uint64_t *mark, uint64_t timeout_us,
 				       bool *running)
 {
+	PROF_CALL();
 	return stream_sync_until(stream, mark, deadline_after(timeout_us),
 				 running);
 }
@@ -60,6 +62,7 @@ enum tcim_status tcim_module_wait(struct tcim_module *module,
 				  enum tcim_until until, uint64_t timeout_us,
 				  bool *running)
 {
+	PROF_CALL();
 	int64_t deadline_ns = deadline_after(timeout_us);
 	enum tcim_status status = TCIM_OK;
 	struct tcim_stream *stream = NULL;

@@ -42,18 +42,18 @@ def staged_header(described=None, stages=2):
     return result
 
 
-def header(described=None, weights=WEIGHTS):
+def header(described=None, weights=WEIGHTS, code=CODE):
     result = {"__metadata__": {"format": "m50", "version": "1", "target": "standin",
                                "module": json.dumps(described or description())}}
     at = 0
-    for name, size in ("code", len(CODE)), ("weights", len(weights)), ("crc32", 4):
+    for name, size in ("code", len(code)), ("weights", len(weights)), ("crc32", 4):
         result[name] = {"dtype": "U8", "shape": [size], "data_offsets": [at, at + size]}
         at += size
     return result
 
 
-def pack(head=None, weights=WEIGHTS):
+def pack(head=None, weights=WEIGHTS, code=CODE):
     """Return a file with a true checksum around any header, given as an object or as bytes."""
     text = head if isinstance(head, bytes) else json.dumps(head or header(None, weights)).encode()
-    body = struct.pack("<Q", len(text)) + text + CODE + weights
+    body = struct.pack("<Q", len(text)) + text + code + weights
     return body + struct.pack("<I", zlib.crc32(body))

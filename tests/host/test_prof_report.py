@@ -139,6 +139,10 @@ def test_truncated(report):
         assert found["slice_count"] == sum(json.dumps(event) in TEXT[:size] for event in SMALL[6:])
 
 
+def test_merged_kernels_are_counted(report):
+    assert report(CHIPS + series(2, 9, 1, kernels=3))["warnings"][0].endswith(": 4.")
+
+
 def test_bad_times_are_counted(report):
     found = report(SMALL + [task("1,5", 1), task(1, -1), task(1e300, 1), task(None, 1)])
     assert found["slice_count"] == 4 and found["warnings"][0].endswith(": 4.")

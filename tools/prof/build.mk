@@ -4,6 +4,9 @@ PROF_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/prof/*.c))
 
 PROGRAMS += $(B)/bin/tcim-prof
 
-$(B)/bin/tcim-prof: $(PROF_OBJS)
+$(B)/obj/tools/prof/tracepoints.o: EXTRA_CFLAGS = \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtracefs))
+
+$(B)/bin/tcim-prof: $(PROF_OBJS) $(TCIM_LIB)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) -ljson-c -lz
+	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) $(TCIM_LIBS) -ljson-c -lz -ltracefs -ltraceevent

@@ -3,7 +3,15 @@
 #include "prof.h"
 
 static const char help[] =
-	"Usage: tcim-prof report TRACE [OPTION]...\n"
+	"Usage: tcim-prof record -o DIR [OPTION]... -- COMMAND...\n"
+	"       tcim-prof record -o DIR [OPTION]... --all [--duration S]\n"
+	"       tcim-prof report TRACE [OPTION]...\n"
+	"\n"
+	"record writes DIR/trace_view.json, and exits as COMMAND did.\n"
+	"  --kernels           time single kernels, at an interrupt each\n"
+	"  --insight           also write one folder for each chip\n"
+	"  --all               everybody's work, from tracepoints; needs root\n"
+	"  --duration S        stop after S seconds, not at Ctrl+C\n"
 	"\n"
 	"report reads a Chrome trace in JSON, or the folder of a trace_view.json.\n"
 	"  --from US, --to US  the slices in this time from the trace's start\n"
@@ -26,6 +34,8 @@ int main(int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : "";
 
+	if (!strcmp(command, "record"))
+		return record_main(argc - 1, argv + 1);
 	if (!strcmp(command, "report"))
 		return report_main(argc - 1, argv + 1);
 	if (!strcmp(command, "--version"))

@@ -11,13 +11,13 @@
 #define TICKS 5
 
 static const char *const colours[KINDS] = {
-	[KIND_OTHER] = "#c9ced6",	  [KIND_CALL] = "#a9c7ee",
-	[KIND_RANGE] = "#d5c6ee",	  [KIND_JOB] = "#8fd0cb",
-	[KIND_QUEUED] = "#e6e6e6",	  [KIND_RUN] = "#c2e3b5",
-	[KIND_COMPUTE] = "#86c97a",	  [KIND_KERNEL] = "#86c97a",
-	[KIND_COMMUNICATION] = "#d9a3dc", [KIND_DMA] = "#e3cf6b",
-	[KIND_WASTED] = "#f2827a",	  [KIND_RECOVERY] = "#f7ac4f",
-	[KIND_ANALYSIS] = "#b8c4d0",
+	[KIND_OTHER] = "#c9ced6",    [KIND_CALL] = "#a9c7ee",
+	[KIND_RANGE] = "#d5c6ee",    [KIND_MARK] = "#4a74ad",
+	[KIND_JOB] = "#8fd0cb",	     [KIND_QUEUED] = "#e6e6e6",
+	[KIND_RUN] = "#c2e3b5",	     [KIND_COMPUTE] = "#86c97a",
+	[KIND_KERNEL] = "#86c97a",   [KIND_COMMUNICATION] = "#d9a3dc",
+	[KIND_DMA] = "#e3cf6b",	     [KIND_WASTED] = "#f2827a",
+	[KIND_RECOVERY] = "#f7ac4f", [KIND_ANALYSIS] = "#b8c4d0",
 };
 
 struct row {
@@ -118,12 +118,18 @@ static void draw_frame(const struct picture *picture)
 			      .text);
 }
 
+static double x_of(const struct picture *picture, int64_t time)
+{
+	double x = (time - picture->from) * picture->scale;
+
+	return LABELS + MIN(MAX(x, 0), WIDTH);
+}
+
 static void draw_slice(const struct picture *picture, const struct slice *slice)
 {
 	struct row *row = &picture->rows[slice->lane->index];
-	double start = (slice->start - picture->from) * picture->scale;
-	double end = MIN(start + slice->duration * picture->scale, WIDTH);
-	double x = MAX(start, 0), width = end - x;
+	double x = x_of(picture, slice->start);
+	double width = x_of(picture, slice->start + slice->duration) - x;
 
 	if (!row->y || (width < 1 && x < row->thin_until))
 		return;
@@ -132,17 +138,24 @@ static void draw_slice(const struct picture *picture, const struct slice *slice)
 
 	fprintf(picture->out,
 		"<rect x='%.1f' y='%d' width='%.1f' height='%d' fill='%s'><title>",
-		LABELS + x, row->y + 1, MAX(width - 0.5, 0.7), ROW - 2,
+		x, row->y + 1, MAX(width - 0.5, 0.7), ROW - 2,
 		colours[slice->kind]);
 	html_escape(picture->out, slice->name);
 	fprintf(picture->out, ": %.3f us, slice %u</title></rect>\n",
 		slice->duration / 1e3, slice->id);
-	if (width > 5 * LETTER && x >= row->text_until) {
-		label(picture->out, LABELS + x + 2, row->y, width - 2, "",
-		      slice->name);
-		row->text_until =
-			MIN(end, x + strlen(slice->name) * LETTER) - 1;
-	}
+}
+
+static void draw_name(const struct picture *picture, const struct slice *slice)
+{
+	struct row *row = &picture->rows[slice->lane->index];
+	double x = x_of(picture, slice->start) + 2;
+	double room = x_of(picture, slice->start + slice->duration) - x;
+	double length = strlen(slice->name) * LETTER;
+
+	if (!row->y || x < row->text_until || room < MIN(length, LABELS / 2.0))
+		return;
+	label(picture->out, x, row->y, room, "", slice->name);
+	row->text_until = x + MAX(MIN(room, length), 1);
 }
 
 void picture_write(FILE *out, const struct trace *trace,
@@ -168,6 +181,9 @@ void picture_write(FILE *out, const struct trace *trace,
 	for (size_t i = 0; i < trace->num_slices; i++)
 		if (query_matches(query, &trace->slices[i]))
 			draw_slice(&picture, &trace->slices[i]);
+	for (size_t i = 0; i < trace->num_slices; i++)
+		if (query_matches(query, &trace->slices[i]))
+			draw_name(&picture, &trace->slices[i]);
 	fputs("</svg>\n", out);
 	free(picture.order);
 	free(picture.rows);

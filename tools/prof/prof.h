@@ -22,6 +22,7 @@ enum kind {
 	KIND_OTHER,
 	KIND_CALL,
 	KIND_RANGE,
+	KIND_MARK, /* where an arrow starts */
 	KIND_JOB,
 	KIND_QUEUED,
 	KIND_RUN, /* whose time other slices account for */
@@ -81,6 +82,7 @@ void overlap_add(struct overlap *overlap, bool communicates, int64_t start,
 void overlap_finish(struct overlap *overlap);
 
 /* The commands. */
+int record_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 _Noreturn void usage(int status);
 

@@ -44,6 +44,7 @@ struct trace {
 	uint64_t flows;
 	uint64_t lost_events;
 	uint64_t bad_events;
+	uint64_t merged_kernels; /* in the slice of one before them */
 	uint32_t detail_id; /* the slice whose arguments are kept */
 	json_object *detail_args;
 	json_object *warnings;

@@ -124,6 +124,7 @@ static bool add_slice(struct trace *trace, json_object *event, bool complete)
 {
 	json_object *args = member(event, "args");
 	json_object *bytes = member(args, "bytes");
+	int kernels = json_object_get_int(member(args, "kernels"));
 	struct slice slice = {
 		.duration = UNFINISHED,
 		.name = intern(member_text(event, "name")),
@@ -141,6 +142,8 @@ static bool add_slice(struct trace *trace, json_object *event, bool complete)
 		lane->open = grow(lane->open, lane->num_open, sizeof(size_t));
 		lane->open[lane->num_open++] = slice.id;
 	}
+	if (is_task(&slice) && kernels > 1)
+		trace->merged_kernels += kernels - 1;
 	if (slice.id == trace->detail_id)
 		trace->detail_args = json_object_get(args);
 	trace->slices = grow(trace->slices, trace->num_slices, sizeof(slice));
@@ -268,6 +271,12 @@ void trace_finish(struct trace *trace)
 			format("Events left out for want of a phase, a valid "
 			       "ts or dur, or their other end: %" PRIu64 ".",
 			       trace->bad_events));
+	if (trace->merged_kernels)
+		trace_warn(
+			trace,
+			format("Kernels too short to time, whose time is in the "
+			       "slice of one before them: %" PRIu64 ".",
+			       trace->merged_kernels));
 	if (trace->lost_events)
 		trace_warn(trace, format("Events lost in recording: %" PRIu64
 					 ". The figures lack them.",

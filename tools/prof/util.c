@@ -6,19 +6,13 @@
 #include "prof.h"
 
 const char *const kind_names[KINDS] = {
-	[KIND_OTHER] = "other",
-	[KIND_CALL] = "call",
-	[KIND_RANGE] = "range",
-	[KIND_JOB] = "job",
-	[KIND_QUEUED] = "queued",
-	[KIND_RUN] = "run",
-	[KIND_COMPUTE] = "compute",
-	[KIND_KERNEL] = "kernel",
-	[KIND_COMMUNICATION] = "communication",
-	[KIND_DMA] = "dma",
-	[KIND_WASTED] = "wasted",
-	[KIND_RECOVERY] = "recovery",
-	[KIND_ANALYSIS] = "analysis",
+	[KIND_OTHER] = "other",	      [KIND_CALL] = "call",
+	[KIND_RANGE] = "range",	      [KIND_MARK] = "mark",
+	[KIND_JOB] = "job",	      [KIND_QUEUED] = "queued",
+	[KIND_RUN] = "run",	      [KIND_COMPUTE] = "compute",
+	[KIND_KERNEL] = "kernel",     [KIND_COMMUNICATION] = "communication",
+	[KIND_DMA] = "dma",	      [KIND_WASTED] = "wasted",
+	[KIND_RECOVERY] = "recovery", [KIND_ANALYSIS] = "analysis",
 };
 
 void *need(void *allocated)

@@ -21,6 +21,7 @@
 #include <tcim/launch.h>
 #include <tcim/module.h>
 #include <tcim/pool.h>
+#include <tcim/prof.h>
 #include <tcim/reset.h>
 #include <tcim/split.h>
 #include <tcim/status.h>

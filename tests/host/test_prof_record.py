@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: MIT
+"""tcim-prof record and the library's notes, as far as they go without a chip."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import traces
+from vm.host import ROOT
+
+PRELUDE = """
+import ctypes, os, signal, sys
+lib = ctypes.CDLL(sys.argv[1])
+def mark(name):
+    lib.tcim_prof_push(name)
+    lib.tcim_prof_pop()
+"""
+
+
+@pytest.fixture(scope="module")
+def program(built):
+    return built("bin/tcim-prof")
+
+
+@pytest.fixture
+def record(program, tmp_path):
+    def record(script):
+        return subprocess.run([program, "record", "-o", tmp_path, "--", sys.executable, "-c",
+                               PRELUDE + script, ROOT / "build/lib/libtcim.so"],
+                              env=os.environ | {"PYTHONPATH": str(ROOT / "lib/python")},
+                              capture_output=True, text=True)
+    return record
+
+
+def test_python_ranges_and_children(record, tmp_path):
+    assert record("""
+from tcim_lite import prof
+with prof.range("outer"):
+    mark(b'"\\\\<\\xff\\n')
+    if not os.fork():
+        mark(b"child")
+        os._exit(0)
+    os.wait()
+lib.tcim_prof_pop()
+sys.exit(3)""").returncode == 3
+    inner, child, outer = traces.of_kind(traces.load(tmp_path), "range")
+    assert [inner["name"], child["name"], outer["name"]] == ['"\\<??', "child", "outer"]
+    assert inner["pid"] == outer["pid"] != child["pid"]
+    assert outer["ts"] < inner["ts"] < outer["ts"] + outer["dur"]
+
+
+@pytest.mark.parametrize("victim, number", [("getpid", 9), ("getppid", 15)])
+def test_a_killed_program_leaves_a_trace(record, tmp_path, victim, number):
+    done = record(f"mark(b'last'); os.kill(os.{victim}(), {number}); signal.pause()")
+    assert done.returncode == 128 + number
+    assert [event["name"] for event in traces.of_kind(traces.load(tmp_path), "range")] == ["last"]
+
+
+def test_a_stopped_recorder_blocks_nobody_and_counts_its_losses(record, program, tmp_path):
+    done = record("""
+os.kill(os.getppid(), signal.SIGSTOP)
+for _ in range(20000):
+    mark(b"x")
+os.kill(os.getppid(), signal.SIGCONT)""")
+    report = json.loads(subprocess.check_output([program, "report", tmp_path, "--json"]))
+    assert report["lost_events"] == 20000 - report["slice_count"] > 0
+    assert f"{report['lost_events']} events were lost" in done.stderr
+
+
+def test_a_missing_command(program, tmp_path):
+    done = subprocess.run([program, "record", "-o", tmp_path, "--", tmp_path / "none"],
+                          capture_output=True, text=True)
+    assert done.returncode == 127 and "cannot run" in done.stderr

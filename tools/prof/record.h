@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* The recorder. It writes events as they come, and keeps none in memory. */
+#ifndef PROF_RECORD_H
+#define PROF_RECORD_H
+
+#include <m50_events.h>
+#include <tcim/tcim.h>
+
+#include "../../lib/note.h"
+#include "prof.h"
+
+#define MAX_CHIPS 64
+#define CORES 2
+#define HOST (-1)
+
+enum traffic { TO_CHIP, FROM_CHIP, LINK_SENT, LINK_RECEIVED, TRAFFICS };
+
+struct chip {
+	int index;
+	struct tcim_location location;
+	int fd; /* that records, or -1 */
+	uint64_t lost;
+	uint64_t bytes[TRAFFICS]; /* since the last sample */
+	double busy_ns[CORES]; /* at the last sample */
+	FILE *tasks[CORES]; /* kept for the analysis, or NULL */
+	/* The job whose kernels have been seen in a core's present run. */
+	struct {
+		uint64_t stream_key;
+		uint64_t seqno;
+	} detailed[CORES];
+};
+
+/* A chip's lanes, from the top. */
+enum {
+	LANE_RECOVERY = 1,
+	LANE_TRAINING,
+	LANE_CORE = 10, /* and its kernels and communication, for each core */
+	LANE_DMA = 20,
+	LANE_OVERLAP = 40,
+	LANE_STEPS = 50,
+	LANE_PREPARING,
+	LANE_STREAM = 100,
+};
+
+struct lane {
+	int chip; /* or HOST */
+	uint32_t pid;
+	uint32_t tid;
+};
+
+/* writer.c. Arguments are the inside of a JSON object. */
+void writer_open(const char *folder, int64_t time);
+/* Also writes the host's events and this chip's in Insight's layout. */
+void writer_add_rank(const char *folder, int chip);
+void writer_flush(void);
+void writer_close(void);
+void write_chip(const struct chip *chip);
+struct lane chip_lane(int chip, uint64_t number, const char *name);
+struct lane thread_lane(uint32_t pid, uint32_t tid);
+void write_slice(struct lane lane, enum kind kind, const char *name,
+		 int64_t start, int64_t end, const char *args);
+/* From a marker named @name on a thread, to the slice that starts at @end. */
+void write_arrow(struct lane from, const char *name, int64_t start,
+		 struct lane to, int64_t end);
+void write_counter(int chip, const char *name, int64_t time, const char *args);
+
+/* lanes.c */
+void show_note(struct note *note);
+void show_event(struct chip *chip, const struct drm_m50_event *event);
+
+/* analysis.c */
+void analysis_add_task(struct chip *chip, int core, bool communicates,
+		       int64_t start, int64_t end);
+void analysis_add_step(int64_t time);
+void analysis_write(struct chip *chip, int64_t end);
+
+/* counters.c */
+void counters_watch(uint32_t pid);
+void counters_sample(struct chip *chips, int count, int64_t now);
+
+/* tracepoints.c */
+void tracepoints_start(bool kernels);
+void tracepoints_drain(void (*take)(const char *bdf,
+				    const struct drm_m50_event *event));
+uint64_t tracepoints_lost(void);
+
+#endif
