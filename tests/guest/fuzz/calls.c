@@ -31,7 +31,7 @@ static const struct {
 	{ "M50S", 1, OP_HANG, 0, 0, 0 },
 };
 
-static int fd;
+static int fd, own_chip;
 static atomic_uint text_bo, device_bos[SLOTS], host_bos[SLOTS];
 static atomic_uint streams[SLOTS], syncobjs[SLOTS];
 static atomic_ulong seqnos[SLOTS];
@@ -291,6 +291,13 @@ static void reset(void)
 	CALL(RESET, reset, .flags = one_in(8));
 }
 
+static void signal_soon(void)
+{
+	const struct itimerval once = { .it_value.tv_usec = 1 + below(10000) };
+
+	CHECK_SYS(setitimer(ITIMER_REAL, &once, NULL));
+}
+
 static void *make_calls(void *seed)
 {
 	static const struct {
@@ -309,12 +316,15 @@ static void *make_calls(void *seed)
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
 	CHECK_OK(pthread_sigmask(SIG_UNBLOCK, &alarm, NULL));
-	for (int i = 0; i < CALLS; i++) {
+	for (int i = 0; i < CALLS && !totals->stop; i++) {
 		int percent = below(100), choice = 0;
 
 		while (percent >= choices[choice].weight)
 			percent -= choices[choice++].weight;
+		if (one_in(8))
+			signal_soon();
 		choices[choice].run();
+		totals->steps[own_chip]++;
 	}
 	return NULL;
 }
@@ -338,15 +348,13 @@ static void on_alarm(int number)
 }
 
 /* Only the calling threads take the signal, and their calls are not restarted. */
-static void start_signals(void)
+static void catch_signals(void)
 {
-	const struct itimerval often = { { 0, 30000 }, { 0, 30000 } };
 	struct sigaction action = { .sa_handler = on_alarm };
 
 	sigaddset(&action.sa_mask, SIGALRM);
 	CHECK_OK(pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL));
 	CHECK_SYS(sigaction(SIGALRM, &action, NULL));
-	CHECK_SYS(setitimer(ITIMER_REAL, &often, NULL));
 }
 
 void fuzz_one_file(int chip)
@@ -354,6 +362,7 @@ void fuzz_one_file(int chip)
 	pthread_t threads[THREADS];
 	uint64_t seeds[THREADS];
 
+	own_chip = chip;
 	fd = chip_open(chip);
 	arena = shared_alloc(2 * MAX_SIZE);
 	CHECK_SYS(mprotect(arena + MAX_SIZE, MAX_SIZE, PROT_NONE));
@@ -365,7 +374,7 @@ void fuzz_one_file(int chip)
 		new_syncobj_in(slot);
 	}
 
-	start_signals();
+	catch_signals();
 	for (int i = 0; i < THREADS; i++) {
 		seeds[i] = random_next(&random_state);
 		CHECK_OK(pthread_create(&threads[i], NULL, make_calls,

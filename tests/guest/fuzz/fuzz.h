@@ -11,10 +11,14 @@
 
 #include "harness.h"
 
+#define CHIPS 2
 #define IOCTLS (DRM_M50_EXCLUSIVE + 1)
 
 /* In memory that all the processes share. */
 struct totals {
+	atomic_bool stop;
+	/* Choices carried out on each chip. Resets are paced by it. */
+	atomic_long steps[CHIPS];
 	atomic_long calls[IOCTLS];
 	atomic_long successes[IOCTLS];
 	atomic_long injected;

@@ -9,11 +9,9 @@
 
 #include "fuzz.h"
 
-#define CHIPS 2
 #define MAX_RERUNS 3
 
 struct totals *totals;
-static int64_t end_ns;
 
 struct role {
 	int chip;
@@ -39,20 +37,46 @@ static void one_file(void *role)
 	fuzz_one_file(take_role(role));
 }
 
+/* Fails if the file's calls stand still, however slow the machine is. */
+static int wait_for_file(int chip, pid_t pid)
+{
+	pid_t ended;
+	int status;
+
+	do {
+		long steps = totals->steps[chip];
+
+		usleep(50000);
+		WAIT_UNTIL((ended = waitpid(pid, &status, WNOHANG)) ||
+			   totals->steps[chip] > steps);
+	} while (!ended);
+	CHECK_EQ(ended, pid);
+	return status;
+}
+
+/* Until the chip has seen that many more steps, or for a second at most. */
+static void wait_for_steps(int chip, long count)
+{
+	long goal = totals->steps[chip] + count;
+
+	for (int i = 0; i < 50 && totals->steps[chip] < goal; i++)
+		usleep(20000);
+}
+
 static void fuzzer(void *role)
 {
 	int chip = take_role(role);
 
-	while (now_ns() < end_ns) {
+	while (!totals->stop) {
 		pid_t pid = start(one_file, chip);
 		bool killed = one_in(4);
 		int status;
 
 		if (killed) {
-			usleep(below(1000000));
+			wait_for_steps(chip, below(200));
 			CHECK_SYS(kill(pid, SIGKILL));
 		}
-		WAIT_UNTIL(waitpid(pid, &status, WNOHANG) == pid);
+		status = wait_for_file(chip, pid);
 		if (!killed || status != W_EXITCODE(0, SIGKILL))
 			CHECK_OK(status);
 		totals->files++;
@@ -63,8 +87,8 @@ static void resetter(void *role)
 {
 	int chip = take_role(role), fd = chip_open(chip);
 
-	while (now_ns() < end_ns) {
-		usleep(below(800000));
+	while (!totals->stop) {
+		wait_for_steps(chip, 1 + below(200));
 		if (one_in(10))
 			CHECK_OK(sysfs_write(chip, "reset", "1"));
 		else
@@ -98,11 +122,12 @@ static struct bystander bystander_new(void)
 	return by;
 }
 
-static void stand_by(struct bystander *by)
+static void stand_by(void *arg)
 {
+	struct bystander *by = arg;
 	uint8_t data[9000];
 
-	for (uint64_t round = 0; now_ns() < end_ns; round++) {
+	for (uint64_t round = 0; !totals->stop; round++) {
 		struct drm_m50_wait result;
 		int ret;
 
@@ -123,7 +148,7 @@ static void stand_by(struct bystander *by)
 		}
 		CHECK_OK(ret);
 		CHECK(pattern_matches(data, sizeof(data), 1));
-		usleep(20000);
+		usleep(100000);
 	}
 }
 
@@ -148,9 +173,34 @@ static void report(void)
 	     totals->injected, totals->results);
 }
 
+/* A run that has not reached everything has shown too little to end. */
+static bool reached_everything(void)
+{
+	for (int nr = 0; nr < IOCTLS; nr++)
+		if (!totals->successes[nr])
+			return false;
+	return totals->injected && totals->results;
+}
+
+static void run_for(int64_t seconds)
+{
+	int64_t end = now_ns() + seconds * SECOND;
+
+	while (now_ns() < end || !reached_everything()) {
+		if (waitpid(-1, NULL, WNOHANG))
+			FAIL("one of the fuzzer's processes failed");
+		if (now_ns() > end + 4 * PATIENCE) {
+			report();
+			FAIL("some ioctl never succeeded");
+		}
+		usleep(200000);
+	}
+	totals->stop = true;
+}
+
 TEST_WITHIN(fuzz, 7 * 24 * 3600)
 {
-	pid_t children[2 * CHIPS];
+	pid_t children[2 * CHIPS + 1];
 	struct bystander bystander;
 	long jobs, hangs, resets;
 
@@ -163,14 +213,14 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	resets = sum("reset_count");
 	bystander = bystander_new();
 
-	end_ns = now_ns() + env_number("M50_SECONDS", 600) * SECOND;
 	for (int chip = 0; chip < CHIPS; chip++) {
 		CHECK_OK(sysfs_write(chip, "timeout_max_ms", "1000"));
 		CHECK_OK(sysfs_write(chip, "backoff_limit_ms", "20"));
 		children[2 * chip] = start(fuzzer, chip);
 		children[2 * chip + 1] = start(resetter, chip);
 	}
-	stand_by(&bystander);
+	children[2 * CHIPS] = child_start(stand_by, &bystander);
+	run_for(env_number("M50_SECONDS", 600));
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
 		CHECK_OK(child_wait(children[i]));
 	failures_enable(false);
@@ -178,10 +228,6 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	report();
 	note("%ld jobs, %ld hangs, %ld resets", sum("stats/jobs") - jobs,
 	     sum("stats/hangs") - hangs, sum("reset_count") - resets);
-	/* A run that reached nothing has shown nothing. */
-	for (int nr = 0; nr < IOCTLS; nr++)
-		CHECK(totals->successes[nr]);
-	CHECK(totals->injected && totals->results);
 
 	for (int chip = 0; chip < CHIPS; chip++) {
 		int fd = chip_open(chip);
