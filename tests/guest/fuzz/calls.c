@@ -35,6 +35,8 @@ static int fd, own_chip;
 static atomic_uint text_bo, device_bos[SLOTS], host_bos[SLOTS];
 static atomic_uint streams[SLOTS], syncobjs[SLOTS];
 static atomic_ulong seqnos[SLOTS];
+/* The other chip's part of a linked submission, if this file has a partner. */
+static struct drm_m50_linked_job partner;
 /* MAX_SIZE bytes that a copy may use, and then as many that it may not. */
 static uint8_t *arena;
 
@@ -225,6 +227,50 @@ static struct drm_m50_array array(void *elements, size_t stride, uint32_t count)
 
 #define ARRAY(elements, count) array(elements, sizeof((elements)[0]), count)
 
+static void make_partner(void)
+{
+	static const struct drm_m50_launch nop = { .param_offset = 8,
+						   .code_size = 8 };
+	static struct drm_m50_buffer_ref code = { .access = READ };
+	struct drm_m50_bo_create bo = { .size = sizeof(text) };
+	struct drm_m50_stream_create stream = { .timeout_us = 1 };
+	int other = chip_open(!own_chip);
+
+	/* That chip may be failed or held. */
+	if (checked_ioctl(other, DRM_IOCTL_M50_BO_CREATE, &bo) ||
+	    checked_ioctl(other, DRM_IOCTL_M50_STREAM_CREATE, &stream) ||
+	    bo_write(&(struct bo){ .fd = other, .handle = bo.handle }, 0, text,
+		     sizeof(text)))
+		return;
+	code.handle = bo.handle;
+	partner.fd = other;
+	partner.submit = (struct drm_m50_submit){
+		.stream = stream.stream,
+		.buffers = { (uintptr_t)&code, 1, sizeof(code) },
+		.launches = { (uintptr_t)&nop, 1, sizeof(nop) },
+	};
+}
+
+static int submit_linked(struct drm_m50_submit *args)
+{
+	struct drm_m50_linked_job jobs[CHIPS];
+	struct drm_m50_array both;
+	int ret;
+
+	checked_ioctl(partner.fd, DRM_IOCTL_M50_STREAM_CONTROL,
+		      &(struct drm_m50_stream_control){
+			      .stream = partner.submit.stream,
+			      .flags = M50_CONTROL_ACK });
+	jobs[own_chip] = (struct drm_m50_linked_job){ fd, 0, *args };
+	jobs[!own_chip] = partner;
+	both = ARRAY(jobs, CHIPS);
+	for (int i = 0; i < CHIPS; i++)
+		shorten(&jobs[i].submit.deadline_ns);
+	ret = CALL(SUBMIT_LINKED, submit_linked, both);
+	args->seqno = jobs[own_chip].submit.seqno;
+	return ret;
+}
+
 static void submit(void)
 {
 	enum { TEXT, DEVICE, HOST };
@@ -269,7 +315,8 @@ static void submit(void)
 		args.spm_buffer = HOST;
 		args.spm_size = SMALLEST;
 	}
-	if (!call(DRM_IOCTL_M50_SUBMIT, &args))
+	if (!(partner.fd && one_in(3) ? submit_linked(&args) :
+					call(DRM_IOCTL_M50_SUBMIT, &args)))
 		seqnos[slot] = args.seqno;
 }
 
@@ -279,6 +326,11 @@ static void wait_for_job(void)
 
 	CALL(WAIT, wait, .stream = streams[slot], .flags = below(2),
 	     .seqno = seqnos[slot], .deadline_ns = one_in(4) ? 0 : INT64_MAX);
+}
+
+static void links(void)
+{
+	CALL(LINKS, links, .flags = below(2));
 }
 
 static void hold(void)
@@ -304,11 +356,11 @@ static void *make_calls(void *seed)
 		int weight;
 		void (*run)(void);
 	} choices[] = {
-		{ 40, submit },	    { 12, wait_for_job },     { 12, control },
-		{ 8, copy },	    { 7, new_buffer },	      { 5, load_text },
-		{ 4, new_stream },  { 3, validate },	      { 3, map },
-		{ 2, new_syncobj }, { 2, export_and_import }, { 1, hold },
-		{ 1, reset },
+		{ 39, submit },	  { 1, links },	      { 12, wait_for_job },
+		{ 12, control },  { 8, copy },	      { 7, new_buffer },
+		{ 5, load_text }, { 4, new_stream },  { 3, validate },
+		{ 3, map },	  { 2, new_syncobj }, { 2, export_and_import },
+		{ 1, hold },	  { 1, reset },
 	};
 	sigset_t alarm;
 
@@ -362,10 +414,14 @@ void fuzz_one_file(int chip)
 	pthread_t threads[THREADS];
 	uint64_t seeds[THREADS];
 
+	/* A damaged file descriptor must not name the bystander's file. */
+	closefrom(STDERR_FILENO + 1);
 	own_chip = chip;
 	fd = chip_open(chip);
 	arena = shared_alloc(2 * MAX_SIZE);
 	CHECK_SYS(mprotect(arena + MAX_SIZE, MAX_SIZE, PROT_NONE));
+	if (one_in(2))
+		make_partner();
 	load_text();
 	for (int slot = 0; slot < SLOTS; slot++) {
 		create(&device_bos[slot], some_size(), 0);

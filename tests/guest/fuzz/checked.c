@@ -20,6 +20,9 @@ static const int documented[IOCTLS][8] = {
 	[DRM_M50_WAIT] = { ENOENT, ETIME, EINTR, ENODATA },
 	[DRM_M50_RESET] = { EPERM },
 	[DRM_M50_EXCLUSIVE] = { EBUSY },
+	[DRM_M50_LINKS] = { EINTR },
+	[DRM_M50_SUBMIT_LINKED] = { ENOENT, E2BIG, EBUSY, ENOSPC, EIO, ENODEV,
+				    EBADF },
 };
 
 void failures_enable(bool enable)

@@ -12,7 +12,7 @@
 #include "harness.h"
 
 #define CHIPS 2
-#define IOCTLS (DRM_M50_EXCLUSIVE + 1)
+#define IOCTLS (DRM_M50_SUBMIT_LINKED + 1)
 
 /* In memory that all the processes share. */
 struct totals {
