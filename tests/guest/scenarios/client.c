@@ -175,6 +175,7 @@ void hang_into_held_reset(int chip, struct hang *hang)
 	fault(chip, "reset-hold ipu");
 	hang_submit(hang);
 	model_wait(chip, "resets_held", 1);
+	CHECK(!stream_ended(hang->stream, hang->job->args.seqno));
 }
 
 struct reset_request {
