@@ -243,7 +243,8 @@ static void abort_write(void *opaque, hwaddr offset, uint64_t value,
 /* Every access arrives whole, so that it is counted once and can be judged. */
 #define M50_OPS(reader, writer)                                                \
     {                                                                          \
-        .read = reader, .write = writer, .endianness = DEVICE_LITTLE_ENDIAN,   \
+        .read = (reader), .write = (writer),                                   \
+        .endianness = DEVICE_LITTLE_ENDIAN,                                    \
         .valid = { .min_access_size = 1,                                       \
                    .max_access_size = 8,                                       \
                    .unaligned = 1 },                                           \

@@ -286,7 +286,8 @@ M50KernelFault m50_kernel_decode(M50Kernel *k, uint64_t code, uint64_t code_len,
 
     memset(k, 0, sizeof(*k));
     if (code_len < sizeof(text) || !fetch(&d, &text, code, sizeof(text)) ||
-        memcmp(text.magic, "M50S", sizeof(text.magic)) || text.version != 1) {
+        memcmp(text.magic, "M50S", sizeof(text.magic)) != 0 ||
+        text.version != 1) {
         return M50_KERNEL_BAD_CODE;
     }
     if (text.opcode >= M50_OP_COUNT) {

@@ -95,7 +95,7 @@ static bool heads_agree(M50State *s, uint8_t tiles)
         const uint8_t *desc = head(s, n)->desc;
         const uint8_t *lead = head(s, n - n % M50_CORE_TILES)->desc;
 
-        if ((tiles & BIT(n)) && (memcmp(desc, first, DESC_PARAM) ||
+        if ((tiles & BIT(n)) && (memcmp(desc, first, DESC_PARAM) != 0 ||
                                  desc[DESC_MODE] != first[DESC_MODE] ||
                                  desc[DESC_TILES] != first[DESC_TILES] ||
                                  desc_address(desc, DESC_PARAM) !=
@@ -122,7 +122,7 @@ static M50KernelFault decode(Fetch *fetch)
                      M50_RING(n) - M50_DDR +
                          s->ipu.tile[n].head * M50_DESC_SIZE,
                      now, sizeof(now));
-        if (memcmp(now, head(s, n)->desc, sizeof(now))) {
+        if (memcmp(now, head(s, n)->desc, sizeof(now)) != 0) {
             return M50_KERNEL_BAD_DESCRIPTOR;
         }
     }

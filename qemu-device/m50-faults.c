@@ -117,7 +117,7 @@ static void clear_faults(M50State *s, uint32_t value, Error **errp)
     }
 #define ACTION(name, max, function)                                            \
     {                                                                          \
-        name, max, .act = function                                             \
+        name, max, .act = (function)                                           \
     }
 
 static const Control controls[] = {

@@ -35,7 +35,7 @@ void m50_ring_configure(M50State *s, unsigned n, unsigned reg, uint32_t value)
                         "known address and depth",
                         n, tile->q_base, value);
     } else {
-        tile->q_cfg = value;
+        tile->q_cfg |= Q_CFG_SET;
     }
 }
 

@@ -307,7 +307,8 @@ static void m50_gang_release_links(struct m50_gang *gang)
 	for (i = 0; i < gang->size && gang->go; i++) {
 		if (gang->sched[i]) {
 			gang->sched[i]->node.busy = false;
-			m50_node_ask(gang->sched[i], flush && (i % 2 || !whole) ? M50_TODO_FLUSH : 0);
+			m50_node_ask(gang->sched[i],
+				     flush && (i % 2 || !whole) ? M50_TODO_FLUSH : 0);
 		}
 	}
 }

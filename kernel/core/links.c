@@ -245,7 +245,8 @@ static void m50_links_end(struct m50_device *mdev, struct m50_ctc *ctc, u32 star
 	if (!broken) {
 		cancel_delayed_work(&links->retry);
 		links->retry_ms = M50_RETRY_MIN_MS;
-	} else if (queue_delayed_work(links->wq, &links->retry, msecs_to_jiffies(links->retry_ms))) {
+	} else if (queue_delayed_work(links->wq, &links->retry,
+				      msecs_to_jiffies(links->retry_ms))) {
 		links->retry_ms = min(2 * links->retry_ms, M50_RETRY_MAX_MS);
 	}
 

@@ -117,7 +117,8 @@ static void m50_reset_quiesce(struct m50_recovery *r, u32 causes)
 		guard(spinlock_irq)(r->lock);
 		m50_recover_request(r, M50_CAUSE_BUS);
 	}
-	m50_note_phase(&mdev->sched, M50_PHASE_QUIESCE, M50_RUNG_NONE, start, answers ? 0 : -ENODEV);
+	m50_note_phase(&mdev->sched, M50_PHASE_QUIESCE, M50_RUNG_NONE, start,
+		       answers ? 0 : -ENODEV);
 }
 
 static bool m50_reset_allowed(struct m50_recovery *r)
