@@ -18,7 +18,7 @@ NULL_DRIVE = ("--qemu-arg=-blockdev --qemu-arg=null-co,node-name=null,read-zeroe
               "--qemu-arg=-device --qemu-arg=nvme,drive=null,serial=null")
 MACHINES = {
     "--chips 4 --links none --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on " + NULL_DRIVE:
-        ["recovery", "counts", "latency", "rate", "polling", "copies", "library"],
+        ["recovery", "counts", "latency", "rate", "polling", "copies", "library", "profiling"],
     "--chips 8": ["scale", "linked"],
 }
 
@@ -33,6 +33,7 @@ TARGETS = {
     "syscalls_per_inference": (37, "<=", 1),
     "irqs_per_job_pipelined": (1, "<=", 0.25),
     "latency_vs_nvme": (None, "<=", 1.0),
+    "recording_vs_plain": (None, "<=", 1.05),
     "rate_vs_bare": (None, ">=", 0.7),
 }
 SPREADS = ("_min", "_max", "_p99")

@@ -5,6 +5,11 @@ import json
 import struct
 import zlib
 
+import numpy as np
+
+from demo import network
+from demo.main import BATCH
+from importer.graph import convert
 from importer.module import Module, Op
 
 
@@ -37,7 +42,17 @@ def write_large(path, size):
         file.write(struct.pack("<I", crc))
 
 
+def demo(folder):
+    """The demo's network, untrained."""
+    shapes = [(network.KERNEL ** 2, network.FILTERS), network.FILTERS,
+              (network.POSITIONS * network.FILTERS, network.CLASSES), network.CLASSES]
+    network.export(network.Weights(*(np.ones(shape, "f4") for shape in shapes)),
+                   folder / "demo.onnx")
+    return convert(folder / "demo.onnx", BATCH)
+
+
 def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "chain.m50").write_bytes(chain())
+    (folder / "demo.m50").write_bytes(demo(folder))
     write_large(folder / "large.m50", 2 << 30)
