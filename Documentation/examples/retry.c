@@ -6,7 +6,6 @@
 #include <tcim/tcim.h>
 #include <unistd.h>
 
-/* retry: begin */
 #define MAX_ATTEMPTS 4
 
 /* For a module without state. Its inputs stay set from one attempt to the next. */
@@ -26,7 +25,6 @@ static enum tcim_status run_with_retries(struct tcim_module *module)
 		warnx("%s, trying again", tcim_status_name(status));
 	}
 }
-/* retry: end */
 
 static void check(enum tcim_status status)
 {

@@ -2,6 +2,7 @@
 """Networks split by m50-import and run by tcim-run, over links and through the host."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 from onnx_models import branching, tensors
 
 ROOT = Path(__file__).resolve().parents[2]
-MNIST = ROOT.parent / "shared/data/mnist_8"
+MNIST = Path(os.environ.get("M50_TEST_DATA", ROOT.parent / "shared/data"), "mnist_8")
 ROWS = 5
 
 # Each way of running: the chips that the module is for, options, and each hop's route.
