@@ -2,7 +2,7 @@
 /* The coredump: a text that says who did what when the chip stopped. It holds no user data. */
 
 #include <linux/devcoredump.h>
-#include <linux/string_choices.h>
+#include <linux/string_helpers.h>
 #include <linux/utsname.h>
 #include <linux/vmalloc.h>
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The DRM accel driver. */
 
-#include <drm/drm_accel.h>
 #include <drm/drm_file.h>
 
 #include "core/bo.h"
@@ -22,16 +21,15 @@ static void m50_postclose(struct drm_device *drm, struct drm_file *file)
 
 const struct file_operations m50_fops = {
 	.owner = THIS_MODULE,
-	DRM_ACCEL_FOPS,
+	M50_NODE_FOPS,
 	.show_fdinfo = drm_show_fdinfo,
 };
 
 const struct drm_driver m50_drm_driver = {
-	.driver_features = DRIVER_COMPUTE_ACCEL | DRIVER_GEM | DRIVER_SYNCOBJ |
+	.driver_features = M50_NODE_FEATURE | DRIVER_GEM | DRIVER_SYNCOBJ |
 			   DRIVER_SYNCOBJ_TIMELINE,
 	.open = m50_open,
 	.postclose = m50_postclose,
-	.show_fdinfo = m50_fdinfo_show,
 	.gem_create_object = m50_hostbo_alloc,
 	.gem_prime_import = m50_hostbo_import,
 	.ioctls = m50_ioctls,
@@ -39,6 +37,6 @@ const struct drm_driver m50_drm_driver = {
 	.fops = &m50_fops,
 	.name = KBUILD_MODNAME,
 	.desc = "Houmo M50 accelerator",
-	.date = "0",
 	.major = 1,
+	M50_DRIVER_COMPAT
 };

@@ -65,7 +65,7 @@ static void m50_report_push(struct m50_device *mdev, struct m50_event *event)
 	if (kfifo_is_full(&report->events))
 		kfifo_skip(&report->events);
 	kfifo_in(&report->events, event, 1);
-	queue_work(system_unbound_wq, &report->work);
+	queue_work(system_dfl_wq, &report->work);
 }
 
 static void m50_report_began(struct m50_device *mdev)
@@ -86,7 +86,7 @@ static void m50_report_faulted(struct m50_device *mdev, const struct m50_hw_dump
 	if (!report->has_evidence) {
 		m50_coredump_collect(mdev, dump, &report->evidence);
 		report->has_evidence = true;
-		queue_work(system_unbound_wq, &report->work);
+		queue_work(system_dfl_wq, &report->work);
 	}
 }
 
@@ -189,7 +189,7 @@ static void m50_report_uevent(struct m50_device *mdev, const struct m50_event *e
 		env[5] = pid;
 		env[6] = comm;
 	}
-	kobject_uevent_env(&mdev->drm.accel->kdev->kobj, KOBJ_CHANGE, env);
+	kobject_uevent_env(&m50_node_minor(&mdev->drm)->kdev->kobj, KOBJ_CHANGE, env);
 }
 
 static void m50_report_publish(struct m50_device *mdev, const struct m50_event *event)

@@ -21,10 +21,10 @@ TRACE_EVENT(m50_state,
 		__field(s64, duration_ns)
 	),
 	TP_fast_assign(
-		__assign_str(dev);
-		__assign_str(state);
-		__assign_str(causes);
-		__assign_str(rung);
+		m50_assign_str(dev, dev_name(dev));
+		m50_assign_str(state, m50_state_name(outcome->state));
+		m50_assign_str(causes, causes);
+		m50_assign_str(rung, m50_rung_name(outcome->rung));
 		__entry->memory_lost = outcome->memory_lost;
 		__entry->duration_ns = outcome->duration;
 	),
@@ -55,7 +55,7 @@ DECLARE_EVENT_CLASS(m50_event,
 		__field(u32, count)
 	),
 	TP_fast_assign(
-		__assign_str(dev);
+		m50_assign_str(dev, dev_name(dev));
 		__entry->status = event->status;
 		__entry->start_ns = event->start_ns;
 		__entry->end_ns = event->end_ns;

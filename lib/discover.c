@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finding chips, and saying why there is none. */
+#include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +14,8 @@
 #include "util.h"
 
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
+/* A kernel without the accel class gives each chip a render node. */
+#define NODES "/dev/{accel/accel,dri/renderD}*"
 #define MODALIAS "pci:v00001F6Bd00000C00"
 
 /* Goes by the node's device number, since a container may rename the node. */
@@ -51,7 +55,7 @@ static unsigned int scan(unsigned int index, struct tcim_location *location)
 	unsigned int count = 0;
 	glob_t nodes;
 
-	if (glob("/dev/accel/accel*", 0, NULL, &nodes))
+	if (glob(NODES, GLOB_BRACE, NULL, &nodes))
 		return 0;
 	chips = calloc(nodes.gl_pathc, sizeof(*chips));
 	for (size_t i = 0; chips && i < nodes.gl_pathc; i++)
@@ -71,7 +75,7 @@ static bool any_path(const char *pattern, bool (*test)(const char *path))
 	bool found = false;
 	glob_t paths;
 
-	if (glob(pattern, 0, NULL, &paths))
+	if (glob(pattern, GLOB_BRACE, NULL, &paths))
 		return false;
 	for (size_t i = 0; !found && i < paths.gl_pathc; i++)
 		found = !test || test(paths.gl_pathv[i]);
@@ -94,6 +98,15 @@ static bool is_m50_modalias(const char *path)
 
 static enum tcim_status explain_absence(void)
 {
+	/* To glob(), a folder that it cannot open is an empty one. */
+	int spare = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (spare >= 0)
+		close(spare);
+	else if (errno == EMFILE || errno == ENFILE)
+		return fail(TCIM_RESOURCE_EXHAUSTED,
+			    "cannot look for chips: %m");
+
 	if (!any_path("/sys/bus/pci/devices/*/modalias", is_m50_modalias))
 		return fail(
 			TCIM_OUT_OF_RANGE,
@@ -102,13 +115,13 @@ static enum tcim_status explain_absence(void)
 		return fail(
 			TCIM_UNINITIALIZED,
 			"an M50 card is present, but the m50 driver is not loaded; run 'modprobe m50' as root");
-	if (!any_path(DRIVER_DIR "/*/accel", NULL))
+	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL))
 		return fail(
 			TCIM_UNINITIALIZED,
 			"the m50 driver is loaded, but has not taken the card; see 'dmesg | grep m50'");
 	return fail(
 		TCIM_UNINITIALIZED,
-		"the M50 has no node in /dev/accel; give a container one, as with '--device /dev/accel/accel0'");
+		"the M50 has no node in /dev; give a container one, as with '--device /dev/accel/accel0'");
 }
 
 unsigned int tcim_device_count(void)

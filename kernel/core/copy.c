@@ -175,7 +175,7 @@ static int m50_chunk_alloc_stage(struct m50_chunk *chunk, u64 size)
 		return -ENOMEM;
 
 	for (i = 0; i < BIT(order); i++)
-		pages[i] = nth_page(chunk->stage, i);
+		pages[i] = pfn_to_page(page_to_pfn(chunk->stage) + i);
 	return m50_map_pages(maps, &chunk->stage_map, pages, 0, PAGE_SIZE << order,
 			     DMA_BIDIRECTIONAL);
 }

@@ -99,7 +99,7 @@ static void m50_engine_fault(struct m50_sched *s, u32 cause)
 
 static void m50_engine_reap_soon(struct m50_sched *s)
 {
-	queue_delayed_work(system_unbound_wq, &m50_engine_device(s)->engine.reap,
+	queue_delayed_work(system_dfl_wq, &m50_engine_device(s)->engine.reap,
 			   msecs_to_jiffies(M50_REAP_DELAY_MS));
 }
 
@@ -202,8 +202,7 @@ void m50_engine_init(struct m50_device *mdev)
 	struct m50_engine_state *engine = &mdev->engine;
 
 	m50_sched_init(&mdev->sched, &m50_engine_ops, mdev->fuses.core_mask);
-	hrtimer_init(&engine->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	engine->timer.function = m50_engine_timer;
+	hrtimer_setup(&engine->timer, m50_engine_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	engine->armed = KTIME_MAX;
 	init_irq_work(&engine->wake, m50_engine_wake_work);
 	INIT_DELAYED_WORK(&engine->reap, m50_engine_reap_work);

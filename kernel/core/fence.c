@@ -23,10 +23,10 @@ static void m50_fence_release(struct dma_fence *fence)
 }
 
 static const struct dma_fence_ops m50_fence_ops = {
-	.use_64bit_seqno = true,
 	.get_driver_name = m50_fence_driver_name,
 	.get_timeline_name = m50_fence_timeline_name,
 	.release = m50_fence_release,
+	M50_FENCE_OPS_COMPAT
 };
 
 /* @fence comes from kmalloc(). A sync file can keep it, and so the module, after every close. */
@@ -34,7 +34,7 @@ struct dma_fence *m50_fence_init(struct m50_fence *fence, u64 context, u64 seqno
 {
 	__module_get(THIS_MODULE);
 	spin_lock_init(&fence->lock);
-	dma_fence_init(&fence->base, &m50_fence_ops, &fence->lock, context, seqno);
+	dma_fence_init64(&fence->base, &m50_fence_ops, &fence->lock, context, seqno);
 	return &fence->base;
 }
 

@@ -369,7 +369,8 @@ void m50_links_query(struct m50_device *mdev, struct drm_m50_links *links)
 		if (pending && (end->state == M50_LINK_UP || !mdev->links.trained))
 			link->state = M50_LINK_TRAINING;
 		if (end->peer)
-			strscpy(link->peer, dev_name(m50_links_device(end->peer)->drm.dev));
+			strscpy(link->peer, dev_name(m50_links_device(end->peer)->drm.dev),
+				sizeof(link->peer));
 	}
 }
 

@@ -10,7 +10,7 @@
 
 #include "map.h"
 
-MODULE_IMPORT_NS(DMA_BUF);
+MODULE_IMPORT_NS("DMA_BUF");
 
 void m50_maps_init(struct m50_maps *maps, struct device *dev)
 {

@@ -15,8 +15,8 @@ TEST(survives_a_hang_and_lost_memory)
 	FILE *example;
 
 	snprintf(summary, sizeof(summary), "/run/raw-ioctls.%d", getpid());
-	snprintf(command, sizeof(command), "raw-ioctls /dev/accel/accel%d >%s",
-		 chip_minor(0), summary);
+	snprintf(command, sizeof(command), "raw-ioctls %s >%s", chip_node(0),
+		 summary);
 	example = popen(command, "w");
 	CHECK(example);
 	let_it_work();

@@ -147,6 +147,7 @@ def checkpatch() -> str:
         "m50_accel.h": "BIT_MACRO",
         "m50_events.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
+        "compat.h": "COMPLEX_MACRO,MACRO_ARG_REUSE",
         "sysfs.c": "MACRO_ARG_REUSE",
     }
     return each(lambda name: findings(

@@ -43,10 +43,10 @@ static void count_task(struct figures *figures, const struct slice *slice)
 	struct work *work = table_find(by_name, slice->name);
 
 	if (!work) {
-		work = need(calloc(1, sizeof(*work)));
+		work = must(calloc(1, sizeof(*work)));
 		work->name = slice->name;
 		work->chips =
-			need(calloc(figures->num_chips, sizeof(struct tally)));
+			must(calloc(figures->num_chips, sizeof(struct tally)));
 		table_add(&by_name, slice->name, work);
 		figures->works = grow(figures->works, figures->num_works,
 				      sizeof(struct work *));
@@ -203,7 +203,7 @@ static void slow_chip(json_object *advice, int index,
 json_object *advise(const struct trace *trace, const struct query *query,
 		    const struct chip_time *chips)
 {
-	json_object *advice = need(json_object_new_array());
+	json_object *advice = must(json_object_new_array());
 	struct figures figures = gather(trace, query);
 
 	for (int i = 0; i < figures.num_chips; i++) {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PROF_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/prof/*.c))
+PROF_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/prof/*.c tools/common/*.c))
 
 PROGRAMS += $(B)/bin/tcim-prof
 

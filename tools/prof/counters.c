@@ -8,7 +8,6 @@
 
 #include "record.h"
 
-#define ACCEL_MAJOR 261
 #define MAX_WATCHED 256
 #define MAX_CLIENTS 256
 #define MIB 1048576.0
@@ -159,12 +158,9 @@ static void measure_process(DIR *fds, uint32_t pid, const struct chip *chips,
 
 	while (known < MAX_CLIENTS && (entry = readdir(fds))) {
 		const char *info;
-		struct statx st;
 		int same = 0;
 
-		if (statx(dirfd(fds), entry->d_name, AT_STATX_DONT_SYNC,
-			  STATX_TYPE, &st) ||
-		    !S_ISCHR(st.stx_mode) || st.stx_rdev_major != ACCEL_MAJOR)
+		if (!is_drm_node(fds, entry->d_name))
 			continue;
 		info = slurp(
 			format("/proc/%u/fdinfo/%s", pid, entry->d_name).text);

@@ -23,7 +23,7 @@ static void remember_kernel(const struct note *note)
 	struct note *uses = table_find(kernel_notes, key.text);
 
 	if (!uses) {
-		uses = need(calloc(USES_KEPT, sizeof(*uses)));
+		uses = must(calloc(USES_KEPT, sizeof(*uses)));
 		table_add(&kernel_notes, key.text, uses);
 	}
 	memmove(uses + 1, uses, (USES_KEPT - 1) * sizeof(*uses));

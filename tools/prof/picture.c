@@ -166,8 +166,8 @@ void picture_write(FILE *out, const struct trace *trace,
 		.out = out,
 		.from = query->from,
 		.scale = (double)WIDTH / MAX(span, 1),
-		.rows = need(calloc(trace->num_lanes + 1, sizeof(struct row))),
-		.order = need(
+		.rows = must(calloc(trace->num_lanes + 1, sizeof(struct row))),
+		.order = must(
 			calloc(trace->num_lanes + 1, sizeof(struct lane *))),
 	};
 

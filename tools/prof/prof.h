@@ -12,6 +12,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "../common/common.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 #define EXIT_USAGE 2
@@ -40,16 +42,10 @@ enum kind {
 
 extern const char *const kind_names[KINDS];
 
-struct line {
-	char text[512];
-};
-
 struct lh_table;
 
-void *need(void *allocated) __attribute__((returns_nonnull));
 /* Returns @array with room for one element after its first @count. */
 void *grow(void *array, size_t count, size_t size);
-struct line format(const char *fmt, ...) PRINTF(1);
 /* Puts '?' in place of control characters and of what is not UTF-8. */
 char *make_printable(char *text);
 /* Returns the value of @key in a table that starts as NULL, or NULL. */

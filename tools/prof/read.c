@@ -147,7 +147,7 @@ void trace_read(struct trace *trace, const char *path)
 
 	if (!reader.file)
 		err(EXIT_FAILURE, "%s", path);
-	reader.tokener = need(json_tokener_new());
+	reader.tokener = must(json_tokener_new());
 	check_encoding(&reader);
 
 	if (peek(&reader) == '[')

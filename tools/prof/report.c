@@ -87,7 +87,7 @@ static void read_file_or_folder(struct trace *trace, const char *path)
 	char *file;
 
 	if (asprintf(&file, "%s%s", path, folder ? "/trace_view.json" : "") < 0)
-		need(NULL);
+		must(NULL);
 	trace_read(trace, file);
 	free(file);
 }
@@ -111,7 +111,7 @@ int report_main(int argc, char **argv)
 		errx(EXIT_USAGE, "--from is after --to");
 
 	trace.detail_id = request.slice;
-	trace.warnings = need(json_object_new_array());
+	trace.warnings = must(json_object_new_array());
 	read_file_or_folder(&trace, argv[optind]);
 	report = report_make(&trace, &request.query);
 

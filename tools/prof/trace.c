@@ -24,7 +24,7 @@ const char *member_text(json_object *object, const char *key)
 void trace_warn(struct trace *trace, struct line warning)
 {
 	json_object_array_add(trace->warnings,
-			      need(json_object_new_string(warning.text)));
+			      must(json_object_new_string(warning.text)));
 }
 
 static const char *intern(const char *text)
@@ -32,7 +32,7 @@ static const char *intern(const char *text)
 	char *name = table_find(names, text);
 
 	if (!name) {
-		name = make_printable(need(strdup(text)));
+		name = make_printable(must(strdup(text)));
 		table_add(&names, text, name);
 	}
 	return name;
@@ -57,7 +57,7 @@ static struct process *process_of(json_object *event)
 	struct process *process = table_find(processes, pid);
 
 	if (!process) {
-		process = need(calloc(1, sizeof(*process)));
+		process = must(calloc(1, sizeof(*process)));
 		process->name = intern(format("Process %s", pid).text);
 		process->labels = "";
 		table_add(&processes, pid, process);
@@ -73,7 +73,7 @@ static struct lane *lane_of(struct trace *trace, json_object *event)
 
 	if (lane)
 		return lane;
-	lane = need(calloc(1, sizeof(*lane)));
+	lane = must(calloc(1, sizeof(*lane)));
 	lane->process = process_of(event);
 	lane->name = intern(format("Thread %s", tid).text);
 	lane->index = trace->num_lanes;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Memory, text, tables and options. */
 #include <json-c/linkhash.h>
-#include <stdarg.h>
 
 #include "prof.h"
 
@@ -15,29 +14,11 @@ const char *const kind_names[KINDS] = {
 	[KIND_RECOVERY] = "recovery", [KIND_ANALYSIS] = "analysis",
 };
 
-void *need(void *allocated)
-{
-	if (!allocated)
-		errx(EXIT_FAILURE, "out of memory");
-	return allocated;
-}
-
 void *grow(void *array, size_t count, size_t size)
 {
 	if (array && !powerof2(count))
 		return array;
-	return need(reallocarray(array, count ? 2 * count : 1, size));
-}
-
-struct line format(const char *fmt, ...)
-{
-	struct line line;
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(line.text, sizeof(line.text), fmt, args);
-	va_end(args);
-	return line;
+	return must(reallocarray(array, count ? 2 * count : 1, size));
 }
 
 /* Returns the bytes of the printable character at @text, or 0. */
@@ -84,9 +65,9 @@ void *table_find(struct lh_table *table, const char *key)
 void table_add(struct lh_table **table, const char *key, void *value)
 {
 	if (!*table)
-		*table = need(lh_kchar_table_new(64, NULL));
-	if (lh_table_insert(*table, need(strdup(key)), value))
-		need(NULL);
+		*table = must(lh_kchar_table_new(64, NULL));
+	if (lh_table_insert(*table, must(strdup(key)), value))
+		must(NULL);
 }
 
 double option_number(const char *option, const char *text, double most)

@@ -40,7 +40,7 @@ bool query_matches(const struct query *query, const struct slice *slice)
 
 static void add(json_object *object, const char *key, json_object *value)
 {
-	json_object_object_add(object, key, need(value));
+	json_object_object_add(object, key, must(value));
 }
 
 void add_text(json_object *object, const char *key, const char *text)
@@ -62,7 +62,7 @@ static void add_us(json_object *object, const char *key, long double ns)
 
 json_object *append_row(json_object *table)
 {
-	json_object *row = need(json_object_new_object());
+	json_object *row = must(json_object_new_object());
 
 	json_object_array_add(table, row);
 	return row;
@@ -102,8 +102,8 @@ static void add_summary(json_object *report, const char *key,
 			bool (*wanted)(const struct slice *))
 {
 	const struct slice **chosen =
-		need(calloc(trace->num_slices + 1, sizeof(struct slice *)));
-	json_object *table = need(json_object_new_array());
+		must(calloc(trace->num_slices + 1, sizeof(struct slice *)));
+	json_object *table = must(json_object_new_array());
 	struct group *groups = grow(NULL, 0, sizeof(*groups));
 	size_t count = 0, num_groups = 0;
 
@@ -148,7 +148,7 @@ static json_object *describe(json_object *row, const struct slice *slice)
 static void add_slices(json_object *report, const struct trace *trace,
 		       const struct query *query)
 {
-	json_object *table = need(json_object_new_array());
+	json_object *table = must(json_object_new_array());
 	size_t count = 0;
 
 	for (size_t i = 0; i < trace->num_slices; i++)
@@ -167,7 +167,7 @@ static json_object *printable_args(json_object *args)
 
 	if (!json_object_is_type(args, json_type_object))
 		return json_object_new_object();
-	text = need(strdup(json_object_to_json_string(args)));
+	text = must(strdup(json_object_to_json_string(args)));
 	clean = json_tokener_parse(make_printable(text));
 	free(text);
 	return clean;
@@ -181,7 +181,7 @@ static json_object *detail(const struct trace *trace)
 
 		if (slice->id != trace->detail_id)
 			continue;
-		row = describe(need(json_object_new_object()), slice);
+		row = describe(must(json_object_new_object()), slice);
 		add_text(row, "kind", kind_names[slice->kind]);
 		add(row, "args", printable_args(trace->detail_args));
 		return row;
@@ -220,7 +220,7 @@ static void measure_chips(const struct trace *trace, const struct query *query,
 
 static json_object *overlap_table(const struct chip_time *chips)
 {
-	json_object *table = need(json_object_new_array());
+	json_object *table = must(json_object_new_array());
 
 	for (int i = 0; i < MAX_CHIPS; i++) {
 		const int64_t *total = chips[i].work.total;
@@ -241,7 +241,7 @@ static json_object *overlap_table(const struct chip_time *chips)
 
 json_object *report_make(const struct trace *trace, const struct query *query)
 {
-	json_object *report = need(json_object_new_object());
+	json_object *report = must(json_object_new_object());
 	struct chip_time chips[MAX_CHIPS] = { 0 };
 
 	measure_chips(trace, query, chips);

@@ -201,7 +201,7 @@ static char *make_path(const char *folder, const char *name)
 	char *path;
 
 	if (asprintf(&path, "%s/%s", folder, name) < 0)
-		need(NULL);
+		must(NULL);
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
 		if (mkdir(path, 0777) && errno != EEXIST)

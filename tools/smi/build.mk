@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-SMI_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/smi/*.c))
+SMI_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/smi/*.c tools/common/*.c))
 
 PROGRAMS += $(B)/bin/hm_smi
 

@@ -189,7 +189,7 @@ static void receive(struct watcher *watcher, int socket)
 
 	json_object_object_foreach(watcher->chips, bdf, chip) {
 		if (strstr(variable(uevent, "DEVPATH"),
-			   format("/%s/accel/", bdf).text))
+			   format("/%s/", bdf).text))
 			emit(watcher, chip, parse_change(uevent, bdf, chip));
 	}
 }

@@ -5,26 +5,15 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "smi.h"
 
-#define ACCEL_MAJOR 261
 #define TEXT_SIZE 4096
 
 struct scan {
 	json_object *chips;
 	json_object *seen; /* a set of client ids */
 };
-
-/* Never asks a file's server, which may be down. */
-static bool is_accel_node(DIR *fds, const char *fd)
-{
-	struct statx st;
-
-	return !statx(dirfd(fds), fd, AT_STATX_DONT_SYNC, STATX_TYPE, &st) &&
-	       S_ISCHR(st.stx_mode) && st.stx_rdev_major == ACCEL_MAJOR;
-}
 
 static struct line word_after(const char *text, const char *key)
 {
@@ -107,7 +96,7 @@ static void scan_process(struct scan *scan, const char *pid)
 	if (!fds)
 		return;
 	while ((entry = readdir(fds)))
-		if (is_accel_node(fds, entry->d_name))
+		if (is_drm_node(fds, entry->d_name))
 			scan_file(scan, pid, entry->d_name);
 	closedir(fds);
 }

@@ -11,6 +11,8 @@
 #include <sys/types.h>
 #include <tcim/tcim.h>
 
+#include "../common/common.h"
+
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 #define MODULE_DIR "/sys/module/m50"
 #define EXIT_USAGE 2
@@ -74,12 +76,6 @@ command_fn list_run, watch_run, events_run, reset_run, selftest_run,
 
 /* text.c */
 
-/* A short string by value: format(...).text lasts to the end of the statement. */
-struct line {
-	char text[512];
-};
-
-struct line format(const char *fmt, ...) PRINTF(1);
 /* A process name as plain ASCII, by the driver's rule; and the way back. */
 struct line name_escape(const char *name);
 struct line name_unescape(const char *text);
@@ -87,7 +83,6 @@ struct line format_time(uint64_t microseconds);
 uint64_t now_us(void);
 /* What follows the key on a line of @text that starts with it, or NULL. */
 const char *find_line(const char *text, const char *key);
-void *must(void *allocation);
 
 /* report.c. Reading from NULL gives what a missing key does. */
 

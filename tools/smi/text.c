@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Short strings. */
 #include <ctype.h>
-#include <err.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -10,24 +8,6 @@
 #include "smi.h"
 
 #define ESCAPE_SIZE 4
-
-void *must(void *allocation)
-{
-	if (!allocation)
-		errx(EXIT_FAILURE, "out of memory");
-	return allocation;
-}
-
-struct line format(const char *fmt, ...)
-{
-	struct line line;
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(line.text, sizeof(line.text), fmt, args);
-	va_end(args);
-	return line;
-}
 
 struct line name_escape(const char *name)
 {

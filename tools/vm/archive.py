@@ -31,7 +31,7 @@ def mirror(suite: str, variable: str) -> str | None:
     return None
 
 
-def sources(suite: str | None) -> list[str]:
+def sources(suites: Sequence[str], arch: str) -> list[str]:
     host = cache.codename()
     if host not in RELEASES:
         raise Error("the VM is set up from the packages of Debian 12 or 13, "
@@ -40,10 +40,10 @@ def sources(suite: str | None) -> list[str]:
     if not main:
         raise Error(f"apt has no source for '{host} main'; "
                     "set M50_MIRROR to the address of a Debian mirror")
-    signed = f"[signed-by={KEYRING} arch=amd64]"
-    if suite:
+    signed = f"[signed-by={KEYRING} arch={arch}]"
+    if suites:
         return [f"{kind} {signed} {main} {suite} main"
-                for kind in ("deb", "deb-src")]
+                for suite in suites for kind in ("deb", "deb-src")]
     lines = [f"deb {signed} {main} {host} main"]
     if security := mirror(f"{host}-security", "M50_SECURITY_MIRROR"):
         lines.append(f"deb {signed} {security} {host}-security main")
@@ -51,19 +51,22 @@ def sources(suite: str | None) -> list[str]:
 
 
 class Archive:
-    def __init__(self, state: Path, log: Path, suite: str | None) -> None:
+    def __init__(self, state: Path, log: Path, suites: Sequence[str],
+                 arch: str) -> None:
         self.state = state
         self.log = log
-        for name in ("lists/partial", "cache", "parts"):
+        for name in ("lists/partial", "cache/archives/partial", "parts"):
             (state / name).mkdir(parents=True)
         (state / "status").touch()
-        (state / "sources.list").write_text("\n".join(sources(suite)) + "\n")
+        (state / "sources.list").write_text(
+            "\n".join(sources(suites, arch)) + "\n")
         (state / "apt.conf").write_text(f"""
             Dir::Etc::SourceList "{state}/sources.list";
             Dir::Etc::SourceParts "{state}/parts";
             Dir::State::Lists "{state}/lists";
             Dir::State::status "{state}/status";
             Dir::Cache "{state}/cache";
+            APT::Architecture "{arch}";
             APT::Sandbox::User "root";
             APT::Default-Release "";
             Acquire::Languages "none";
@@ -77,20 +80,31 @@ class Archive:
         run(["apt-get", "-c", self.state / "apt.conf", *arguments], self.log,
             cwd=self.state)
 
-    def dependency(self, package: str, prefix: str) -> str:
-        """The package with this prefix that another one depends on."""
+    def dependencies(self, package: str, pattern: str) -> list[str]:
+        """Those packages that it depends on whose names start so."""
         text = output(["apt-cache", "-c", self.state / "apt.conf", "depends",
                        package])
-        found = re.search(rf"Depends: ({re.escape(prefix)}\S*)", text)
-        if not found:
-            raise Error(f"{package} depends on no {prefix}* package")
-        return found[1]
+        return re.findall(rf"Depends: ((?:{pattern})\S*)", text)
+
+    def dependency(self, package: str, pattern: str) -> str:
+        for name in self.dependencies(package, pattern):
+            return name
+        raise Error(f"{package} depends on no {pattern}* package")
+
+    def extract(self, into: Path) -> None:
+        for deb in self.state.rglob("*.deb"):
+            run(["dpkg-deb", "-x", deb, into], self.log)
+            deb.unlink()
 
     def unpack(self, packages: Sequence[str], into: Path) -> None:
         self.get("download", *packages)
-        for deb in self.state.glob("*.deb"):
-            run(["dpkg-deb", "-x", deb, into], self.log)
-            deb.unlink()
+        self.extract(into)
+
+    def unpack_with_dependencies(self, packages: Sequence[str],
+                                 into: Path) -> None:
+        self.get("install", "--download-only", "--no-install-recommends",
+                 "--yes", *packages)
+        self.extract(into)
 
     def unpack_source(self, package: str, into: Path) -> None:
         self.get("source", "--download-only", package)
@@ -99,7 +113,8 @@ class Archive:
 
 
 @contextlib.contextmanager
-def opened(entry: Path, suite: str | None = None) -> Iterator[Archive]:
-    """A suite, or this system's release, for filling a cache entry."""
+def opened(entry: Path, *suites: str,
+           arch: str = "amd64") -> Iterator[Archive]:
+    """Suites, or else this system's release, for filling a cache entry."""
     with tempfile.TemporaryDirectory(dir=entry) as state:
-        yield Archive(Path(state), entry / cache.LOG, suite)
+        yield Archive(Path(state), entry / cache.LOG, suites, arch)

@@ -98,8 +98,8 @@ def driver(kernel: Kernel) -> list[Path]:
 
     def build() -> None:
         say(f"building the driver for the {kernel.name} kernel")
-        output([HERE / "kbuild", kernel.headers, folder, "-s", f"-j{JOBS}",
-                *options, "modules"])
+        output([*kernel.wrapper, HERE / "kbuild", kernel.headers, folder, "-s",
+                f"-j{JOBS}", *options, "modules"])
 
     refresh(order, digest([ROOT / "Kbuild", *sources], kernel, options), build)
     names = {Path(line).stem for line in order.read_text().splitlines()}

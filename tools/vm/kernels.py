@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The guest kernels: Debian's stock one, and a debug one from its source."""
+"""The guest kernels: Debian's stock ones, and a debug one from its source."""
 
 import re
 import shutil
@@ -10,6 +10,16 @@ from . import archive, cache
 from .host import HERE, JOBS, Error, listed, run
 
 SERIES = "6.12"
+# Debian's kernels: the suite that has each, and its meta-packages' flavour.
+# One that the host's own release has is taken from there.
+STOCK = {
+    "6.1": {"bookworm": "{arch}"},
+    "6.12": {"bookworm": "6.12-{arch}", "trixie": "{arch}"},
+    "newest": {"trixie-backports": "{arch}"},
+}
+# What kbuild runs, for a kernel that was built on another release.
+TOOLCHAIN = ["bash", "coreutils", "dash", "diffutils", "findutils", "gcc",
+             "grep", "gawk", "kmod", "libelf-dev", "make", "sed"]
 
 
 @dataclass(frozen=True)
@@ -19,35 +29,65 @@ class Kernel:
     image: Path
     headers: Path  # for make -C
     modules: Path  # the guest's /lib/modules/RELEASE
+    wrapper: tuple[str, ...] = ()  # the command that kbuild must run under
 
 
-def fetch_stock(entry: Path) -> None:
-    log = entry / cache.LOG
+def fetch_stock(entry: Path, suite: str, flavour: str, arch: str) -> None:
     root = entry / "root"
-    flavour = f"{SERIES}-amd64" if cache.codename() == "bookworm" else "amd64"
-    with archive.opened(entry) as packages:
+    suites = [] if suite == cache.codename() else [suite]
+    with archive.opened(entry, *suites, arch=arch) as packages:
         image = packages.dependency(f"linux-image-{flavour}", "linux-image-")
         release = image.removeprefix("linux-image-")
         headers = f"linux-headers-{release}"
-        packages.unpack([f"{image}-unsigned", headers,
-                         packages.dependency(headers, "linux-headers-"),
-                         packages.dependency(headers, "linux-kbuild-")], root)
+        # Later kernels come in several packages.
+        parts = packages.dependencies(image, "linux-(?:base|binary|modules)-")
+        packages.unpack([*(parts or [f"{image}-unsigned"]), headers,
+                         packages.dependency(headers, "linux-headers-")], root)
+        kbuild = packages.dependency(headers, "linux-kbuild-")
+    with archive.opened(entry, *suites) as packages:
+        packages.unpack([kbuild], root)
     if not (root / "lib").exists():
         (root / "lib").symlink_to("usr/lib")
     makefile = root / "usr/src" / headers / "Makefile"
     makefile.write_text(
         makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
-    run(["depmod", "-b", root, release], log)
+    run(["depmod", "-b", root, release], entry / cache.LOG)
     (entry / "release").write_text(release)
 
 
-def stock() -> Kernel:
-    entry = cache.entry(f"linux-{SERIES}-stock", [],
-                        "fetching Debian's kernel", fetch_stock)
+def toolchain(codename: str) -> tuple[str, ...]:
+    """Runs a command with another release's programs in place of ours."""
+    def fetch(entry: Path) -> None:
+        with archive.opened(entry, codename) as packages:
+            packages.unpack_with_dependencies(TOOLCHAIN, entry)
+        (entry / "usr/bin/awk").symlink_to("gawk")
+        # Debian 12's packages still have files outside /usr.
+        for name in ("bin", "lib", "lib64"):
+            if (entry / name).is_dir() and not (entry / name).is_symlink():
+                run(["cp", "-a", entry / name, entry / "usr"],
+                    entry / cache.LOG)
+
+    usr = cache.entry(f"toolchain-{codename}", TOOLCHAIN,
+                      f"fetching the compiler of {codename}", fetch) / "usr"
+    return ("bwrap", "--dev-bind", "/", "/", *(
+        word for name in ("bin", "include", "lib", "lib64", "libexec")
+        for word in ("--ro-bind-try", f"{usr}/{name}", f"/usr/{name}")))
+
+
+def stock(name: str = SERIES, arch: str = "amd64") -> Kernel:
+    suites = STOCK[name]
+    suite = cache.codename() if cache.codename() in suites else [*suites][0]
+    flavour = suites[suite].format(arch=arch)
+    label = name if arch == "amd64" else f"{name}-{arch}"
+    entry = cache.entry(
+        f"linux-{label}-stock", [], f"fetching Debian's {label} kernel",
+        lambda entry: fetch_stock(entry, suite, flavour, arch))
     release = (entry / "release").read_text()
-    return Kernel("stock", release, entry / f"root/boot/vmlinuz-{release}",
+    built_on = suite.removesuffix("-backports")
+    return Kernel(label, release, entry / f"root/boot/vmlinuz-{release}",
                   entry / f"root/usr/src/linux-headers-{release}",
-                  entry / "root/lib/modules" / release)
+                  entry / "root/lib/modules" / release,
+                  () if built_on == cache.codename() else toolchain(built_on))
 
 
 def fetch_source(entry: Path) -> None:

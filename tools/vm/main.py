@@ -86,7 +86,8 @@ def boot(options: Namespace, scratch: Path) -> int:
     end = secrets.token_hex(16)
     image = scratch / "initramfs"
     firmware = qemu_base.firmware_folders()
-    kernel = kernels.debug() if options.debug_kernel else kernels.stock()
+    kernel = (kernels.debug() if options.debug_kernel and not options.kernel
+              else kernels.stock(options.kernel or kernels.SERIES))
     with locked(BUILD / "vm/lock", "building this checkout"):
         qemu = checkout.qemu()
         driver = checkout.driver(kernel)

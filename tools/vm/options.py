@@ -2,11 +2,13 @@
 """The command line of m50-vm."""
 
 import argparse
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .host import ROOT
+from .kernels import SERIES, STOCK
 
 MAX_CHIPS = 12
 IOMMU_MODES = {
@@ -106,6 +108,11 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("the guest").add_argument
     add("--debug-kernel", action="store_true",
         help="boot the kernel with KUnit, KASAN, lockdep and kmemleak")
+    add("--kernel", type=shaped("|".join(map(re.escape, STOCK)),
+                                "one of " + ", ".join(STOCK)),
+        default=os.environ.get("M50_KERNEL") or None, metavar="NAME",
+        help=f"boot this kernel of Debian's, even with --debug-kernel: "
+        f"{', '.join(STOCK)} (default: $M50_KERNEL, or {SERIES})")
     add("--append", action="append", default=[], metavar="A",
         help="more for the kernel's command line")
     add("--module-opt", type=shaped(r"[\w-]+=.*", "KEY=VALUE"),

@@ -24,7 +24,7 @@ struct tcim_location {
 };
 
 /**
- * tcim_device_count() - Count the chips that have a node in /dev/accel.
+ * tcim_device_count() - Count the chips that have a node in /dev.
  *
  * They are numbered from 0, in PCI address order. If there is none,
  * tcim_device_locate() says why.

@@ -82,30 +82,31 @@ const char *chip_address(int chip)
 	return addresses[chip];
 }
 
-int chip_minor(int chip)
+const char *chip_node(int chip)
 {
+	static __thread char node[32];
+	const char *name;
 	char pattern[80];
 	glob_t found;
-	int minor;
 
-	snprintf(pattern, sizeof(pattern), DEVICES "%s/accel/accel*",
-		 chip_address(chip));
-	if (glob(pattern, 0, NULL, &found))
-		return -1;
-	minor = strtol(strrchr(found.gl_pathv[0], 'l') + 1, NULL, 10);
+	snprintf(pattern, sizeof(pattern),
+		 DEVICES "%s/{accel/accel,drm/renderD}*", chip_address(chip));
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return NULL;
+	name = strrchr(found.gl_pathv[0], '/');
+	snprintf(node, sizeof(node), "/dev/%s%s",
+		 strstr(name, "accel") ? "accel" : "dri", name);
 	globfree(&found);
-	return minor;
+	return node;
 }
 
 int chip_open(int chip)
 {
-	int minor = chip_minor(chip);
-	char path[32];
+	const char *node = chip_node(chip);
 
-	if (minor < 0)
+	if (!node)
 		FAIL("the driver is not bound to chip %d", chip);
-	snprintf(path, sizeof(path), "/dev/accel/accel%d", minor);
-	return CHECK_SYS(open(path, O_RDWR | O_CLOEXEC));
+	return CHECK_SYS(open(node, O_RDWR | O_CLOEXEC));
 }
 
 const char *sysfs_text(int chip, const char *name)

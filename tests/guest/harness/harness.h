@@ -138,8 +138,8 @@ int chip_count(void);
 void need_chips(int count);
 /* Such as "0000:01:00.0". Fixed at start-up, so it outlasts a removal. */
 const char *chip_address(int chip);
-/* N of /dev/accel/accelN, or -1 if the driver is not bound. */
-int chip_minor(int chip);
+/* Its path in /dev, until the next call; NULL if the driver is not bound. */
+const char *chip_node(int chip);
 int chip_open(int chip);
 
 /* Attributes of the PCI device, such as "state" and "stats/hangs". */

@@ -51,7 +51,7 @@ void test_add(const char *name, void (*run)(void), int seconds)
 static void record_baseline(int chip, struct baseline *baseline)
 {
 	baseline->guest_errors = model_counter(chip, "guest_errors");
-	baseline->bound = chip_minor(chip) >= 0;
+	baseline->bound = chip_node(chip);
 	if (!baseline->bound)
 		return;
 	baseline->memory_used = sysfs_number(chip, "memory_used");
@@ -95,11 +95,11 @@ static void restore_settings(int chip, const struct baseline *baseline)
 
 static void restore_chip(int chip, const struct baseline *baseline)
 {
-	if (chip_minor(chip) < 0) {
+	if (!chip_node(chip)) {
 		CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
 		file_write("/sys/bus/pci/drivers_probe", "%s",
 			   chip_address(chip));
-		WAIT_UNTIL(chip_minor(chip) >= 0);
+		WAIT_UNTIL(chip_node(chip));
 	}
 	restore_settings(chip, baseline);
 	WAIT_UNTIL(!sysfs_is(chip, "state", "resetting"));

@@ -24,7 +24,8 @@ static void check_refused(const char *property, long long value,
 	    value);
 	kmsg_wait(log, message);
 	hotplug_end();
-	CHECK_OK(glob("/dev/accel/accel*", 0, NULL, &nodes));
+	CHECK_OK(glob("/dev/{accel/accel,dri/renderD}*", GLOB_BRACE, NULL,
+		      &nodes));
 	CHECK_EQ(nodes.gl_pathc, chip_count());
 	globfree(&nodes);
 	hotplug_begin();
@@ -195,9 +196,11 @@ static void check_job(void)
 	CHECK_OK(client_wait(client, client->job->args.seqno));
 }
 
+static char *node;
+
 static int try_open(void)
 {
-	int fd = open("/dev/accel/accel0", O_RDWR);
+	int fd = open(node, O_RDWR);
 
 	return fd < 0 ? -errno : 0;
 }
@@ -216,6 +219,7 @@ SCENARIO(s17_each_allocation_in_an_ioctl_fails)
 	job_signal(client->job, syncobj_create(client->fd, 0), 1);
 	CHECK_OK(client_run(client));
 
+	node = strdup(chip_node(0));
 	fail_in_turn("open", try_open, NULL);
 	fail_in_turn("a stream", try_stream_create, NULL);
 	fail_in_turn("a device buffer", try_bo_create, NULL);

@@ -39,7 +39,7 @@ static void use_and_remove(void *arg)
 	WAIT_UNTIL(blocked_in_ioctl(waiter, DRM_IOCTL_M50_WAIT));
 
 	r->remove(r->chip);
-	WAIT_UNTIL(chip_minor(r->chip) < 0);
+	WAIT_UNTIL(!chip_node(r->chip));
 	CHECK_OK(child_wait(waiter));
 	CHECK_EQ(model_counter(r->chip, "dma_active"), 0);
 	CHECK_EQ(job_try(client->job, client->stream, 0), -ENODEV);
@@ -65,7 +65,7 @@ static void check_removal(int chip, void (*remove)(int), void (*undo)(int))
 		CHECK_OK(child_wait(child_start(use_and_remove, &removal)));
 		fault(chip, "clear");
 		undo(chip);
-		WAIT_UNTIL(chip_minor(chip) >= 0);
+		WAIT_UNTIL(chip_node(chip));
 		CHECK_OK(child_wait(child_start(works, &chip)));
 	}
 	module_reload("");
@@ -135,7 +135,7 @@ SCENARIO(hotplug_port_gets_a_full_reset_only_by_hand)
 	ret = IOCTL(hang->fd, RESET, reset, .flags = M50_RESET_FULL);
 	CHECK(ret == 0 || ret == -ENODEV);
 	kmsg_wait(log, "MSI vectors");
-	WAIT_UNTIL(chip_minor(chip) >= 0);
+	WAIT_UNTIL(chip_node(chip));
 	hotplug_end();
 	check_chip_works(chip_open(chip));
 	CHECK_EQ(job_try(hang->job, hang->stream, 0), -ENODEV);

@@ -65,8 +65,8 @@ const char *uevent_wait(int fd, int chip)
 	static char text[4 * KIB];
 	char node[64];
 
-	snprintf(node, sizeof(node), "%s/accel/accel%d\nACTION=change\n",
-		 chip_address(chip), chip_minor(chip));
+	snprintf(node, sizeof(node), "%s\nACTION=change\n",
+		 strrchr(chip_node(chip), '/'));
 	do {
 		ssize_t size;
 

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that differs between the kernels from 6.1 on. Kbuild includes this first in
+ * every file, and the rest of the driver is written for the newest kernel.
+ * Distributions backport, so each M50_HAS_* comes from compiling: see compat-probe.
+ */
+#ifndef M50_COMPAT_H
+#define M50_COMPAT_H
+
+#include <linux/dma-fence.h>
+#include <linux/hrtimer.h>
+#include <linux/module.h>
+#include <linux/random.h>
+#include <linux/seq_file.h>
+#include <linux/siphash.h>
+#include <linux/string_helpers.h>
+#include <linux/workqueue.h>
+
+#include <drm/drm_drv.h>
+#include <drm/drm_file.h>
+#include <drm/drm_gem.h>
+#include <drm/drm_prime.h>
+#include <drm/drm_print.h>
+
+#include "features.h"
+
+/* Without the accel class, a chip gets a render node. */
+#if IS_ENABLED(CONFIG_DRM_ACCEL)
+#include <drm/drm_accel.h>
+#define M50_NODE_FEATURE	DRIVER_COMPUTE_ACCEL
+#define M50_NODE_FOPS		DRM_ACCEL_FOPS
+#define M50_NODE_IOCTL		0
+#define m50_node_minor(drm)	((drm)->accel)
+#else
+#define M50_NODE_FEATURE	DRIVER_RENDER
+#define M50_NODE_FOPS		DRM_GEM_FOPS
+#define M50_NODE_IOCTL		DRM_RENDER_ALLOW
+#define m50_node_minor(drm)	((drm)->render)
+#endif
+
+/* The fields of &struct drm_driver that not every kernel has. */
+#define M50_DRIVER_COMPAT	M50_DRIVER_DATE M50_DRIVER_PRIME M50_DRIVER_FDINFO
+
+#ifdef M50_HAS_DRIVER_DATE
+#define M50_DRIVER_DATE		.date = "0",
+#else
+#define M50_DRIVER_DATE
+#endif
+
+#ifdef M50_HAS_PRIME_MMAP
+#define M50_DRIVER_PRIME					\
+	.prime_handle_to_fd = drm_gem_prime_handle_to_fd,	\
+	.prime_fd_to_handle = drm_gem_prime_fd_to_handle,	\
+	.gem_prime_mmap = drm_gem_prime_mmap,
+#else
+#define M50_DRIVER_PRIME
+#endif
+
+#ifdef M50_HAS_SHOW_FDINFO
+#define M50_DRIVER_FDINFO	.show_fdinfo = m50_fdinfo_show,
+#else
+#define M50_DRIVER_FDINFO
+
+void m50_fdinfo_show(struct drm_printer *p, struct drm_file *file);
+
+/* Such a kernel does not number its clients, so the id is a keyed hash of the address. */
+static inline void drm_show_fdinfo(struct seq_file *m, struct file *f)
+{
+	struct drm_printer p = drm_seq_file_printer(m);
+	struct drm_file *file = f->private_data;
+	static siphash_key_t key;
+
+	get_random_once(&key, sizeof(key));
+	drm_printf(&p, "drm-driver:\t%s\n", file->minor->dev->driver->name);
+	drm_printf(&p, "drm-client-id:\t%llu\n", siphash_1u64((uintptr_t)file, &key) >> 16);
+	drm_printf(&p, "drm-pdev:\t%s\n", dev_name(file->minor->dev->dev));
+	m50_fdinfo_show(&p, file);
+}
+#endif
+
+#ifndef M50_HAS_GEM_IS_SHARED
+static inline bool drm_gem_object_is_shared_for_memory_stats(struct drm_gem_object *obj)
+{
+	return obj->handle_count > 1 || obj->dma_buf;
+}
+#endif
+
+#ifdef M50_HAS_FENCE_INIT64
+#define M50_FENCE_OPS_COMPAT
+#else
+#define M50_FENCE_OPS_COMPAT	.use_64bit_seqno = true,
+#define dma_fence_init64	dma_fence_init
+#endif
+
+#ifndef M50_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef M50_HAS_DFL_WQ
+#define system_dfl_wq		system_unbound_wq
+#endif
+
+/* Older kernels take a bare word. */
+#undef MODULE_IMPORT_NS
+#define MODULE_IMPORT_NS(ns)	MODULE_INFO(import_ns, ns)
+
+/* __assign_str() takes one argument or two. */
+#define m50_assign_str(field, text) \
+	strscpy(__get_str(field), text, __get_dynamic_array_len(field))
+
+#endif
