@@ -11,6 +11,7 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/random.h>
+#include <linux/seq_buf.h>
 #include <linux/seq_file.h>
 #include <linux/siphash.h>
 #include <linux/string_helpers.h>
@@ -105,6 +106,9 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifndef M50_HAS_DFL_WQ
 #define system_dfl_wq		system_unbound_wq
 #endif
+
+/* Older kernels do not export it. */
+#define seq_buf_puts(s, text)	seq_buf_printf(s, "%s", text)
 
 /* Older kernels take a bare word. */
 #undef MODULE_IMPORT_NS

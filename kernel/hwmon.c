@@ -26,7 +26,7 @@ static const struct hwmon_ops m50_hwmon_ops = {
 	.read = m50_hwmon_read,
 };
 
-static const struct hwmon_channel_info *const m50_hwmon_channels[] = {
+static const struct hwmon_channel_info *m50_hwmon_channels[] = {
 	HWMON_CHANNEL_INFO(chip, HWMON_C_UPDATE_INTERVAL),
 	HWMON_CHANNEL_INFO(temp, HWMON_T_INPUT),
 	NULL

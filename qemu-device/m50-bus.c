@@ -85,7 +85,7 @@ static bool window_passes(M50BarWindow *w, hwaddr offset)
         m50_guest_error(s, "BAR%u used before its CTRL2 was read back", w->bar);
         return false;
     }
-    return !(w->bar == 2 && s->bar2_dead);
+    return m50_firmware_takes_access(s, true) && !(w->bar == 2 && s->bar2_dead);
 }
 
 static uint64_t window_read(void *opaque, hwaddr offset, unsigned size)
@@ -206,7 +206,8 @@ static uint64_t bar4_read(void *opaque, hwaddr offset, unsigned size)
     uint32_t value = UINT32_MAX;
 
     s->stats.mmio_reads++;
-    if (!is_register_access(s, offset, size)) {
+    if (!is_register_access(s, offset, size) ||
+        !m50_firmware_takes_access(s, false)) {
         return UINT64_MAX;
     }
     if (!iatu_read(s, offset, &value) && !m50_hdma_read(s, offset, &value) &&
@@ -222,7 +223,8 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
     M50State *s = opaque;
 
     s->stats.mmio_writes++;
-    if (is_register_access(s, offset, size) && !iatu_write(s, offset, value) &&
+    if (is_register_access(s, offset, size) &&
+        m50_firmware_takes_access(s, false) && !iatu_write(s, offset, value) &&
         !m50_hdma_write(s, offset, value) &&
         !m50_mailbox_write(s, offset, value)) {
         m50_guest_error(

@@ -18,7 +18,7 @@ static bool firmware_runs(M50State *s)
     return s->sys.booted && s->faults.firmware != M50_FIRMWARE_DEAD;
 }
 
-static void publish_telemetry(M50State *s)
+void m50_firmware_publish(M50State *s)
 {
     uint8_t block[M50_TELEMETRY_SIZE] = { 0 };
 
@@ -34,8 +34,9 @@ static void booted(void *opaque)
     if (s->faults.firmware == M50_FIRMWARE_ALIVE) {
         s->sys.booted = true;
         s->sys.msg = 0;
-        s->sys.power = s->ready_power;
-        publish_telemetry(s);
+        s->sys.power =
+            s->asleep && !s->woken ? M50_POWER_ASLEEP : s->ready_power;
+        m50_firmware_publish(s);
     }
 }
 
@@ -56,6 +57,9 @@ static void take_messages(void *opaque)
     uint32_t msg = firmware_runs(s) ? s->sys.msg & ~s->sys.mask_e2 : 0;
 
     s->sys.msg &= ~msg;
+    if ((msg & M50_MSG_WAKE) && s->sys.power == M50_POWER_ASLEEP) {
+        s->sys.power = M50_POWER_WAITING;
+    }
     if ((msg & M50_MSG_CHIP_RESET) || s->sys.chip_reset_wanted) {
         m50_reset_chip(s, M50_RESET_FULL);
     } else if ((msg & M50_MSG_IPU_RESET) &&
@@ -94,7 +98,7 @@ static void send_message(M50State *s, uint32_t value)
     /* Senders write back the bits that they found pending. */
     uint32_t added = value & ~s->sys.msg;
 
-    if (value & ~(M50_MSG_CHIP_RESET | M50_MSG_IPU_RESET)) {
+    if (value & ~(M50_MSG_WAKE | M50_MSG_CHIP_RESET | M50_MSG_IPU_RESET)) {
         m50_guest_error(s, "mailbox message 0x%08x is not modelled", value);
         return;
     }
@@ -110,6 +114,22 @@ static void send_message(M50State *s, uint32_t value)
     if (value) {
         notify(s);
     }
+}
+
+/* Whether the host may touch a BAR now. Logs why not. */
+bool m50_firmware_takes_access(M50State *s, bool window)
+{
+    if (s->sys.chip_reset_wanted ||
+        (firmware_runs(s) && (s->sys.msg & M50_MSG_CHIP_RESET))) {
+        m50_guest_error(s, "access after a full-chip reset was requested");
+        return false;
+    }
+    if (window && (s->sys.power == M50_POWER_ASLEEP ||
+                   s->sys.power == M50_POWER_WAITING)) {
+        m50_guest_error(s, "window access while the chip sleeps");
+        return false;
+    }
+    return true;
 }
 
 bool m50_mailbox_read(M50State *s, hwaddr offset, uint32_t *value)
@@ -139,6 +159,10 @@ bool m50_mailbox_write(M50State *s, hwaddr offset, uint32_t value)
 {
     switch (offset) {
     case M50_POWER:
+        if (s->sys.power == M50_POWER_WAITING && value == M50_POWER_COLD) {
+            s->woken = true;
+            value = M50_POWER_READY;
+        }
         s->sys.power = value;
         return true;
     case M50_MSG_SET:
@@ -267,7 +291,7 @@ void m50_firmware_update(M50State *s)
         booted(s);
     }
     if (firmware_runs(s)) {
-        publish_telemetry(s);
+        m50_firmware_publish(s);
     }
     if (s->sys.ipu_resetting && !timer_pending(&s->ack_timer)) {
         acknowledge(s);

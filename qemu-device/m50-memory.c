@@ -138,12 +138,18 @@ M50Ram *m50_memory_find(M50State *s, uint64_t addr, uint64_t len,
 /* Whether the host may touch a range of memory now. Logs why not. */
 bool m50_memory_allowed(M50State *s, uint64_t addr, uint64_t len, bool write)
 {
+    bool ours = addr >= M50_USER_DDR ||
+                (addr >= M50_RING_AREA && addr + len <= M50_RING_AREA_END);
+
     for (int core = 0; core < M50_CORES; core++) {
         if (m50_within(addr, len, M50_SPM(core), M50_SPM_SIZE)) {
-            return m50_ipu_reachable(s, core, addr);
+            if (!m50_ipu_reachable(s, core, addr)) {
+                return false;
+            }
+            ours = addr >= M50_SPM(core) + M50_SPM_RESERVED;
         }
     }
-    if (write && addr < M50_RING_AREA) {
+    if (write && !ours) {
         m50_guest_error(s, "write to the firmware's memory at 0x%" PRIx64,
                         addr);
         return false;

@@ -191,6 +191,8 @@ static const Property m50_properties[] = {
     DEFINE_PROP_BOOL("serial", M50State, has_serial, true),
     DEFINE_PROP_UINT64("serial-number", M50State, serial, 0),
     DEFINE_PROP_UINT32("ready-power", M50State, ready_power, M50_POWER_COLD),
+    DEFINE_PROP_BOOL("asleep", M50State, asleep, false),
+    DEFINE_PROP_BOOL("keep-telemetry", M50State, keeps_telemetry, false),
     DEFINE_PROP_UINT32("ipu-reset-us", M50State, ipu_reset_us, 2000),
     DEFINE_PROP_UINT32("link-down-ms", M50State, link_down_ms, 50),
     DEFINE_PROP_UINT32("boot-ms", M50State, boot_ms, 150),

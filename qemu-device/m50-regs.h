@@ -15,8 +15,11 @@
 /* BAR4: mailbox */
 #define M50_POWER          0x0fcc
 #define M50_POWER_COLD     0
+#define M50_POWER_ASLEEP   2
+#define M50_POWER_WAITING  3
 #define M50_POWER_READY    6
 #define M50_MSG_SET        0x0fd0
+#define M50_MSG_WAKE       (1u << 2)
 #define M50_MSG_CHIP_RESET (1u << 7)
 #define M50_MSG_IPU_RESET  (1u << 8)
 #define M50_MSG_CLEAR      0x0fd4
@@ -88,12 +91,15 @@
 /* Chip addresses: memory */
 #define M50_SPM(core)       (0x80000000ull + 0x400000ull * (core))
 #define M50_SPM_SIZE        0x100000
+#define M50_SPM_RESERVED    0x2000
 #define M50_DDR             0x2000000000ull
 #define M50_TELEMETRY       0x2007cff000ull
 #define M50_TELEMETRY_SIZE  0x1000
 #define M50_TELEMETRY_MAGIC 0x58483241
 #define M50_TELEMETRY_TEMP  0x1c
 #define M50_RING_AREA       0x2007d00000ull
+#define M50_RING_AREA_END   0x2007e00000ull
+#define M50_USER_DDR        0x2008000000ull
 #define M50_USER_DDR        0x2008000000ull
 
 /* The same memory as the IPU addresses it */

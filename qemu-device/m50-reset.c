@@ -142,6 +142,9 @@ void m50_reset_hold(Object *obj, ResetType type)
     clear_ipu(s);
     m50_ctc_reset(s);
     m50_ram_wipe(&s->ddr);
+    if (s->keeps_telemetry) {
+        m50_firmware_publish(s);
+    }
 
     if (s->powered) {
         s->stats.bus_resets += cause == M50_RESET_BUS;

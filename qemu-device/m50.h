@@ -233,7 +233,7 @@ struct M50State {
     uint32_t skew_ns, temperature;
     uint8_t vector[M50_SOURCES];
     bool ipu_irq, bar2_dead, dma64, error_fields;
-    bool has_flr, has_aer, has_serial;
+    bool has_flr, has_aer, has_serial, asleep, woken, keeps_telemetry;
     char *ctc_left;
     uint64_t ctc_buffer;
     uint32_t ctc_train_us;
@@ -321,6 +321,8 @@ void m50_firmware_init(M50State *s);
 void m50_firmware_stop(M50State *s);
 void m50_firmware_boot(M50State *s);
 void m50_firmware_update(M50State *s);
+void m50_firmware_publish(M50State *s);
+bool m50_firmware_takes_access(M50State *s, bool window);
 bool m50_mailbox_read(M50State *s, hwaddr offset, uint32_t *value);
 bool m50_mailbox_write(M50State *s, hwaddr offset, uint32_t value);
 bool m50_system_read(M50State *s, uint64_t addr, uint32_t *value);

@@ -278,6 +278,9 @@ struct drm_m50_buffer_ref {
  * @host_offset: First byte within the host buffer.
  * @device_offset: First byte within the device buffer.
  * @size: Bytes, at least 1.
+ *
+ * Where DMA is not coherent, the CPU must not write to a cache line that a copy
+ * out shares with other data while the job is under way.
  */
 struct drm_m50_copy {
 	__u32 host;

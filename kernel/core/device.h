@@ -110,7 +110,9 @@ struct m50_sensor {
  * @retry: Has it train a broken link again.
  * @retry_ms: How long until the next such try.
  * @trained: It has trained once.
- * @unused: A bit for each side that proved to have no clock then.
+ * @survey: The next training is to try every side. Under m50_gang_lock.
+ * @surveying: The worker has taken that on.
+ * @unused: A bit for each side that then proved to have no clock.
  */
 struct m50_links {
 	struct list_head link;
@@ -119,6 +121,8 @@ struct m50_links {
 	struct delayed_work retry;
 	unsigned int retry_ms;
 	bool trained;
+	bool survey;
+	bool surveying;
 	u32 unused;
 };
 

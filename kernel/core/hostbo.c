@@ -19,10 +19,13 @@ static atomic_long_t m50_hostbo_low_pages;
 static int m50_hostbo_take_low(struct m50_bo *bo)
 {
 	long pages = 0;
-	int node;
+	int node, zone;
 
-	for_each_online_node(node)
-		pages += zone_managed_pages(&NODE_DATA(node)->node_zones[gfp_zone(__GFP_DMA32)]);
+	/* On arm64, ZONE_DMA may have all of it. */
+	for_each_online_node(node) {
+		for (zone = 0; zone <= gfp_zone(__GFP_DMA32); zone++)
+			pages += zone_managed_pages(&NODE_DATA(node)->node_zones[zone]);
+	}
 
 	bo->low_pages = bo->shmem.base.size >> PAGE_SHIFT;
 	if (atomic_long_add_return(bo->low_pages, &m50_hostbo_low_pages) > pages - pages / 4)

@@ -179,7 +179,8 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, const u
 		int ret = unused & BIT(side) ? -ENXIO : m50_ctc_start(ctc, side);
 
 		started |= ret ? 0 : BIT(side);
-		if (ret == -ENXIO && !links->trained)
+		if (ret == -ENXIO && links->surveying &&
+		    mdev->sched.node.side[side].state == M50_LINK_NONE)
 			unused |= BIT(side);
 	}
 
@@ -190,8 +191,10 @@ static u32 m50_links_train(struct m50_device *mdev, struct m50_ctc *ctc, const u
 	if (unused == GENMASK(M50_SIDES - 1, 0))
 		m50_ctc_power_down(ctc);
 
-	if (m50_ctc_lasts(ctc))
+	if (m50_ctc_lasts(ctc)) {
 		links->unused = unused;
+		links->surveying = false;
+	}
 	m50_note_phase(&mdev->sched, M50_PHASE_TRAIN, M50_RUNG_NONE, start, 0);
 	return started;
 }
@@ -209,6 +212,11 @@ static u32 m50_links_begin(struct m50_device *mdev, struct m50_ctc *ctc, u32 *wa
 
 	node->doing = node->todo;
 	node->todo = 0;
+	if (mdev->links.survey) {
+		mdev->links.survey = false;
+		mdev->links.surveying = true;
+		mdev->links.unused = 0;
+	}
 	for (side = 0; side < M50_SIDES && (node->doing & M50_TODO_TRAINING); side++) {
 		struct m50_side *end = &node->side[side];
 
@@ -285,6 +293,7 @@ static void m50_links_retry(struct work_struct *work)
 void m50_links_retrain(struct m50_device *mdev)
 {
 	guard(spinlock_irq)(&m50_gang_lock);
+	mdev->links.survey = true;
 	m50_node_ask(&mdev->sched, M50_TODO_TRAIN);
 }
 
@@ -394,6 +403,7 @@ int m50_links_add(struct m50_device *mdev)
 	INIT_WORK(&links->work, m50_links_work);
 	INIT_DELAYED_WORK(&links->retry, m50_links_retry);
 	links->retry_ms = M50_RETRY_MIN_MS;
+	links->survey = true;
 
 	guard(mutex)(&m50_links_mutex);
 	guard(spinlock_irq)(&m50_gang_lock);

@@ -201,6 +201,8 @@ static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 		ret = m50_reset_function(mdev, rung);
 	else if (!m50_chip_answers(&mdev->hw))
 		ret = -ENODEV;
+	else if (!m50_chip_awake(&mdev->hw))
+		ret = -ETIMEDOUT;
 
 	if (!ret)
 		ret = m50_ipu_reset(&mdev->hw, READ_ONCE(m50_params.firmware_timeout_ms), &why);

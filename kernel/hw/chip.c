@@ -7,6 +7,7 @@
 #include "regs.h"
 
 #define M50_CHIP_POLL_US	1000
+#define M50_CHIP_QUIET_US	(100 * USEC_PER_MSEC)
 
 int m50_chip_init(struct m50_hw *hw, struct pci_dev *pdev, u32 core_mask)
 {
@@ -53,23 +54,41 @@ void m50_chip_send(struct m50_hw *hw, u32 message)
 	writel(pending | message, hw->ctrl + M50_MSG_SET);
 }
 
-static int m50_chip_wake(struct m50_hw *hw, unsigned int timeout_ms)
+static bool m50_chip_is_up(u32 power)
+{
+	return power == M50_POWER_COLD || power == M50_POWER_READY;
+}
+
+/* The windows must not be used unless this holds. */
+bool m50_chip_awake(struct m50_hw *hw)
+{
+	return !pci_channel_offline(hw->pdev) && m50_chip_is_up(m50_chip_power(hw));
+}
+
+/* Another driver put it to sleep, or holds an image that it waits for. */
+static u32 m50_chip_nudge(struct m50_hw *hw, u32 *before)
 {
 	u32 power = m50_chip_power(hw);
 
-	if (PCI_POSSIBLE_ERROR(power))
-		return -ENODEV;
-	if (power == M50_POWER_COLD || power == M50_POWER_READY)
-		return 0;
-
-	/* Another driver put it to sleep, or holds an image that it waits for. */
-	if (power == M50_POWER_ASLEEP)
+	if (power == M50_POWER_ASLEEP && *before != power)
 		m50_chip_send(hw, M50_MSG_WAKE);
 	else if (power == M50_POWER_WAITING)
 		writel(M50_POWER_COLD, hw->ctrl + M50_POWER);
+	*before = power;
+	return power;
+}
 
-	read_poll_timeout(m50_chip_power, power, power == M50_POWER_READY || READ_ONCE(hw->abort),
-			  M50_CHIP_POLL_US, (u64)timeout_ms * USEC_PER_MSEC, false, hw);
+static int m50_chip_wake(struct m50_hw *hw, unsigned int timeout_ms)
+{
+	u32 power = m50_chip_power(hw), before = M50_POWER_COLD;
+
+	if (PCI_POSSIBLE_ERROR(power))
+		return -ENODEV;
+	if (m50_chip_is_up(power))
+		return 0;
+
+	read_poll_timeout(m50_chip_nudge, power, power == M50_POWER_READY || READ_ONCE(hw->abort),
+			  M50_CHIP_POLL_US, (u64)timeout_ms * USEC_PER_MSEC, false, hw, &before);
 	return power == M50_POWER_READY ? 0 : -ETIMEDOUT;
 }
 
@@ -153,7 +172,9 @@ int m50_chip_restore(struct m50_hw *hw, unsigned int timeout_ms)
 	/*
 	 * The mailbox may drop what it gets before the firmware is up, and nothing
 	 * is known to say when that is. Telemetry is a hint, so its absence is no error.
+	 * If it is there at once, it may be left over from before the reset.
 	 */
+	hw->booting_until = m50_chip_booted(hw) ? ktime_add_ms(ktime_get(), timeout_ms) : 0;
 	read_poll_timeout(m50_chip_booted, booted, booted || READ_ONCE(hw->abort), M50_CHIP_POLL_US,
 			  (u64)timeout_ms * USEC_PER_MSEC, false, hw);
 	return 0;
@@ -193,6 +214,12 @@ static bool m50_chip_was_reset(struct m50_hw *hw)
 	return PCI_POSSIBLE_ERROR(command) || !(command & PCI_COMMAND_MEMORY);
 }
 
+/* A read that is under way when the link drops times out, which some hosts do not survive. */
+static void m50_chip_keep_off(void)
+{
+	usleep_range(M50_CHIP_QUIET_US, M50_CHIP_QUIET_US + M50_CHIP_POLL_US);
+}
+
 /**
  * m50_chip_reset() - Reset the whole chip, and wait until it is back on the bus.
  * @hw: The chip.
@@ -208,12 +235,14 @@ int m50_chip_reset(struct m50_hw *hw, unsigned int down_ms, unsigned int up_ms)
 
 	m50_hdma_halt(hw, GENMASK(M50_CHANNELS - 1, 0));
 	m50_chip_send(hw, M50_MSG_CHIP_RESET);
+	m50_chip_keep_off();
 	read_poll_timeout(m50_chip_was_reset, done, done || READ_ONCE(hw->abort), M50_CHIP_POLL_US,
 			  down_us, false, hw);
 
 	if (!done && !READ_ONCE(hw->abort)) {
 		/* This way needs no firmware. */
 		m50_write(hw, M50_CHIP_RESET, M50_CHIP_RESET_GO);
+		m50_chip_keep_off();
 		read_poll_timeout(m50_chip_was_reset, done, done, M50_CHIP_POLL_US, down_us, false,
 				  hw);
 	}

@@ -24,7 +24,6 @@ static const struct m50_dump_reg m50_queue_regs[M50_QUEUE_REGS] = {
 	{ "Q_PTR", M50_Q_PTR },
 	{ "Q_CFG", M50_Q_CFG },
 	{ "DBG_STATE", M50_Q_DBG_STATE },
-	{ "DBG_COUNT", M50_Q_DBG_COUNT },
 };
 
 static const struct m50_dump_reg m50_tile_regs[M50_TILE_REGS] = {
@@ -50,6 +49,12 @@ static void m50_dump_read(struct m50_hw *hw, u64 base, const struct m50_dump_reg
 		values[count] = m50_read(hw, base + regs[count].offset);
 }
 
+/* The vendor's driver never reads the last, so it counts as one of the tile's own. */
+static unsigned int m50_dump_queue_regs(const struct m50_hw_dump *dump)
+{
+	return M50_QUEUE_REGS - !dump->has_tiles;
+}
+
 /* @tiles adds the tiles' own registers, which the vendor's driver reads only on request. */
 void m50_dump_take(struct m50_hw *hw, struct m50_hw_dump *dump, bool tiles)
 {
@@ -69,7 +74,7 @@ void m50_dump_take(struct m50_hw *hw, struct m50_hw_dump *dump, bool tiles)
 			u64 desc = M50_RING(core, tile);
 
 			m50_dump_read(hw, M50_QUEUE(core, tile), m50_queue_regs, t->queue,
-				      M50_QUEUE_REGS);
+				      m50_dump_queue_regs(dump));
 			desc += M50_DESC_SIZE * FIELD_GET(M50_Q_PTR_READ, t->queue[0]);
 			for (i = 0; i < ARRAY_SIZE(t->desc); i++)
 				t->desc[i] = m50_window_read(hw, hw->ring_window, desc + 4 * i);
@@ -117,7 +122,8 @@ void m50_dump_print(const struct m50_hw_dump *dump, struct drm_printer *p)
 			const struct m50_tile_dump *t = &dump->core[core].tile[tile];
 
 			drm_printf(p, "  tile %u:\n", tile);
-			m50_dump_print_regs(p, 4, m50_queue_regs, t->queue, M50_QUEUE_REGS);
+			m50_dump_print_regs(p, 4, m50_queue_regs, t->queue,
+					    m50_dump_queue_regs(dump));
 			drm_printf(p, "    descriptor: %08x %08x %08x %08x\n", t->desc[0],
 				   t->desc[1], t->desc[2], t->desc[3]);
 			if (dump->has_tiles)

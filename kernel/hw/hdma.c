@@ -103,7 +103,7 @@ static int m50_hdma_poll_stopped(struct m50_hw *hw)
 
 		if (PCI_POSSIBLE_ERROR(status))
 			return -ENODEV;
-		if (status == M50_HDMA_RUNNING)
+		if ((status & M50_HDMA_STATE) == M50_HDMA_RUNNING)
 			continue;
 		writel(M50_HDMA_INT_ALL, regs + M50_HDMA_INT_CLEAR);
 		__clear_bit(chan, &hw->dma_started);

@@ -46,7 +46,7 @@ struct m50_window {
  * struct m50_rings - The four rings of a core, which always get the same kernels.
  * @rung: Index after the last descriptor whose doorbell was rung.
  * @staged: Descriptors written behind @rung.
- * @last_word: The first word of the last of them.
+ * @last_word: The third word of the last of them.
  * @pending: For each tile, kernels not yet seen to finish.
  */
 struct m50_rings {
@@ -70,6 +70,7 @@ struct m50_rings {
  * @dma_started: Channels not yet seen to stop.
  * @ctc_lock: Makes each access of ctc.h one step with its check of @ctc_epoch.
  * @ctc_epoch: Rises when those accesses are allowed, and when they are ended.
+ * @booting_until: Until then, a firmware that does not answer may just not be up yet.
  * @vectors: MSI vectors in use.
  * @irq_data: The handler's argument.
  * @abort: Set to cut long waits short; they then fail.
@@ -87,6 +88,7 @@ struct m50_hw {
 	unsigned long dma_started;
 	spinlock_t ctc_lock; /* see above */
 	unsigned int ctc_epoch;
+	ktime_t booting_until;
 	unsigned int vectors;
 	void *irq_data;
 	bool abort;
@@ -119,7 +121,7 @@ struct m50_pending {
 };
 
 #define M50_CORE_ERROR_REGS	8
-#define M50_QUEUE_REGS		4
+#define M50_QUEUE_REGS		3
 #define M50_TILE_REGS		26
 
 /**
@@ -161,6 +163,7 @@ struct m50_hw_dump {
 int m50_chip_init(struct m50_hw *hw, struct pci_dev *pdev, u32 core_mask);
 int m50_chip_start(struct m50_hw *hw, unsigned int timeout_ms);
 int m50_chip_save(struct m50_hw *hw);
+bool m50_chip_awake(struct m50_hw *hw);
 int m50_chip_restore(struct m50_hw *hw, unsigned int timeout_ms);
 bool m50_chip_answers(struct m50_hw *hw);
 bool m50_chip_on_bus(struct m50_hw *hw);

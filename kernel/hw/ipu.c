@@ -77,9 +77,12 @@ int m50_ipu_reset(struct m50_hw *hw, unsigned int timeout_ms, const char **why)
 	m50_ipu_connect(hw, false);
 
 	*why = "the firmware did not acknowledge the IPU reset";
-	ret = m50_ipu_ask_firmware(hw, timeout_ms);
+	do {
+		ret = m50_ipu_ask_firmware(hw, timeout_ms);
+	} while (ret == -ETIMEDOUT && ktime_get() < hw->booting_until && !READ_ONCE(hw->abort));
 	if (ret)
 		return ret;
+	hw->booting_until = 0;
 
 	*why = "the IPU did not reconnect to the on-chip network";
 	if (!m50_ipu_connect(hw, true))

@@ -36,6 +36,7 @@
 #define M50_HDMA_DST			0x28
 #define M50_HDMA_CONTROL		0x34
 #define M50_HDMA_STATUS			0x80
+#define   M50_HDMA_STATE		GENMASK(1, 0)
 #define   M50_HDMA_RUNNING		1
 #define M50_HDMA_INT_STATUS		0x84
 #define   M50_HDMA_INT_STOP		BIT(0)
@@ -137,7 +138,6 @@
 #define   M50_Q_PTR_READ		GENMASK(25, 16)
 #define   M50_Q_PTR_DONE		BIT(31)
 #define M50_Q_DBG_STATE			0x14
-#define M50_Q_DBG_COUNT			0x18
 
 /* Chip addresses: memory. */
 #define M50_SPM(c)			(0x80000000ULL + 0x400000 * (c))

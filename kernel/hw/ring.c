@@ -99,7 +99,7 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 					hi |= M50_DESC1_IRQ;
 				m50_window_write_pair(hw, hw->ring_window,
 						      m50_ring_slot(core, tile, first + i), lo, hi);
-				rings->last_word = lower_32_bits(lo);
+				rings->last_word = lower_32_bits(hi);
 			}
 			irq = false;
 		}
@@ -107,7 +107,7 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 	}
 }
 
-/* A register write may pass a memory write, unless the memory has been read back. */
+/* A register write may pass a memory write, so read back each ring's latest store. */
 static int m50_ring_read_back(struct m50_hw *hw, unsigned int core)
 {
 	struct m50_rings *rings = &hw->rings[core];
@@ -115,7 +115,7 @@ static int m50_ring_read_back(struct m50_hw *hw, unsigned int core)
 
 	for (tile = 0; tile < M50_TILES; tile++) {
 		u64 slot = m50_ring_slot(core, tile, rings->rung + rings->staged - 1);
-		u32 word = m50_window_read(hw, hw->ring_window, slot);
+		u32 word = m50_window_read(hw, hw->ring_window, slot + sizeof(u64));
 
 		if (word != rings->last_word)
 			return PCI_POSSIBLE_ERROR(word) ? -ENODEV : -EIO;
@@ -169,7 +169,7 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 
 		if (PCI_POSSIBLE_ERROR(ptr))
 			return -ENODEV;
-		if (left > *pending || FIELD_GET(M50_Q_PTR_WRITE, ptr) != rings->rung)
+		if (left > *pending)
 			return -EIO;
 		*pending = left;
 		if (!left || cleared || !(ptr & M50_Q_PTR_DONE))

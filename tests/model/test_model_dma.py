@@ -22,7 +22,7 @@ def stop(chip):
     chip.vm.write(TO_CHIP, 0)
 
 
-@pytest.mark.parametrize("address", [DDR + 3, hw.SPM[0], hw.SPM[1] + 1])
+@pytest.mark.parametrize("address", [DDR + 3, hw.SPM[0] + 0x2000, hw.SPM[1] + 0x2001])
 def test_round_trip(chip, address):
     data = random.Random(1).randbytes(200001)
     chip.upload(address, data)

@@ -33,7 +33,7 @@ def climb(chip, level):
 def test_ipu_reset_takes_its_time_and_keeps_only_ddr(chip):
     hang(chip)
     chip.write(DDR + 0x100000, 1)
-    chip.write(hw.SPM[0], 1)
+    chip.write(hw.SPM[0] + 0x2000, 1)
     chip.request_ipu_reset()
     assert chip.vm.read(MSG_SET) == 0x100
     assert not chip.acknowledged(1.9)
@@ -41,7 +41,7 @@ def test_ipu_reset_takes_its_time_and_keeps_only_ddr(chip):
     assert chip.acknowledged(0.2)
     chip.set_niu(True)
     assert chip.read(hw.queue(0) + hw.Q_CFG) == 0
-    assert (chip.read(DDR + 0x100000), chip.read(hw.SPM[0])) == (1, POISON)
+    assert (chip.read(DDR + 0x100000), chip.read(hw.SPM[0] + 0x2000)) == (1, POISON)
     chip.set_up_rings()
     assert chip.works()
 

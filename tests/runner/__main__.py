@@ -75,6 +75,8 @@ class Run:
 
     def everything(self, host: list[Path], guest: list[Path]) -> None:
         table = boots.load()
+        if os.environ.get("M50_KERNEL"):
+            table = [boot for boot in table if boot.name != boots.KUNIT]
         if not self.only:
             for name in boots.never_run(table, guest):
                 self.report(f"guest/{name}", Tally(

@@ -14,6 +14,8 @@ from vm.host import BUILD, ROOT, Error
 
 TABLE = ROOT / "tests/guest/boots.toml"
 VM = ROOT / "tools/m50-vm"
+# The one boot that is of no use with a kernel of Debian's.
+KUNIT = "debug"
 LOGS = BUILD / "test-logs"
 
 

@@ -19,7 +19,7 @@ STOCK = {
 }
 # What kbuild runs, for a kernel that was built on another release.
 TOOLCHAIN = ["bash", "coreutils", "dash", "diffutils", "findutils", "gcc",
-             "grep", "gawk", "kmod", "libelf-dev", "make", "sed"]
+             "grep", "gawk", "kmod", "libelf-dev", "make", "pahole", "sed"]
 
 
 @dataclass(frozen=True)

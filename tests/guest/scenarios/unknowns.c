@@ -145,8 +145,20 @@ SCENARIO(unknown_serial_number)
 	exercise_with(NO_SERIAL, "serial", "false");
 }
 
+/* The first request after a full reset comes before the firmware is up. */
+SCENARIO(unknown_telemetry_after_a_reset)
+{
+	int fd = chip_open(NO_SERIAL);
+
+	check_property(NO_SERIAL, "keep-telemetry", "true");
+	set_parameter("firmware_timeout_ms", 250);
+	chip_reset(fd, M50_RESET_FULL);
+	check_chip_works(fd);
+}
+
 SCENARIO(unknown_all_together)
 {
+	check_property(ALL, "asleep", "true");
 	check_property(ALL, "bar2-dead", "true");
 	check_fuses(ALL);
 	check_bad_kernel_is_a_plain_hang(ALL);
