@@ -20,7 +20,7 @@ static enum tcim_status fail_create(struct tcim_device *device, uint64_t size,
 	snprintf(what, sizeof(what),
 		 "cannot allocate %" PRIu64 " bytes of %s memory", size,
 		 host ? "host" : "device");
-	return fail_errno(device->index, what, err);
+	return device_fail(device, what, err);
 }
 
 enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
@@ -87,8 +87,7 @@ enum tcim_status buffer_share(const struct tcim_buffer *host,
 		close(fd);
 	if (err) {
 		free(buffer);
-		return fail_errno(device->index, "cannot share a host buffer",
-				  err);
+		return device_fail(device, "cannot share a host buffer", err);
 	}
 
 	ref_get(&device->refs);

@@ -18,12 +18,35 @@ int device_ioctl(struct tcim_device *device, unsigned long request, void *arg)
 	return drmIoctl(device->fd, request, arg) ? errno : 0;
 }
 
+/*
+ * As fail_errno(). Chips are numbered anew when one comes or goes, and the remedy
+ * for a fatal error must not reset another.
+ */
+enum tcim_status device_fail(const struct tcim_device *device, const char *what,
+			     int err)
+{
+	enum tcim_status status = fail_errno(device->index, what, err);
+	struct tcim_location location;
+
+	if (status != TCIM_ERR_FATAL)
+		return status;
+	for (unsigned int i = 0; !tcim_device_locate(i, &location); i++)
+		if (!strcmp(location.bdf, device->bdf))
+			return fail_errno(i, what, err);
+	if (err != ENODEV)
+		return fail_errno(device->index, what, err);
+	return fail(
+		status,
+		"device %s: %s: the chip was removed; open it again once it is back",
+		device->bdf, what);
+}
+
 enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 			     void *arg, const char *what)
 {
 	int err = device_ioctl(device, request, arg);
 
-	return err ? fail_errno(device->index, what, err) : TCIM_OK;
+	return err ? device_fail(device, what, err) : TCIM_OK;
 }
 
 /* Returns 0 if the job succeeded and no error is latched, or a positive errno. */

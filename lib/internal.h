@@ -46,6 +46,8 @@ struct job {
 	struct drm_m50_copy *copies;
 	struct drm_m50_launch *launches;
 
+	struct image *image; /* of the module that it runs, if any */
+
 	/* For a split module: the next stage's job and, in the first, the hops. */
 	struct job *next;
 	struct routes *routes;
@@ -85,10 +87,15 @@ struct tcim_module {
 	struct tcim_stream *stream;
 	struct run *run; /* the latest that was queued on @stream */
 	enum tcim_status failure; /* of the latest run, if that is not @run */
+	/* A failure is told once a call on this module has returned it. */
+	struct run *untold; /* the first before @run that failed and is not */
+	bool told; /* @run has failed, and is */
 };
 
 /* device.c. device_ioctl() returns 0 or a positive errno. */
 int device_ioctl(struct tcim_device *device, unsigned long request, void *arg);
+enum tcim_status device_fail(const struct tcim_device *device, const char *what,
+			     int err);
 enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 			     void *arg, const char *what);
 enum tcim_status device_check_same(const struct tcim_device *device,
@@ -108,7 +115,8 @@ enum tcim_status upload_section(struct tcim_device *device, struct image *image,
 				struct tcim_buffer **buffer);
 enum tcim_status upload_copy(struct tcim_device *device, void *data,
 			     size_t size, struct tcim_buffer **buffer);
-enum tcim_status upload_if_lost(struct tcim_buffer *buffer);
+enum tcim_status upload_if_lost(struct tcim_buffer *buffer,
+				const struct image *spare);
 enum tcim_status upload_lost(const struct job *job);
 
 /* job.c */
@@ -130,6 +138,8 @@ enum tcim_status stream_sync_until(struct tcim_stream *stream, uint64_t *mark,
 				   int64_t deadline_ns, bool *running);
 struct run *run_get(struct run *run);
 void run_put(struct run *run);
+bool run_failed(const struct run *run);
+enum tcim_status run_outcome(const struct run *run, bool earlier);
 
 /* wait.c. Returns false at the deadline. */
 bool lock_until(pthread_mutex_t *lock, int64_t deadline_ns);
@@ -171,6 +181,7 @@ struct tcim_buffer *module_find_weights(const struct tcim_module *donor,
 					const struct tcim_module *module,
 					unsigned int stage);
 void module_drop_job(struct tcim_module *module);
+void module_mark_told(struct tcim_module *module);
 
 /* port.c */
 enum tcim_status ports_prepare(struct tcim_module *module);

@@ -170,6 +170,7 @@ void job_put(struct job *job)
 		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
 			tcim_buffer_release(job->buffers[i]);
 		routes_put(job->routes);
+		image_put(job->image);
 		free(job->buffers);
 		free(job->buffer_refs);
 		free(job->copies);

@@ -192,6 +192,10 @@ static enum tcim_status link_stage(const struct tcim_module *module,
 	status = add_kernels(linker);
 	if (!status)
 		status = job_create(linker->part->device, &linker->job, job);
+	if (!status) {
+		ref_get(&module->image->refs);
+		(*job)->image = module->image;
+	}
 	tcim_buffer_release(linker->params);
 	free(linker);
 	return status;

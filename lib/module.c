@@ -5,16 +5,20 @@
 
 #include "split.h"
 
-/* The weights of @donor that can serve a stage of @module, or NULL. */
+/*
+ * The weights of @donor that can serve a stage of @module, or NULL. If they were
+ * lost, they are put back first.
+ */
 struct tcim_buffer *module_find_weights(const struct tcim_module *donor,
 					const struct tcim_module *module,
 					unsigned int stage)
 {
 	const struct part *part = &donor->parts[stage];
 
-	if (part->device != module->parts[stage].device ||
+	if (!part->weights || part->device != module->parts[stage].device ||
 	    !section_equal(&donor->image->stages[stage].weights,
-			   &module->image->stages[stage].weights))
+			   &module->image->stages[stage].weights) ||
+	    upload_if_lost(part->weights, module->image))
 		return NULL;
 	return part->weights;
 }
@@ -205,6 +209,7 @@ void tcim_module_release(struct tcim_module *module)
 	if (!module)
 		return;
 	pool_leave(module);
+	run_put(module->untold);
 	run_put(module->run);
 	tcim_stream_release(module->stream);
 	job_put(module->job);
@@ -253,6 +258,30 @@ static enum tcim_status need_stream(struct tcim_module *module)
 	return tcim_stream_create(module->device, 0, 0, &module->stream);
 }
 
+static bool latest_is_untold(const struct tcim_module *module)
+{
+	return module->run && !module->told && run_failed(module->run);
+}
+
+/* If the old run is still queued and fails, it cancels @run, which then tells. */
+static void replace_run(struct tcim_module *module, struct run *run)
+{
+	if (!module->untold && latest_is_untold(module))
+		module->untold = module->run;
+	else
+		run_put(module->run);
+	module->run = run;
+	module->told = false;
+}
+
+/* A call is returning a run's failure, which stands for all so far. */
+void module_mark_told(struct tcim_module *module)
+{
+	run_put(module->untold);
+	module->untold = NULL;
+	module->told = module->run && run_failed(module->run);
+}
+
 enum tcim_status tcim_module_set_stream(struct tcim_module *module,
 					struct tcim_stream *stream)
 {
@@ -272,8 +301,7 @@ enum tcim_status tcim_module_set_stream(struct tcim_module *module,
 
 			if (!module->failure)
 				module->failure = status;
-			run_put(module->run);
-			module->run = NULL;
+			replace_run(module, NULL);
 		}
 		tcim_stream_release(module->stream);
 		module->stream = stream ? stream_get(stream) : NULL;
@@ -343,14 +371,35 @@ enum tcim_status tcim_module_run(struct tcim_module *module, unsigned int flags)
 
 	module->failure = run ? TCIM_OK : status;
 	if (run) {
-		run_put(module->run);
-		module->run = run;
+		replace_run(module, run);
+		if (status)
+			module_mark_told(module);
 		for (unsigned int i = 0;
 		     i < module->image->num_tensors[TCIM_OUTPUT]; i++)
 			module->ports[TCIM_OUTPUT][i].has_value = true;
 	}
 	pthread_mutex_unlock(&module->lock);
 	return status;
+}
+
+/* Tells the module's untold failure, unless @status is a failure already. */
+static enum tcim_status tell(struct tcim_module *module,
+			     enum tcim_status status)
+{
+	pthread_mutex_lock(&module->lock);
+	if (!status && module->untold)
+		status = run_outcome(module->untold, module->run);
+	else if (!status && latest_is_untold(module))
+		status = run_outcome(module->run, false);
+	if (status)
+		module_mark_told(module);
+	pthread_mutex_unlock(&module->lock);
+	return status;
+}
+
+enum tcim_status tcim_module_report(struct tcim_module *module)
+{
+	return tell(module, TCIM_OK);
 }
 
 enum tcim_status tcim_module_sync(struct tcim_module *module)
@@ -363,5 +412,5 @@ enum tcim_status tcim_module_sync(struct tcim_module *module)
 		return status;
 	status = tcim_stream_sync(stream);
 	tcim_stream_release(stream);
-	return status;
+	return tell(module, status);
 }

@@ -31,7 +31,6 @@ void tcim_pool_release(struct tcim_pool *pool)
 	free(pool);
 }
 
-/* Passes over weights that are lost for good: loading again is their remedy. */
 static struct tcim_buffer *find_weights(const struct tcim_pool *pool,
 					const struct tcim_module *module,
 					unsigned int stage)
@@ -41,7 +40,7 @@ static struct tcim_buffer *find_weights(const struct tcim_pool *pool,
 		struct tcim_buffer *weights =
 			module_find_weights(member, module, stage);
 
-		if (weights && upload_if_lost(weights) == TCIM_OK)
+		if (weights)
 			return weights;
 	}
 	return NULL;

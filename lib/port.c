@@ -155,6 +155,10 @@ enum tcim_status tcim_module_set_input(struct tcim_module *module,
 static enum tcim_status check_output(struct tcim_module *module,
 				     const char *name, const struct port *port)
 {
+	enum tcim_status status;
+
+	if (module->failure && !module->run)
+		module_mark_told(module);
 	if (module->failure)
 		return fail(
 			module->failure,
@@ -165,8 +169,11 @@ static enum tcim_status check_output(struct tcim_module *module,
 			TCIM_UNINITIALIZED,
 			"the output '%s' has no value yet; run the module first",
 			name);
-	return module->run ? stream_report(module->stream, module->run) :
-			     TCIM_OK;
+	status = module->run ? stream_report(module->stream, module->run) :
+			       TCIM_OK;
+	if (status)
+		module_mark_told(module);
+	return status;
 }
 
 enum tcim_status tcim_module_get_output(struct tcim_module *module,
@@ -238,29 +245,6 @@ enum tcim_status tcim_module_bind(struct tcim_module *module,
 	return TCIM_OK;
 }
 
-enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
-					enum tcim_side side, const char *name,
-					struct tcim_buffer **buffer)
-{
-	const struct tcim_tensor_info *tensor;
-	enum tcim_status status;
-	struct port *port;
-
-	status = find(module, side, name, &tensor, &port);
-	if (status)
-		return status;
-
-	pthread_mutex_lock(&module->lock);
-	status = need_outer_buffer(module, side, tensor, port);
-	if (!status) {
-		*buffer = outer_buffer(port);
-		ref_get(&(*buffer)->refs);
-		port->has_value |= side == TCIM_INPUT;
-	}
-	pthread_mutex_unlock(&module->lock);
-	return status;
-}
-
 /* An output's latest value is in the staging area already. */
 static enum tcim_status move_to_device(struct tcim_module *module,
 				       enum tcim_side side,
@@ -284,10 +268,9 @@ static enum tcim_status move_to_device(struct tcim_module *module,
 	return status;
 }
 
-enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
-					       enum tcim_side side,
-					       const char *name,
-					       struct tcim_buffer **buffer)
+static enum tcim_status get_buffer(struct tcim_module *module,
+				   enum tcim_side side, const char *name,
+				   bool on_device, struct tcim_buffer **buffer)
 {
 	const struct tcim_tensor_info *tensor;
 	enum tcim_status status;
@@ -298,14 +281,30 @@ enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
 		return status;
 
 	pthread_mutex_lock(&module->lock);
-	status = move_to_device(module, side, tensor, port);
+	status = on_device ? move_to_device(module, side, tensor, port) :
+			     need_outer_buffer(module, side, tensor, port);
 	if (!status) {
-		*buffer = port->device;
-		ref_get(&port->device->refs);
+		*buffer = outer_buffer(port);
+		ref_get(&(*buffer)->refs);
 		port->has_value |= side == TCIM_INPUT;
 	}
 	pthread_mutex_unlock(&module->lock);
 	return status;
+}
+
+enum tcim_status tcim_module_get_buffer(struct tcim_module *module,
+					enum tcim_side side, const char *name,
+					struct tcim_buffer **buffer)
+{
+	return get_buffer(module, side, name, false, buffer);
+}
+
+enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
+					       enum tcim_side side,
+					       const char *name,
+					       struct tcim_buffer **buffer)
+{
+	return get_buffer(module, side, name, true, buffer);
 }
 
 enum tcim_status tcim_module_require_binding(struct tcim_module *module,

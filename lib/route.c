@@ -35,7 +35,7 @@ static enum tcim_status share_syncobj(struct routes *routes)
 	}
 	if (fd >= 0)
 		close(fd);
-	return err ? fail_errno(device->index, "cannot share a syncobj", err) :
+	return err ? device_fail(device, "cannot share a syncobj", err) :
 		     TCIM_OK;
 }
 

@@ -17,6 +17,18 @@ static bool is_vendor_model(const char *path)
 	return dot && (!strcasecmp(dot, ".hmm") || !strcasecmp(dot, ".hmms"));
 }
 
+static enum tcim_status status_of(int err)
+{
+	if (err == EMFILE || err == ENFILE || err == ENOMEM)
+		return TCIM_RESOURCE_EXHAUSTED;
+	return err == EACCES ? TCIM_PERMISSION_DENIED : TCIM_INVALID_ARGUMENT;
+}
+
+static enum tcim_status fail_call(const char *what, int err)
+{
+	return fail(status_of(err), "%s: %s", what, strerror(err));
+}
+
 enum tcim_status source_open_file(struct source *source, const char *path)
 {
 	struct stat st;
@@ -33,10 +45,8 @@ enum tcim_status source_open_file(struct source *source, const char *path)
 	if (fd < 0) {
 		int err = errno;
 
-		return fail(err == EACCES ? TCIM_PERMISSION_DENIED :
-					    TCIM_INVALID_ARGUMENT,
-			    "%s: cannot open the module: %s", path,
-			    strerror(err));
+		return fail(status_of(err), "%s: cannot open the module: %s",
+			    path, strerror(err));
 	}
 	if (fstat(fd, &st) || !S_ISREG(st.st_mode)) {
 		close(fd);
@@ -112,8 +122,7 @@ enum tcim_status source_read(const struct source *source, uint64_t offset,
 		else if (!got)
 			return fail_malformed("the file has become shorter");
 		else if (errno != EINTR)
-			return fail_malformed("cannot read the file: %s",
-					      strerror(errno));
+			return fail_call("cannot read the file", errno);
 	}
 	return TCIM_OK;
 }
@@ -148,14 +157,12 @@ enum tcim_status source_read_again(const struct source *source, uint64_t offset,
 		return source_read(source, offset, data, size);
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
-		return fail_malformed("cannot make a pipe: %s",
-				      strerror(errno));
+		return fail_call("cannot make a pipe", errno);
 	err = copy_through(ends, data, source->memory + source->offset + offset,
 			   size);
 	close(ends[0]);
 	close(ends[1]);
 	if (err == EFAULT)
 		return fail_malformed("its memory has been freed");
-	return err ? fail_malformed("cannot read it: %s", strerror(err)) :
-		     TCIM_OK;
+	return err ? fail_call("cannot read it", err) : TCIM_OK;
 }

@@ -168,22 +168,23 @@ enum tcim_status trip_start(struct trip *trip, struct branches *branches,
 	     i++)
 		find_culprit(trip, routes->devices[i]);
 	if (err && !trip->count)
-		return fail_errno(trip->culprit->index, "cannot queue the job",
-				  err);
+		return device_fail(trip->culprit, "cannot queue the job", err);
 	trip->err = err;
 	return TCIM_OK;
 }
 
-/* Waits for every job. Returns 0, or the errno that the others follow from. */
-int trip_wait(struct trip *trip)
+/* Waits for every job. Returns 0, ETIME or the errno that the others follow from. */
+int trip_wait(struct trip *trip, int64_t deadline_ns)
 {
 	int worst = trip->err;
 
 	for (unsigned int i = 0; i < trip->count; i++) {
 		const struct branch *branch = trip->jobs[i].branch;
 		int err = device_wait(branch->device, branch->id,
-				      trip->jobs[i].seqno, M50_NO_DEADLINE);
+				      trip->jobs[i].seqno, deadline_ns);
 
+		if (err == ETIME)
+			return err;
 		if (err && (!worst || (worst == ECANCELED && err != worst))) {
 			worst = err;
 			trip->culprit = branch->device;

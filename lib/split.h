@@ -69,7 +69,7 @@ void routes_doubt(struct routes *routes);
 /* split.c. These need the stream's lock. */
 enum tcim_status trip_start(struct trip *trip, struct branches *branches,
 			    const struct job *job);
-int trip_wait(struct trip *trip);
+int trip_wait(struct trip *trip, int64_t deadline_ns);
 void branches_acknowledge(const struct branches *branches);
 void branches_destroy(struct branches *branches);
 

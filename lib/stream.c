@@ -6,7 +6,8 @@
  * The driver's error latch is only ever cleared by recover(), under the lock and
  * with every queued job ended. So a job that ends with no error latched proves
  * that all before it succeeded. An error that recover() cannot mend moves to
- * tcim_stream.failed, and cancels later runs until it has been reported.
+ * tcim_stream.failed, and cancels later runs until it has been reported. Earlier
+ * runs may still be queued then, if it arose while they were being queued again.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ struct run {
 	struct trip *trip; /* if the job spans chips */
 	unsigned int restores;
 	int err;
-	enum tcim_status status;
+	_Atomic enum tcim_status status; /* set after @message */
 	char *message;
 };
 
@@ -64,6 +65,31 @@ void run_put(struct run *run)
 	free(run);
 }
 
+/* This needs no lock, nor does run_outcome() once the run has ended. */
+bool run_failed(const struct run *run)
+{
+	return run->status != TCIM_OK;
+}
+
+/* @earlier: the caller asked about a later run, and must not repeat that alone. */
+enum tcim_status run_outcome(const struct run *run, bool earlier)
+{
+	if (!run->status)
+		return TCIM_OK;
+	return fail(
+		run->status, "%s%s",
+		earlier ?
+			"an earlier run on the stream failed, so repeat every run since the last sync that succeeded; of that run: " :
+			"",
+		run->message ? run->message : "the job failed");
+}
+
+static bool behind_failure(const struct tcim_stream *stream,
+			   const struct run *run)
+{
+	return stream->failed && stream->failed->number < run->number;
+}
+
 /*
  * Ends a run that is on no list, and drops the list's reference. A failure keeps
  * this thread's message, since another thread may be the one to report it.
@@ -71,11 +97,13 @@ void run_put(struct run *run)
 static void end_run(struct tcim_stream *stream, struct run *run,
 		    enum tcim_status status)
 {
-	run->status = status;
 	if (status) {
 		run->message = strdup(tcim_last_error());
-		if (!stream->failed)
+		run->status = status;
+		if (!behind_failure(stream, run)) {
+			run_put(stream->failed);
 			stream->failed = run_get(run);
+		}
 	}
 	job_put(run->job);
 	run->job = NULL;
@@ -100,7 +128,7 @@ static void retire(struct tcim_stream *stream, uint64_t seqno)
 	}
 }
 
-static void recover(struct tcim_stream *stream);
+static bool recover(struct tcim_stream *stream, int64_t deadline_ns);
 
 static enum tcim_status enqueue_split(struct tcim_stream *stream,
 				      struct run *run)
@@ -119,7 +147,7 @@ static enum tcim_status enqueue_split(struct tcim_stream *stream,
 	STAILQ_INSERT_TAIL(&stream->queue, run, link);
 	stream->queued++;
 	if (run->trip->err)
-		recover(stream);
+		recover(stream, M50_NO_DEADLINE);
 	return TCIM_OK;
 }
 
@@ -130,10 +158,10 @@ static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 	struct drm_m50_submit args = run->job->submit;
 	enum tcim_status status;
 
-	if (stream->failed) {
+	if (behind_failure(stream, run)) {
 		end_run(stream, run,
-			fail_errno(stream->device->index, "the job failed",
-				   ECANCELED));
+			device_fail(stream->device, "the job failed",
+				    ECANCELED));
 		return TCIM_OK;
 	}
 
@@ -184,19 +212,25 @@ static enum tcim_status restore(struct run *run,
  * A queued job has failed, so the driver is cancelling all behind it. If it only
  * lacked its module or a link, mend that and queue them all again. One of the others
  * that lacks something too will come here in its turn.
+ *
+ * Stages on other chips may take long to end. Returns false at the deadline, with
+ * nothing changed.
  */
-static void recover(struct tcim_stream *stream)
+static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 {
 	struct run_list ended = STAILQ_HEAD_INITIALIZER(ended);
 	bool again = false;
 	struct run *run;
 
+	STAILQ_FOREACH(run, &stream->queue, link) {
+		run->err = run->trip ? trip_wait(run->trip, deadline_ns) :
+				       device_wait(stream->device, stream->id,
+						   run->seqno, deadline_ns);
+		if (run->err == ETIME)
+			return false;
+	}
 	STAILQ_CONCAT(&ended, &stream->queue);
 	stream->queued = 0;
-	STAILQ_FOREACH(run, &ended, link)
-		run->err = run->trip ? trip_wait(run->trip) :
-				       device_wait(stream->device, stream->id,
-						   run->seqno, M50_NO_DEADLINE);
 	branches_acknowledge(&stream->branches);
 
 	while ((run = pop(&ended))) {
@@ -204,13 +238,13 @@ static void recover(struct tcim_stream *stream)
 			run->trip ? run->trip->culprit : stream->device;
 		enum tcim_status status = TCIM_OK;
 
-		if (!again && !stream->failed &&
+		if (!again && !behind_failure(stream, run) &&
 		    (run->err == ESTALE || run->err == ENOLINK)) {
 			status = restore(run, culprit);
 			again = !status;
 		} else if (!again && run->err) {
-			status = fail_errno(
-				culprit->index,
+			status = device_fail(
+				culprit,
 				run->trip ?
 					"the job that spans chips from there failed" :
 					"the job failed",
@@ -221,13 +255,27 @@ static void recover(struct tcim_stream *stream)
 		if (status || !again)
 			end_run(stream, run, status);
 	}
+	return true;
 }
 
-/* Waits for @run, which the caller holds. Returns false at the deadline. */
-static bool await(struct tcim_stream *stream, struct run *run,
+/* The newest queued run that is numbered up to @number, or NULL. */
+static struct run *last_queued(struct tcim_stream *stream, uint64_t number)
+{
+	struct run *run, *last = NULL;
+
+	STAILQ_FOREACH(run, &stream->queue, link)
+		if (run->number <= number)
+			last = run;
+	return last;
+}
+
+/* Waits for the runs numbered up to @number. Returns false at the deadline. */
+static bool await(struct tcim_stream *stream, uint64_t number,
 		  int64_t deadline_ns)
 {
-	while (run->job) {
+	struct run *run;
+
+	while ((run = last_queued(stream, number))) {
 		uint64_t seqno = run->seqno;
 		int err;
 
@@ -236,49 +284,39 @@ static bool await(struct tcim_stream *stream, struct run *run,
 				  deadline_ns);
 		pthread_mutex_lock(&stream->lock);
 
-		if (!run->job || run->seqno != seqno)
+		run = last_queued(stream, number);
+		if (!run || run->seqno != seqno)
 			continue; /* another thread has dealt with it */
-		if (err == ETIME)
-			return false;
-		if (err)
-			recover(stream);
-		else
+		if (!err)
 			retire(stream, seqno);
+		else if (err == ETIME || !recover(stream, deadline_ns))
+			return false;
 	}
 	return true;
 }
 
 static bool await_room(struct tcim_stream *stream, int64_t deadline_ns)
 {
-	bool in_time = true;
-
-	while (in_time && stream->queued >= stream->capacity) {
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the queue holds it. */
-		struct run *oldest = run_get(STAILQ_FIRST(&stream->queue));
-
-		in_time = await(stream, oldest, deadline_ns);
-		run_put(oldest);
-	}
-	return in_time;
+	while (stream->queued >= stream->capacity)
+		if (!await(stream, STAILQ_FIRST(&stream->queue)->number,
+			   deadline_ns))
+			return false;
+	return true;
 }
 
-static enum tcim_status run_outcome(const struct run *run)
-{
-	if (!run->status)
-		return TCIM_OK;
-	return fail(run->status, "%s",
-		    run->message ? run->message : "the job failed");
-}
-
-/* @run has ended. Acknowledges the stream's error if that came no later. */
-static enum tcim_status report(struct tcim_stream *stream, struct run *run)
+/*
+ * The runs up to @number have ended. Acknowledges the stream's error if it is
+ * one of theirs, and otherwise gives the outcome of @run, if there is one.
+ */
+static enum tcim_status report(struct tcim_stream *stream, uint64_t number,
+			       const struct run *run)
 {
 	struct run *failed = stream->failed;
 	enum tcim_status status;
 
-	if (!failed || failed->number > run->number)
-		return run_outcome(run);
-	status = run_outcome(failed);
+	if (!failed || failed->number > number)
+		return run ? run_outcome(run, false) : TCIM_OK;
+	status = run_outcome(failed, failed->number < number);
 	stream->failed = NULL;
 	run_put(failed);
 	return status;
@@ -314,8 +352,8 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 		if (runp)
 			*runp = run_get(run);
 		if (wait) {
-			await(stream, run, M50_NO_DEADLINE);
-			status = report(stream, run);
+			await(stream, run->number, M50_NO_DEADLINE);
+			status = report(stream, run->number, run);
 		}
 	}
 	pthread_mutex_unlock(&stream->lock);
@@ -328,7 +366,7 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 enum tcim_status stream_await(struct tcim_stream *stream, struct run *run)
 {
 	pthread_mutex_lock(&stream->lock);
-	await(stream, run, M50_NO_DEADLINE);
+	await(stream, run->number, M50_NO_DEADLINE);
 	pthread_mutex_unlock(&stream->lock);
 	return run->status;
 }
@@ -339,8 +377,8 @@ enum tcim_status stream_report(struct tcim_stream *stream, struct run *run)
 	enum tcim_status status;
 
 	pthread_mutex_lock(&stream->lock);
-	await(stream, run, M50_NO_DEADLINE);
-	status = report(stream, run);
+	await(stream, run->number, M50_NO_DEADLINE);
+	status = report(stream, run->number, run);
 	pthread_mutex_unlock(&stream->lock);
 	return status;
 }
@@ -352,9 +390,9 @@ enum tcim_status stream_await_until(struct tcim_stream *stream, struct run *run,
 	*running = !lock_until(&stream->lock, deadline_ns);
 	if (*running)
 		return TCIM_OK;
-	*running = !await(stream, run, deadline_ns);
+	*running = !await(stream, run->number, deadline_ns);
 	pthread_mutex_unlock(&stream->lock);
-	return *running ? TCIM_OK : run_outcome(run);
+	return *running ? TCIM_OK : run_outcome(run, false);
 }
 
 bool stream_await_room(struct tcim_stream *stream, int64_t deadline_ns)
@@ -373,26 +411,20 @@ enum tcim_status stream_sync_until(struct tcim_stream *stream, uint64_t *mark,
 				   int64_t deadline_ns, bool *running)
 {
 	enum tcim_status status = TCIM_OK;
-	struct run *run, *last = NULL;
+	struct run *last;
 
 	*running = !lock_until(&stream->lock, deadline_ns);
 	if (*running)
 		return TCIM_OK;
 	if (!*mark)
 		*mark = stream->runs;
-	STAILQ_FOREACH(run, &stream->queue, link)
-		if (run->number <= *mark)
-			last = run;
-	if (stream->failed && stream->failed->number <= *mark)
-		last = stream->failed;
-
-	if (last) {
+	last = last_queued(stream, *mark);
+	if (last)
 		run_get(last);
-		*running = !await(stream, last, deadline_ns);
-		if (!*running)
-			status = report(stream, last);
-		run_put(last);
-	}
+	*running = !await(stream, *mark, deadline_ns);
+	if (!*running)
+		status = report(stream, *mark, last);
+	run_put(last);
 	pthread_mutex_unlock(&stream->lock);
 	return status;
 }

@@ -7,23 +7,27 @@
 #include "internal.h"
 
 static enum tcim_status read_piece(const struct tcim_buffer *buffer,
-				   uint64_t at, void *piece, size_t size,
-				   bool again)
+				   const struct source *source,
+				   const struct section *section, uint64_t at,
+				   void *piece, size_t size, bool again)
 {
-	const struct source *source = &buffer->image->source;
-	uint64_t offset = buffer->section->offset + at;
+	uint64_t offset = section->offset + at;
 	enum tcim_status status;
 
 	status = again ? source_read_again(source, offset, piece, size) :
 			 source_read(source, offset, piece, size);
-	if (!status && crc32_z(0, piece, size) !=
-			       buffer->section->piece_crcs[at / PIECE_SIZE])
+	if (!status &&
+	    crc32_z(0, piece, size) != section->piece_crcs[at / PIECE_SIZE])
 		status = fail_malformed("its contents have changed");
 	if (!status)
 		return TCIM_OK;
 	if (!again)
 		return fail(status, "%s: while loading: %s", source->name,
 			    tcim_last_error());
+	if (status == TCIM_RESOURCE_EXHAUSTED)
+		return fail(status,
+			    "%s: while putting it back after a reset: %s",
+			    source->name, tcim_last_error());
 	return fail(
 		TCIM_SESSION_EXPIRED,
 		"device %u: a reset wiped its memory, and '%s' cannot be put back: %s; load the module again",
@@ -34,15 +38,18 @@ static enum tcim_status read_piece(const struct tcim_buffer *buffer,
  * Each piece is checked before it is sent, so no other bytes reach the chip. Two
  * threads may therefore restore a shared buffer at once, or one while it is in use.
  */
-static enum tcim_status write_section(struct tcim_buffer *buffer, bool again)
+static enum tcim_status write_section(struct tcim_buffer *buffer,
+				      const struct image *image,
+				      const struct section *section, bool again)
 {
-	void *piece = malloc(section_piece_size(buffer->section, 0));
+	void *piece = malloc(section_piece_size(section, 0));
 	enum tcim_status status = piece ? TCIM_OK : fail_no_memory();
 
 	for (uint64_t at = 0; !status && at < buffer->size; at += PIECE_SIZE) {
-		size_t size = section_piece_size(buffer->section, at);
+		size_t size = section_piece_size(section, at);
 
-		status = read_piece(buffer, at, piece, size, again);
+		status = read_piece(buffer, &image->source, section, at, piece,
+				    size, again);
 		if (!status)
 			status = tcim_buffer_write(buffer, at, piece, size);
 	}
@@ -65,7 +72,7 @@ enum tcim_status upload_section(struct tcim_device *device, struct image *image,
 	ref_get(&image->refs);
 	(*buffer)->image = image;
 	(*buffer)->section = section;
-	return write_section(*buffer, false);
+	return write_section(*buffer, image, section, false);
 }
 
 /* Takes over @data. The caller releases the buffer even after a failure. */
@@ -82,7 +89,24 @@ enum tcim_status upload_copy(struct tcim_device *device, void *data,
 	return tcim_buffer_write(*buffer, 0, data, size);
 }
 
-static enum tcim_status restore(struct tcim_buffer *buffer)
+/* Shared weights may outlive their source. Equal ones of @spare then serve. */
+static enum tcim_status rewrite(struct tcim_buffer *buffer,
+				const struct image *spare)
+{
+	enum tcim_status status =
+		write_section(buffer, buffer->image, buffer->section, true);
+
+	if (status != TCIM_SESSION_EXPIRED || !spare || spare == buffer->image)
+		return status;
+	for (unsigned int i = 0; i < spare->num_stages; i++)
+		if (section_equal(&spare->stages[i].weights, buffer->section))
+			return write_section(buffer, spare,
+					     &spare->stages[i].weights, true);
+	return status;
+}
+
+static enum tcim_status restore(struct tcim_buffer *buffer,
+				const struct image *spare)
 {
 	struct drm_m50_bo_validate args = { .handle = buffer->handle };
 	struct tcim_device *device = buffer->device;
@@ -93,11 +117,11 @@ static enum tcim_status restore(struct tcim_buffer *buffer)
 	if (buffer->copy)
 		return tcim_buffer_write(buffer, 0, buffer->copy, buffer->size);
 	if (!buffer->image)
-		return fail_errno(device->index, "the job failed", ESTALE);
+		return device_fail(device, "the job failed", ESTALE);
 
 	status = tcim_device_query(device, &info);
 	if (!status)
-		status = write_section(buffer, true);
+		status = rewrite(buffer, spare);
 	if (status)
 		return status;
 
@@ -105,19 +129,20 @@ static enum tcim_status restore(struct tcim_buffer *buffer)
 	args.generation = info.generation;
 	err = device_ioctl(device, DRM_IOCTL_M50_BO_VALIDATE, &args);
 	if (err && err != ESTALE)
-		return fail_errno(device->index, "cannot restore a module",
-				  err);
+		return device_fail(device, "cannot restore a module", err);
 	return TCIM_OK;
 }
 
-enum tcim_status upload_if_lost(struct tcim_buffer *buffer)
+enum tcim_status upload_if_lost(struct tcim_buffer *buffer,
+				const struct image *spare)
 {
 	struct drm_m50_bo_info args = { .handle = buffer->handle };
 	enum tcim_status status;
 
 	status = device_call(buffer->device, DRM_IOCTL_M50_BO_INFO, &args,
 			     "cannot query a buffer");
-	return !status && (args.flags & M50_BO_LOST) ? restore(buffer) : status;
+	return !status && (args.flags & M50_BO_LOST) ? restore(buffer, spare) :
+						       status;
 }
 
 /* Puts back every lost buffer that @job reads. */
@@ -130,7 +155,7 @@ enum tcim_status upload_lost(const struct job *job)
 		if (buffer->map ||
 		    !(job->buffer_refs[i].access & M50_ACCESS_READ))
 			continue;
-		status = upload_if_lost(buffer);
+		status = upload_if_lost(buffer, job->image);
 		if (status)
 			return status;
 	}

@@ -48,7 +48,7 @@ enum tcim_status tcim_device_utilization(struct tcim_device *device,
 	for (uint32_t left = info.core_mask; left && !err; left &= left - 1)
 		err = add_load(device, __builtin_ctz(left), &sum);
 	if (err)
-		return fail_errno(device->index, "cannot read its load", err);
+		return device_fail(device, "cannot read its load", err);
 	*percent = sum / LOAD_PER_PERCENT / __builtin_popcount(info.core_mask);
 	return TCIM_OK;
 }

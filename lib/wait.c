@@ -78,6 +78,9 @@ enum tcim_status tcim_module_wait(struct tcim_module *module,
 		stream = stream_get(module->stream);
 	if (module->run)
 		run = run_get(module->run);
+	else if (until == TCIM_UNTIL_ENDED && module->failure)
+		status = fail(module->failure,
+			      "the latest run failed; run the module again");
 	pthread_mutex_unlock(&module->lock);
 
 	if (until == TCIM_UNTIL_ROOM && stream)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Modules. */
-#include <atomic>
 #include <utility>
 
 #include "internal.h"
@@ -17,8 +16,6 @@ struct ModelState {
 	Chip chips[2]; /* by tcim_side: the first stage's, and the last's */
 	ModuleOwner handle;
 	std::mutex run_lock; /* keeps a run and its cores together */
-	/* No call on this module has given the latest run's outcome yet. */
-	std::atomic<bool> unreported{ false };
 };
 
 /* The result of one load. A call holds it, so a load in another thread is safe. */
@@ -390,8 +387,12 @@ static Tensor DeviceTensor(const Model &model, tcim_side side,
 			model.Handle(), side, name.c_str(), &buffer));
 	if (status)
 		return Access::Failed<Tensor>(status);
+
+	/* All of a larger buffer, since only a write of all of it mends it. */
+	size_t size = info.MemSize() ? tcim_buffer_size(buffer) : 0;
+
 	return { info, WrapDeviceBuffer(model->chips[side], BufferOwner(buffer),
-					info.MemSize()) };
+					size) };
 }
 
 Tensor Module::GetDevInput(const std::string &name) const
@@ -437,7 +438,6 @@ Status Module::GetOutput(const std::string &name, const Tensor &to) const
 
 	if (!dense)
 		return dense.GetInitStatus();
-	model->unreported = false;
 	if (Status status = Check(tcim_module_get_output(
 		    model.Handle(), name.c_str(), nullptr, dense.Data(),
 		    dense.MemSize())))
@@ -479,28 +479,20 @@ Status Module::Run(bool wait, const RunOption &option)
 		    tcim_module_set_cores(model.Handle(), option.CoreMask())))
 		return status;
 
-	Status status = Check(
-		tcim_module_run(model.Handle(), wait ? TCIM_RUN_WAIT : 0));
+	tcim_status status =
+		tcim_module_run(model.Handle(), wait ? TCIM_RUN_WAIT : 0);
 
-	model->unreported = !wait && !status;
-	return status;
+	if (!status && wait)
+		status = tcim_module_report(model.Handle());
+	return Check(status);
 }
 
 Status Module::Sync()
 {
 	Model model = state_->Get();
-	bool running;
 
 	if (!model)
 		return model.GetInitStatus();
-
-	bool unreported = model->unreported.exchange(false);
-	tcim_status status = tcim_module_sync(model.Handle());
-
-	/* On a shared stream, another thread's sync may have taken the error. */
-	if (!status && unreported)
-		status = tcim_module_wait(model.Handle(), TCIM_UNTIL_ENDED,
-					  UINT64_MAX, &running);
-	return Check(status);
+	return Check(tcim_module_sync(model.Handle()));
 }
 }

@@ -2,6 +2,7 @@
 /* Errors, chips, managers and streams. */
 #include <cstdarg>
 #include <ostream>
+#include <pthread.h>
 
 #include "internal.h"
 
@@ -77,42 +78,69 @@ int GetDeviceNum()
 	return static_cast<int>(count);
 }
 
-Status detail::CheckDeviceId(int device_id)
+static Status Locate(int device_id, tcim_location *location)
 {
-	tcim_location location;
-
 	if (device_id < 0)
 		return Fail(OUT_OF_RANGE,
 			    "there is no device %d; they count from 0",
 			    device_id);
-	return Check(tcim_device_locate(device_id, &location));
+	return Check(tcim_device_locate(device_id, location));
+}
+
+Status detail::CheckDeviceId(int device_id)
+{
+	tcim_location location;
+
+	return Locate(device_id, &location);
+}
+
+namespace
+{
+struct OpenChips {
+	std::mutex lock;
+	/* A chip's number changes when one before it comes or goes. */
+	std::map<std::string, std::weak_ptr<tcim_device>> by_address;
+};
+
+/* Never destroyed, as other threads may outlive main(). */
+OpenChips *open_chips;
+
+void ForgetChips()
+{
+	open_chips = new OpenChips;
+}
+
+/* A forked child needs files of its own, and a lock that nobody holds. */
+__attribute__((constructor)) void StartChips()
+{
+	ForgetChips();
+	pthread_atfork(nullptr, nullptr, ForgetChips);
+}
 }
 
 /* Objects work together only through one handle, so each chip has one at a time. */
 Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 {
-	/* Never destroyed, as other threads may outlive main(). */
-	static auto &chips = *new std::map<int, std::weak_ptr<tcim_device>>;
-	static std::mutex lock;
+	tcim_location location;
 	tcim_device_info info;
 	tcim_device *device;
 
 	if (Status status = Check(tcim_backend_check(backend.c_str())))
 		return status;
+	if (Status status = Locate(device_id, &location))
+		return status;
 
-	std::lock_guard<std::mutex> guard(lock);
-	auto known = chips.find(device_id);
+	std::lock_guard<std::mutex> guard(open_chips->lock);
+	auto &known = open_chips->by_address[location.bdf];
 
 	/* A query fails once the chip was removed. It may have come back since. */
-	*chip = known == chips.end() ? nullptr : known->second.lock();
+	*chip = known.lock();
 	if (*chip && tcim_device_query(chip->get(), &info) == TCIM_OK)
 		return OK;
-	if (Status status = CheckDeviceId(device_id))
-		return status;
 	if (Status status = Check(tcim_device_open(device_id, &device)))
 		return status;
 	chip->reset(device, tcim_device_release);
-	chips[device_id] = *chip;
+	known = *chip;
 	return OK;
 }
 
@@ -217,7 +245,7 @@ Status Stream::Sync() const
 	for (tcim_stream *queue : queues) {
 		tcim_status status = tcim_stream_sync(queue);
 
-		if (!first)
+		if (!first || status == TCIM_ERR_FATAL)
 			first = Check(status);
 	}
 	return first;

@@ -317,6 +317,40 @@ TEST(bound_tensors_are_not_copied)
 	      Floats({ 101, 103, 105, 107, 109, 111, 113, 115 }));
 }
 
+TEST(a_larger_bound_buffer_is_mended_by_writing_all_of_it)
+{
+	Module add = Load("add");
+
+	MUST(add.SetDevInput("x",
+			     Tensor(Matrix(), Buffer::CreateDeviceBuffer(64))));
+	Wipe();
+	MUST(add.SetInput("x", Filled(1)));
+	EXPECT(add.Run(true), SESSION_EXPIRED, "write all of it");
+
+	Buffer buffer = add.GetDevInput("x").Buffer();
+
+	MUST(buffer.MemSet(0, buffer.Size()));
+	CHECK(Infer(add, 2) == PlusWeights(2));
+}
+
+static void InferAndLeak(void *)
+{
+	Module other = Load("other");
+
+	CHECK(Infer(other, 1) == PlusWeights(101));
+	_exit(0);
+}
+
+/* On its parent's file, the child's memory would stay in use. */
+TEST(a_forked_child_opens_the_chip_itself)
+{
+	Module add = Load("add");
+
+	CHECK_OK(child_wait(child_start(InferAndLeak, nullptr)));
+	WAIT_UNTIL(MibUsed() == 1);
+	CHECK(Infer(add, 2) == PlusWeights(2));
+}
+
 TEST(a_split_module_runs_on_the_chips_of_its_dev_manager)
 {
 	const Floats wanted = { 1, 3, 5, 7, 9, 11, 13, 15 };

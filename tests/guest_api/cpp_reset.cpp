@@ -49,6 +49,42 @@ TEST(each_module_of_a_stream_learns_that_its_run_failed)
 	CHECK(Infer(add, 2) == PlusWeights(2));
 }
 
+TEST(a_later_run_does_not_hide_a_failed_one)
+{
+	Stream stream = Impatient();
+	Module first = Ready("add", stream), second = Ready("add", stream);
+
+	fault(0, "hang");
+	MUST(first.Run());
+	MUST(second.Run());
+	EXPECT(stream.Sync(), TIMEOUT, "an earlier run");
+	MUST(first.Run());
+	EXPECT(first.Sync(), TIMEOUT, "hung");
+	EXPECT(second.Run(true), ERR_KERNEL, "cancelled");
+	MUST(first.Sync());
+	MUST(second.Sync());
+}
+
+TEST(one_chips_timeout_does_not_hide_anothers_err_fatal)
+{
+	Stream stream = Impatient();
+	Module modules[] = { Load("hang"), Load("hang", Module::Option(1)) };
+
+	CHECK_OK(sysfs_write(1, "backoff_limit_ms", "0"));
+	/* The order in which a stream syncs its chips is not fixed. */
+	for (int fatal : { 0, 1 }) {
+		CHECK_OK(sysfs_write(fatal, "auto_reset", "never"));
+		CHECK_OK(sysfs_write(!fatal, "auto_reset", "always"));
+		for (Module &module : modules) {
+			MUST(module.SetStream(stream));
+			MUST(module.SetInput("x", Filled(1)));
+			MUST(module.Run());
+		}
+		EXPECT(stream.Sync(), ERR_FATAL, "hm_smi -r");
+		MUST(hal->IpuReset(fatal));
+	}
+}
+
 TEST(only_a_fail_fast_stream_notices_a_reset)
 {
 	Module hang = Ready("hang", Impatient()),
@@ -203,6 +239,23 @@ TEST(memory_is_reported_and_the_clock_is_not)
 	EXPECT(hal->SetDvfsMode(2, DvfsMode::kPerformance), OUT_OF_RANGE,
 	       "no device 2");
 	CHECK_EQ(hertz, 7);
+}
+
+TEST(a_chip_is_known_by_its_new_number)
+{
+	Module old = Load("add", Module::Option(1));
+
+	Infer(old, 1);
+	CHECK_OK(sysfs_write(0, "driver/unbind", "%s", chip_address(0)));
+	EXPECT(DevManager::Create(1), OUT_OF_RANGE, "no device 1");
+	MUST(Load("add").SetDevInput("x", old.GetDevOutput("y")));
+	fault(1, "gone");
+	wait_state(1, "lost");
+	EXPECT(old.Run(true), ERR_FATAL, "hm_smi -r 0");
+	fault(1, "clear");
+	MUST(hal->IpuReset(0));
+	CHECK_OK(file_write("/sys/bus/pci/drivers/m50/bind", "%s",
+			    chip_address(0)));
 }
 
 TEST(a_chip_that_came_back_is_opened_anew)

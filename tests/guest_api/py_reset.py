@@ -2,6 +2,7 @@
 """Hangs, Ctrl+C, the GIL, device control and reset callbacks."""
 
 import contextlib
+import gc
 import os
 import signal
 import threading
@@ -32,11 +33,13 @@ class Hangs(Case):
         return guilty
 
     @contextlib.contextmanager
-    def interrupted(self, call):
+    def interrupted(self, call, *faults_after):
         """Ctrl+C comes once this thread is asleep, from one that needs the GIL to send it."""
         def press():
             wait_until(lambda: is_asleep(threading.main_thread(), call))
             os.kill(os.getpid(), signal.SIGINT)
+            for command in faults_after:
+                fault(command)
 
         # From a script, Python may start with SIGINT ignored.
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -70,6 +73,10 @@ class Hangs(Case):
         with self.fails("ERR_KERNEL"):
             add.sync()
         self.same(infer(add, 2), W + 2)
+        hang.set_stream(Stream())
+        with self.fails("TIMEOUT"):
+            hang.sync()
+        hang.sync()
 
     def test_only_a_fail_fast_stream_notices_a_reset(self):
         waits, hasty = ready("add"), ready("add", fail_fast=True)
@@ -135,6 +142,19 @@ class Hangs(Case):
         with self.fails("TIMEOUT"):
             guilty.sync()
         self.same(infer(decode, 2), W + 2)
+
+    # So that the slice in which Ctrl+C comes is the one that takes the error.
+    @mock.patch("tcim_lite._libtcim.SLICE_US", 2 * LONG_US)
+    def test_ctrl_c_does_not_lose_a_streams_error(self):
+        stream, hang = Stream(timeout_us=SHORT_US), ready("hang")
+        hang.set_stream(stream)
+        fault("reset-hold")
+        hang.run()
+        with self.interrupted(IOCTL, "wait resets_held 1", "reset-release"):
+            stream.sync()
+        with self.fails("TIMEOUT", "hung"):
+            stream.sync()
+        stream.sync()
 
     # Else the GIL would change hands between the slices in any case.
     @mock.patch("tcim_lite._libtcim.SLICE_US", 2 * LONG_US)
@@ -244,6 +264,17 @@ class Control(Case):
         self.assertIs(hal.set_dvfs_mode(0, dev_ctrl.DvfsMode.ON_DEMAND), Status.UNSUPPORTED)
         for query in hal.get_mem_info, hal.get_ipu_util_rate, hal.get_ipu_frequency:
             self.assertEqual(query(2), (Status.OUT_OF_RANGE, None))
+
+    def test_a_chip_is_known_by_its_new_number(self):
+        gc.collect()  # While chip 0 is open, it would come back as another node.
+        old, driver = load("add", Option(1)), (CHIPS[0] / "driver").resolve()
+        (driver / "unbind").write_text(CHIPS[0].name)
+        try:
+            with self.fails("OUT_OF_RANGE", "no device 1"):
+                Option(1)
+            load("add").set_dev_input("x", old.get_dev_output("y"))
+        finally:
+            (driver / "bind").write_text(CHIPS[0].name)
 
     def test_a_chip_that_came_back_is_opened_anew(self):
         old = load("add", Option(1))

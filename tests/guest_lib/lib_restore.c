@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* After a reset that wipes memory, modules come back unseen, or say why not. */
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "app.h"
 
@@ -110,6 +111,23 @@ TEST(memory_overwritten_or_freed)
 	SOURCE_CHANGED(app_infer(&app, 3), "freed");
 }
 
+TEST(no_free_descriptor_is_resource_exhausted)
+{
+	struct app app = run_and_wipe(APP(.recipe.seed = 1));
+	struct tcim_module *module;
+	struct rlimit usual;
+
+	recipe_save(&app.recipe, PATH);
+	CHECK_SYS(getrlimit(RLIMIT_NOFILE, &usual));
+	CHECK_SYS(setrlimit(RLIMIT_NOFILE,
+			    &(struct rlimit){ 0, usual.rlim_max }));
+	EXPECT(tcim_module_load_file(app.device, PATH, NULL, &module),
+	       RESOURCE_EXHAUSTED);
+	EXPECT_SAYS(app_infer(&app, 2), RESOURCE_EXHAUSTED, "open files");
+	CHECK_SYS(setrlimit(RLIMIT_NOFILE, &usual));
+	MUST(app_infer(&app, 3));
+}
+
 static int64_t resident_bytes(void)
 {
 	const char *text = file_read("/proc/self/statm");
@@ -146,6 +164,27 @@ TEST(shared_weights_outlive_their_first_module)
 	wipe(0);
 	MUST(app_infer(&second, 2));
 	MUST(app_infer(&unlike, 3));
+}
+
+TEST(shared_weights_outlive_their_first_source)
+{
+	struct app first = APP(.recipe.seed = 1);
+	/* Its weights are elsewhere in its file. */
+	struct app second = APP(.recipe = { .seed = 1, .delays = 1 },
+				.device = first.device,
+				.share_weights = first.module);
+	struct app third;
+
+	tcim_module_release(first.module);
+	memset(first.file, 0, first.file_size);
+	wipe(0);
+	MUST(app_infer(&second, 2));
+
+	memset(second.file, 0, second.file_size);
+	wipe(0);
+	third = APP(.recipe.seed = 1, .device = first.device,
+		    .share_weights = second.module);
+	MUST(app_infer(&third, 3));
 }
 
 /* The second module reads what the first writes, so their order shows. */

@@ -212,6 +212,19 @@ TEST(host_route_needs_no_call_and_has_room_for_128_runs)
 	CHECK(full);
 }
 
+static void lose(int chip)
+{
+	fault(chip, "gone");
+	wait_state(chip, "lost");
+}
+
+static void bring_back(int chip)
+{
+	fault(chip, "back");
+	model_wait(chip, "firmware_up", 1);
+	wipe(chip);
+}
+
 TEST(lost_chip_is_named)
 {
 	struct staged linked = STAGED(), unlinked = STAGED(.chips = "3210");
@@ -224,11 +237,45 @@ TEST(lost_chip_is_named)
 		EXPECT_SAYS(staged_infer(&unlinked, 2), ERR_FATAL,
 			    "hm_smi -r 2");
 	}
-	fault(2, "back");
-	model_wait(2, "firmware_up", 1);
-	wipe(2);
+	bring_back(2);
 	MUST(staged_infer(&unlinked, 3));
 	MUST(staged_infer(&linked, 3));
+}
+
+TEST(timed_wait_keeps_its_limit_while_a_stage_is_stranded)
+{
+	struct staged staged = STAGED(.chips = "10");
+	int64_t kernels = model_counter(0, "kernels_started");
+	bool running;
+
+	fault(0, "ipu-hold");
+	MUST(staged_start(&staged, 1));
+	model_wait(0, "kernels_started", kernels + 1);
+	lose(1);
+	MUST(tcim_stream_wait(staged.stream, 50000, &running));
+	CHECK(running);
+	fault(0, "ipu-release");
+	EXPECT_SAYS(tcim_stream_sync(staged.stream), ERR_FATAL, "hm_smi -r 1");
+	bring_back(1);
+}
+
+TEST(sync_waits_for_a_restored_run_though_the_next_cannot_be_queued_again)
+{
+	struct staged staged = STAGED(.chips = "23");
+	struct app app = APP(.recipe.delays = 4, .device = staged.devices[0],
+			     .stream = staged.stream);
+	bool running;
+
+	MUST(staged_infer(&staged, 1));
+	wipe(2);
+	app_start(&app, 2);
+	MUST(tcim_module_run(staged.module, 0));
+	lose(3);
+	EXPECT_SAYS(tcim_stream_sync(staged.stream), ERR_FATAL, "cannot queue");
+	MUST(tcim_module_wait(app.module, TCIM_UNTIL_ENDED, 0, &running));
+	CHECK(!running);
+	MUST(app_result(&app, 2));
+	bring_back(3);
 }
 
 static uint64_t memory_used(struct tcim_device *device)

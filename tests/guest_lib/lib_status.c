@@ -59,6 +59,38 @@ TEST(runs_behind_the_hang_get_err_kernel_and_a_sync_only_timeout)
 	MUST(app_infer(&behind, 4));
 }
 
+TEST(earlier_runs_error_is_named_as_such_and_still_told_to_its_module)
+{
+	struct app first = APP(.recipe.seed = 1, .timeout_ms = SHORT_MS);
+	struct app second = APP(.device = first.device, .stream = first.stream);
+
+	no_backoff(0);
+	fault(0, "hang");
+	app_start(&first, 1);
+	EXPECT_SAYS(app_infer(&second, 2), TIMEOUT, "an earlier run");
+	MUST(tcim_module_sync(second.module));
+
+	app_start(&first, 3);
+	MUST(app_result(&first, 3));
+	EXPECT_SAYS(tcim_module_sync(first.module), TIMEOUT,
+		    "repeat every run");
+	MUST(tcim_module_sync(first.module));
+}
+
+TEST(changing_streams_does_not_hide_a_hang)
+{
+	struct app app = APP(.recipe.hangs = true, .timeout_ms = SHORT_MS);
+	bool running;
+
+	no_backoff(0);
+	app_start(&app, 1);
+	MUST(tcim_module_set_stream(app.module, NULL));
+	EXPECT(tcim_module_wait(app.module, TCIM_UNTIL_ENDED, 0, &running),
+	       TIMEOUT);
+	EXPECT_SAYS(tcim_module_sync(app.module), TIMEOUT, "hung");
+	MUST(tcim_module_sync(app.module));
+}
+
 TEST(run_queued_before_the_timeout_is_reported_does_not_run)
 {
 	struct app app = APP(.timeout_ms = SHORT_MS);

@@ -18,7 +18,7 @@ struct tcim_module;
  * @offset: First byte of the module within a larger file or block of memory.
  * @size: Its bytes, or 0 for all that follow.
  * @share_weights: A module of the same device. If its weights have the same size
- *                 and checksums, the two use one copy of them, and its source.
+ *                 and checksums, the two use one copy of them, as in a pool.
  * @pool: A pool in which to look for such a module, in place of @share_weights.
  */
 struct tcim_load_options {
@@ -161,6 +161,9 @@ enum tcim_status tcim_module_get_output(struct tcim_module *module,
  * @buffer: A buffer at least as large, or NULL to undo the binding and forget
  *          the value. Kernels use a device buffer in place. Each run copies a
  *          host buffer in or out. State needs a device buffer.
+ *
+ * After memory is lost, neither setting the input nor a run mends a device buffer
+ * that is larger than the tensor: write all of it with tcim_buffer_write().
  */
 enum tcim_status tcim_module_bind(struct tcim_module *module,
 				  enum tcim_side side, const char *name,
@@ -229,7 +232,8 @@ enum tcim_status tcim_module_set_cores(struct tcim_module *module,
 /**
  * tcim_module_run() - Queue a run, waiting for room if 256 jobs are queued.
  * @module: The module. All its inputs but state must be set or bound.
- * @flags: 0 or TCIM_RUN_WAIT.
+ * @flags: 0 or TCIM_RUN_WAIT. A waiting run has its stream to itself: other
+ *         threads' runs on that stream are queued only once it has ended.
  */
 enum tcim_status tcim_module_run(struct tcim_module *module,
 				 unsigned int flags);
@@ -237,8 +241,19 @@ enum tcim_status tcim_module_run(struct tcim_module *module,
 /**
  * tcim_module_sync() - tcim_stream_sync() on a module's stream.
  * @module: The module.
+ *
+ * Return: The stream's error, or else that of tcim_module_report().
  */
 enum tcim_status tcim_module_sync(struct tcim_module *module);
+
+/**
+ * tcim_module_report() - Tell of a failed run, even if another sync took its error.
+ * @module: The module. Runs that no call has waited for yet may not count.
+ *
+ * Return: The error of its first run that failed, on any stream, since this call,
+ * a sync, a waiting run or the fetch of an output last gave one for this module.
+ */
+enum tcim_status tcim_module_report(struct tcim_module *module);
 
 /**
  * enum tcim_until - What tcim_module_wait() waits for.

@@ -18,7 +18,7 @@ struct tcim_pool;
  * Modules of one pool and device whose weights have the same size and checksums
  * use one copy of them, even if they are loaded at the same time. The copy is
  * freed with the last of them. If memory is lost, it is put back from the source
- * of the first.
+ * of the first or, failing that, of the module that needs it.
  */
 enum tcim_status tcim_pool_create(struct tcim_pool **pool);
 

@@ -25,6 +25,10 @@ extern "C" {
  * @TCIM_ERR_FATAL: The chip needs a manual reset, or is off the bus.
  * @TCIM_SESSION_EXPIRED: A reset destroyed data that cannot be put back.
  * @TCIM_RECOVERING: Never returned.
+ *
+ * A sync, a waiting run or the fetch of an output may give the status of an
+ * earlier run on the stream, and the message then says so. The runs behind that
+ * one were cancelled: repeat every run since the last sync that succeeded.
  */
 enum tcim_status {
 	TCIM_ERR_UNDEFINED = -1,

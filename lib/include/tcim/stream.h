@@ -47,8 +47,8 @@ enum tcim_status tcim_stream_sync(struct tcim_stream *stream);
 /**
  * tcim_stream_wait() - As tcim_stream_sync(), for a limited time.
  * @stream: The stream.
- * @timeout_us: How long to wait; 0 only looks. Putting a module back after
- *              memory was lost can take longer.
+ * @timeout_us: How long to wait; 0 only looks. Queueing runs again after
+ *              memory or a link was lost can take longer.
  * @running: Set if the time ran out. That is no failure: the jobs go on.
  */
 enum tcim_status tcim_stream_wait(struct tcim_stream *stream,

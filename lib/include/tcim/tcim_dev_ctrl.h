@@ -23,6 +23,7 @@ using ResetCallback = std::function<void(int device_id)>;
 
 class HalDevice {
 public:
+	/* Never -1: with no chip or driver it is 0, and GetLastError() says why. */
 	int GetDeviceCount() const;
 	Status GetMemInfo(int device_id, MemInfo *info) const;
 	/* From 0 to 100: the mean share of time in which the cores had kernels. */

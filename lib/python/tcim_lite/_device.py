@@ -33,7 +33,8 @@ def check_backend(backend: str) -> None:
 class Chip:
     """An open chip. Objects work together only through one, so open() shares it."""
 
-    _open: "weakref.WeakValueDictionary[int, Chip]"
+    # By PCI address: a chip's number changes when one before it comes or goes.
+    _open: "weakref.WeakValueDictionary[bytes, Chip]"
     _lock: threading.Lock
 
     def __init__(self, index: int) -> None:
@@ -45,14 +46,15 @@ class Chip:
 
     @classmethod
     def open(cls, device_id: int) -> "Chip":
-        index = device_index(device_id)
+        index, location = device_index(device_id), c.Location()
+        c.device_locate(index, ctypes.byref(location))
         with cls._lock:
-            if chip := cls._open.get(index):
+            if chip := cls._open.get(location.bdf):
                 # A query fails once the chip was removed. It may have come back since.
                 with contextlib.suppress(FatalError):
                     chip.query()
                     return chip
-            chip = cls._open[index] = cls(index)
+            chip = cls._open[location.bdf] = cls(index)
             return chip
 
     def query(self) -> c.DeviceInfo:
@@ -92,10 +94,6 @@ class WeightManager:
         self._pool = c.Handle(c.pool_release, c.pool_create)
 
 
-def sync_queue(queue: c.Handle) -> None:
-    c.wait_in_slices(c.stream_wait_mark, queue, ctypes.byref(ctypes.c_uint64()))
-
-
 class Stream:
     """An ordered queue of runs on each chip whose modules are given to it.
 
@@ -109,24 +107,16 @@ class Stream:
         self._flags = c.STREAM_FAIL_FAST if fail_fast else 0
         self._timeout_us = c.unsigned(timeout_us, 64, "a time-out")
         self._queues: dict[Chip, c.Handle] = {}
+        self._untold = c.Untold()
 
     def _queue_on(self, chip: Chip) -> c.Handle:
         return self._queues.get(chip) or self._queues.setdefault(chip, c.Handle(
             c.stream_release, c.stream_create, chip.handle, self._flags, self._timeout_us))
 
     def sync(self) -> None:
-        """Wait for all runs so far, and raise their first error, once."""
-        first = None
+        """Wait for all runs so far, and raise a fatal error or else the first, once."""
         for queue in list(self._queues.values()):
-            try:
-                sync_queue(queue)
-            except (RuntimeError, FatalError) as error:
-                if not first or isinstance(error, FatalError):
-                    first = error
-        if first:
-            try:
-                raise first
-            finally:
-                del first  # A cycle through this frame would keep the chips open.
+            self._untold.sync(queue)
+        self._untold.tell()
 
     sync_yield = sync

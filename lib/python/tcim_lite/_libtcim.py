@@ -9,10 +9,11 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ._status import FatalError, Status, StatusError, invalid
+from ._status import Failure, FatalError, Status, StatusError, invalid
 
 T = TypeVar("T")
 
@@ -67,10 +68,14 @@ def _open() -> ctypes.CDLL:
 _lib = _open()
 
 
+def _failure(status: int, message: bytes) -> Failure:
+    error = FatalError if status == Status.ERR_FATAL else StatusError
+    return error(Status(status), message.decode(errors="replace"))
+
+
 def _raise(result: Any, *_: Any) -> Any:
     if result:
-        error = FatalError if result == Status.ERR_FATAL else StatusError
-        raise error(Status(result), last_error().decode(errors="replace"))
+        raise _failure(result, last_error())
 
 
 def _plain(name: str, result: Any, *arguments: Any) -> Any:
@@ -108,7 +113,7 @@ buffer_release = _plain("tcim_buffer_release", None, P)
 pool_create = _checked("tcim_pool_create", P)
 pool_release = _plain("tcim_pool_release", None, P)
 stream_create = _checked("tcim_stream_create", P, c_uint, c_uint64, P)
-stream_wait_mark = _checked("tcim_stream_wait_mark", P, P, c_uint64, P)
+stream_wait_mark = _plain("tcim_stream_wait_mark", c_int, P, P, c_uint64, P)
 stream_release = _plain("tcim_stream_release", None, P)
 module_load_file = _checked("tcim_module_load_file", P, c_char_p, P, P)
 module_load_file_on = _checked("tcim_module_load_file_on", P, c_char_p, P, P)
@@ -125,6 +130,7 @@ module_get_stream = _checked("tcim_module_get_stream", P, P)
 module_set_cores = _checked("tcim_module_set_cores", P, c_uint32)
 module_run = _checked("tcim_module_run", P, c_uint)
 module_wait = _checked("tcim_module_wait", P, c_uint, c_uint64, P)
+module_report = _plain("tcim_module_report", c_int, P)
 module_release = _plain("tcim_module_release", None, P)
 
 
@@ -163,6 +169,32 @@ def wait_in_slices(wait: Any, *arguments: Any) -> None:
     running = c_bool(True)
     while running:
         wait(*arguments, SLICE_US, ctypes.byref(running))
+
+
+class Untold(threading.local):
+    """Errors that libtcim gives only once, kept through Ctrl+C until they are raised."""
+
+    def __init__(self) -> None:
+        self._errors: list[tuple[int, bytes]] = []
+
+    def call(self, function: Any, *arguments: Any) -> None:
+        # No bytecode, and so no signal handler, runs between the call and the append.
+        outcome = zip(starmap(function, [arguments]), starmap(last_error, [()]))
+        self._errors.extend(filter(operator.itemgetter(0), outcome))
+
+    def sync(self, queue: Handle) -> None:
+        wait_in_slices(self.call, stream_wait_mark, queue, ctypes.byref(c_uint64()))
+
+    def tell(self) -> None:
+        """Raise a fatal error, or else the first, and forget them all."""
+        if not self._errors:
+            return
+        error = _failure(*max(self._errors, key=lambda entry: entry[0] == Status.ERR_FATAL))
+        try:
+            raise error
+        finally:
+            # A cycle through this frame would keep the chips open.
+            del self._errors[:], error
 
 
 def in_background(call: Callable[[], T]) -> T:

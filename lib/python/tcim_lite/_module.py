@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import _libtcim as c
-from ._device import DevManager, Stream, WeightManager, sync_queue
+from ._device import DevManager, Stream, WeightManager
 from ._status import Failure, Status, StatusError, invalid
 from ._tensor import Array, DeviceTensor, Tensor, TensorInfo, check_fits
 
@@ -97,8 +97,7 @@ class Module:
                 c.module_require_binding(self._handle, side, dummy.encode())
         # The cores of the job that libtcim has ready. A new job takes device memory.
         self._linked_for: int | None = None
-        # No call on this module has given the latest run's outcome yet.
-        self._unreported = False
+        self._untold = c.Untold()  # of its stream
 
     @classmethod
     def load(cls, path: FilePath, option: Option | None = None) -> "Module":
@@ -164,7 +163,6 @@ class Module:
             check_fits(port.info, to.info, repr(name), type_too=False)
         array = np.empty(port.info.shape, port.info.dtype)
         self._outwait_run(port)
-        self._unreported = False
         c.module_get_output(self._handle, name.encode(), None, array.ctypes.data, array.nbytes)
         result = Tensor(port.info, array)
         if to:
@@ -188,6 +186,7 @@ class Module:
         queue = stream._queue_on(self._chips[0])
         self._outwait_run()
         c.module_set_stream(self._handle, queue)
+        self._untold = stream._untold
 
     def run(self, sync: bool = False, *, core_mask: int = 0) -> None:
         """Queue a run. core_mask has bit i for core i; 0 means any one core."""
@@ -196,27 +195,16 @@ class Module:
             for chip in self._chips:
                 chip.outwait_reset()
         c.wait_in_slices(c.module_wait, self._handle, c.UNTIL_ROOM)
-        self._unreported = True
-        try:
-            c.module_run(self._handle, 0)
-        except Failure:
-            self._unreported = False
-            raise
+        c.module_run(self._handle, 0)
         self._linked_for = core_mask
         if sync:
             self.sync()
 
     def sync(self) -> None:
-        """Sync the stream. Raise if this module's run failed, whoever else was told."""
-        try:
-            sync_queue(c.Handle(c.stream_release, c.module_get_stream, self._handle))
-            if self._unreported:
-                c.wait_in_slices(c.module_wait, self._handle, c.UNTIL_ENDED)
-        except Failure:
-            self._unreported = False
-            raise
-        # Not after Ctrl+C, so that the next sync still tells.
-        self._unreported = False
+        """Sync the stream. Raise if a run of this module failed, whoever else was told."""
+        self._untold.sync(c.Handle(c.stream_release, c.module_get_stream, self._handle))
+        self._untold.call(c.module_report, self._handle)
+        self._untold.tell()
 
     def _name(self, side: int, index: int) -> str:
         names = list(self._ports[side])
