@@ -52,6 +52,8 @@ def folder(tmp_path_factory):
 
     own = "tcim-run own-4.m50 --batch --json --input x.npy late.npy"
     script = ["set -e", *commands(networks, WHOLE),
+              *(f"tcim-run '{ROOT}/tests/abi/version-{version}.m50' --batch --input late.npy"
+                f" --output kept-{version}.npy" for version in (1, 2)),
               "m50-fault 2 hang --after 2", f"HDPL_API_TIMEOUT=1000000 {own} >hang.json",
               "m50-fault 1 link-down right", *commands(networks, CUT),
               f"! {own} --links-only >forbidden.json", f"! {own} --device 0,1 >too-few.json",
@@ -77,6 +79,13 @@ def test_results_are_those_of_one_chip(folder, name, outputs, way):
     done = report(folder, f"{name}-{way}")
     assert list(done["statuses"]) == ["OK"]
     assert "".join(choice["route"][0] for choice in done["routes"]) == WAYS[way][2]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_module_still_runs(folder, version):
+    x, ramp = np.load(folder / "late.npy"), np.arange(10, dtype="f4")
+    assert np.array_equal(np.load(folder / f"kept-{version}.npy").reshape(x.shape),
+                          np.maximum(x + (ramp - 4), 0) * (ramp + 1))
 
 
 def test_a_hang_is_one_timeout(folder):

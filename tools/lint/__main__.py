@@ -19,8 +19,8 @@ from vm.host import BUILD, HERE, JOBS, ROOT, Error, environment, output
 
 WORK = BUILD / "lint"
 KERNEL = ("kernel/", "uapi/")
-TESTS = ("tests/bench/", "tests/e2e/", "tests/guest", "tests/host/",
-         "tests/model/")
+TESTS = ("tests/abi/", "tests/bench/", "tests/e2e/", "tests/guest",
+         "tests/host/", "tests/model/")
 LICENCES = {
     "Kbuild": "GPL-2.0-only",
     "kernel/": "GPL-2.0-only",

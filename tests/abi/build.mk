@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+
+.PHONY: abi-baseline
+abi-baseline: setup
+	@$(MAKE) -s user
+	$(PYTHON) -B tests/abi/interface.py

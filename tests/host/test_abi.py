@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: MIT
+"""All that the baseline in tests/abi has is still there. More may be added."""
+
+import gzip
+import json
+import subprocess
+
+import pytest
+
+from abi import interface
+
+BASELINE = json.loads((interface.HERE / "interface.json").read_text())
+IOCTL_SIZE = 0x3FFF << 16
+
+
+def test_uapi_is_the_same_on_32_and_64_bits_and_has_no_holes():
+    first, *others = map(interface.uapi, interface.TARGETS)
+    assert len(first) >= len(BASELINE["uapi"])
+    assert all(other == first for other in others)
+
+
+def test_uapi_only_grows():
+    now = interface.uapi(interface.TARGETS[0])
+    for name, value in BASELINE["uapi"].items():
+        if name.startswith("sizeof "):
+            assert now[name] >= value, name
+        elif name.startswith("DRM_IOCTL_"):
+            assert now[name] & ~IOCTL_SIZE == value & ~IOCTL_SIZE, name
+        else:
+            assert now[name] == value, name
+
+
+def test_python_calls_still_fit(built):
+    built("lib/libtcim.so")
+    now = interface.python()
+    for name, old in BASELINE["python"].items():
+        assert now[name][:len(old)] == old, name
+        assert all(added.endswith("=") for added in now[name][len(old):]), name
+
+
+@pytest.mark.parametrize("name", interface.LIBRARIES)
+def test_library_keeps_its_abi(built, tmp_path, name):
+    built(f"lib/{name}.so")
+    old, new = tmp_path / "old.abi", tmp_path / "new.abi"
+    old.write_bytes(gzip.decompress((interface.HERE / f"{name}.abi.gz").read_bytes()))
+    new.write_text(interface.library(name))
+    assert "<function-decl" in new.read_text(), "the library has no debug information"
+    done = subprocess.run(["abidiff", "--no-added-syms", old, new], text=True,
+                          capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+#
+# Other kernels and machines than those of `make test`.
+
+KERNELS ?= 6.1 6.12 newest
+
+.PHONY: test-kernels arm64
+test-kernels:
+	@status=0; for kernel in $(KERNELS); do \
+		echo "Debian's $$kernel kernel"; \
+		M50_KERNEL=$$kernel $(MAKE) test ONLY="$(or $(ONLY),guest/)" || status=1; \
+	done; exit $$status
+
+arm64:
+	@tools/vm/install-packages tools/vm/packages.txt tools/vm/cross-packages.txt
+	@PYTHONPATH=tools $(PYTHON) -m vm.cross
