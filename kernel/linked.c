@@ -91,7 +91,9 @@ static int m50_linked_queue(struct m50_member *members, unsigned int count)
 	int ret = 0;
 
 	guard(mutex)(&m50_linked_mutex);
-	guard(irq)();
+	/* As spin_lock_irq() would. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_irq_disable();
 	for (i = 0; i < count; i++) {
 		struct m50_stream *stream = m50_linked_stream(&members[i]);
 
@@ -102,6 +104,8 @@ static int m50_linked_queue(struct m50_member *members, unsigned int count)
 		WARN_ON(m50_submit_queue(&members[i].submit));
 	while (count--)
 		spin_unlock(&m50_linked_stream(&members[count])->sched->lock);
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		local_irq_enable();
 	return ret;
 }
 
@@ -114,12 +118,13 @@ static void m50_linked_start(struct m50_stream *stream)
 
 int m50_ioctl_submit_linked(struct drm_device *drm, void *data, struct drm_file *file)
 {
-	const struct drm_m50_array *jobs = &((struct drm_m50_submit_linked *)data)->jobs;
+	const struct drm_m50_submit_linked *args = data;
+	const struct drm_m50_array *jobs = &args->jobs;
 	int ret = m50_array_check(jobs, sizeof(struct drm_m50_linked_job));
 	struct m50_member *members;
 	unsigned int i;
 
-	if (ret || jobs->count < 2)
+	if (ret || jobs->count < 2 || args->flags || args->pad)
 		return ret ?: -EINVAL;
 	if (jobs->count > M50_MAX_LINKED)
 		return -E2BIG;

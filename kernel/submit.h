@@ -4,6 +4,7 @@
 #define M50_SUBMIT_H
 
 #include "core/client.h"
+#include "m50_events.h"
 
 #define M50_MAX_STRIDE	4096
 
@@ -28,6 +29,14 @@ struct m50_submit {
 	struct m50_fence *fence;
 	bool queued;
 };
+
+/*
+ * Each element still has its first version's size. Whoever lets one grow must have
+ * m50_array_check() go on taking this size, and copy out no more than the stride.
+ */
+static_assert(sizeof(struct drm_m50_buffer_ref) == 8 && sizeof(struct drm_m50_copy) == 32 &&
+	      sizeof(struct drm_m50_launch) == 32 && sizeof(struct drm_m50_sync) == 16 &&
+	      sizeof(struct drm_m50_linked_job) == 168 && sizeof(struct drm_m50_event) == 88);
 
 /* For elements of which the driver knows @size bytes. */
 static inline int m50_array_check(const struct drm_m50_array *array, size_t size)

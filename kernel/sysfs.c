@@ -252,11 +252,12 @@ static ssize_t last_reset_cause_show(struct device *dev, struct device_attribute
 }
 static DEVICE_ATTR_RO(last_reset_cause);
 
-static ssize_t last_reset_us_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t last_reset_duration_us_show(struct device *dev, struct device_attribute *attr,
+					   char *buf)
 {
 	return sysfs_emit(buf, "%lld\n", ktime_to_us(m50_sysfs_last(dev).duration));
 }
-static DEVICE_ATTR_RO(last_reset_us);
+static DEVICE_ATTR_RO(last_reset_duration_us);
 
 static ssize_t last_reset_error_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -313,7 +314,7 @@ static struct attribute *m50_attrs[] = {
 	&m50_attr_core1_load.attr.attr,
 	&dev_attr_last_reset_rung.attr,
 	&dev_attr_last_reset_cause.attr,
-	&dev_attr_last_reset_us.attr,
+	&dev_attr_last_reset_duration_us.attr,
 	&dev_attr_last_reset_error.attr,
 	&dev_attr_auto_reset.attr,
 	&m50_attr_timeout_min_ms.attr.attr,

@@ -95,7 +95,7 @@ static void fit_routes(struct drm_m50_submit *submit, unsigned int stage,
 static int submit(struct trip *trip, struct plan *plan, unsigned int count)
 {
 	struct drm_m50_linked_job *jobs = &plan->jobs[trip->count];
-	struct drm_m50_submit_linked args = { DRM_ARRAY(jobs, count) };
+	struct drm_m50_submit_linked args = { .jobs = DRM_ARRAY(jobs, count) };
 	const struct branch *const *branches = &plan->branches[trip->count];
 	int err;
 

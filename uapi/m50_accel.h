@@ -477,6 +477,7 @@ enum drm_m50_link_state {
  * @drops: How often it was found down after being up.
  * @retrains: How often this chip has trained it again.
  * @peer: The neighbour's PCI address, such as "0000:02:00.0"; empty if unknown.
+ * @reserved: Reads as zero.
  */
 struct drm_m50_link {
 	__u32 state;
@@ -484,6 +485,7 @@ struct drm_m50_link {
 	__u64 drops;
 	__u64 retrains;
 	char peer[24];
+	__u64 reserved[2];
 };
 
 /* First wait until no chip that is ready is still training. A signal gives EINTR. */
@@ -520,6 +522,8 @@ struct drm_m50_linked_job {
 /**
  * struct drm_m50_submit_linked - Argument of DRM_IOCTL_M50_SUBMIT_LINKED.
  * @jobs: &struct drm_m50_linked_job: two or more, for neighbours from left to right.
+ * @flags: Zero.
+ * @pad: Zero.
  *
  * Jobs whose kernels talk over the chip links must be submitted this way. All are
  * queued or none is. They start together, when they have the links to themselves,
@@ -529,6 +533,8 @@ struct drm_m50_linked_job {
  */
 struct drm_m50_submit_linked {
 	struct drm_m50_array jobs;
+	__u32 flags;
+	__u32 pad;
 };
 
 #define DRM_M50_INFO 0x00

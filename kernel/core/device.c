@@ -75,7 +75,7 @@ int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 	ret = m50_device_init_memory(mdev);
 	if (ret)
 		return ret;
-	ret = m50_chip_start(&mdev->hw, READ_ONCE(m50_params.link_timeout_ms));
+	ret = m50_chip_start(&mdev->hw, READ_ONCE(m50_params.reset_timeout_ms));
 	if (ret)
 		return ret;
 	ret = m50_engine_start(mdev);
@@ -101,7 +101,7 @@ static bool m50_device_stop_dma(struct m50_device *mdev)
 	if (!hw->dma_started || !m50_chip_answers(hw) || m50_hdma_stop(hw) != -EBUSY)
 		return true;
 	if ((mdev->features & M50_FEATURE_FLR) && !m50_chip_flr(hw))
-		m50_chip_restore(hw, READ_ONCE(m50_params.link_timeout_ms));
+		m50_chip_restore(hw, READ_ONCE(m50_params.reset_timeout_ms));
 	return m50_hdma_stop(hw) != -EBUSY;
 }
 

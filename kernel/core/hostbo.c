@@ -19,12 +19,19 @@ static atomic_long_t m50_hostbo_low_pages;
 static int m50_hostbo_take_low(struct m50_bo *bo)
 {
 	long pages = 0;
-	int node, zone;
+	int node;
 
 	/* On arm64, ZONE_DMA may have all of it. */
 	for_each_online_node(node) {
-		for (zone = 0; zone <= gfp_zone(__GFP_DMA32); zone++)
-			pages += zone_managed_pages(&NODE_DATA(node)->node_zones[zone]);
+		struct zone *zone = NODE_DATA(node)->node_zones;
+		struct zone *last = zone + gfp_zone(__GFP_DMA32);
+
+		for (; zone <= last; zone++) {
+			/* If memory starts above 4 GiB, DRM's helper would BUG() on these pages. */
+			if (managed_zone(zone) && zone_end_pfn(zone) > PHYS_PFN(SZ_4G))
+				return -ENOMEM;
+			pages += zone_managed_pages(zone);
+		}
 	}
 
 	bo->low_pages = bo->shmem.base.size >> PAGE_SHIFT;

@@ -11,7 +11,7 @@ struct m50_params {
 	bool dma64;
 	bool dump_tiles;
 	unsigned int firmware_timeout_ms;
-	unsigned int link_timeout_ms;
+	unsigned int reset_timeout_ms;
 	unsigned int dma_timeout_ms;
 };
 

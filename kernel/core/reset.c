@@ -141,7 +141,7 @@ static int m50_reset_restore(struct m50_recovery *r)
 {
 	struct m50_device *mdev = m50_reset_device(r);
 	ktime_t start = ktime_get();
-	int ret = m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.link_timeout_ms));
+	int ret = m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.reset_timeout_ms));
 
 	m50_note_phase(&mdev->sched, M50_PHASE_RESTORE, M50_RUNG_NONE, start, ret);
 	return ret;
@@ -181,10 +181,10 @@ static int m50_reset_function(struct m50_device *mdev, enum drm_m50_rung rung)
 		ret = m50_chip_flr(&mdev->hw);
 	else
 		ret = m50_chip_reset(&mdev->hw, READ_ONCE(m50_params.firmware_timeout_ms),
-				     READ_ONCE(m50_params.link_timeout_ms));
+				     READ_ONCE(m50_params.reset_timeout_ms));
 
 	/* Even after a failure, since the next rung needs a function that is set up. */
-	return m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.link_timeout_ms)) ?: ret;
+	return m50_chip_restore(&mdev->hw, READ_ONCE(m50_params.reset_timeout_ms)) ?: ret;
 }
 
 static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
@@ -337,7 +337,7 @@ void m50_reset_park(struct m50_device *mdev, u32 causes)
 	m50_reset_flush(mdev);
 	if (causes & M50_CAUSE_AER)
 		queue_delayed_work(mdev->wq, &mdev->thaw_work,
-				   msecs_to_jiffies(READ_ONCE(m50_params.link_timeout_ms)));
+				   msecs_to_jiffies(READ_ONCE(m50_params.reset_timeout_ms)));
 }
 
 /* Takes the chip back, if it is parked or was given up. */

@@ -350,12 +350,12 @@ def test_json_of_a_forbidden_chip(sh):
 
 
 def test_json_of_a_resetting_chip(sh):
-    sh("echo 600000 >/sys/module/m50/parameters/link_timeout_ms; m50-fault 0 reset-hold; "
+    sh("echo 600000 >/sys/module/m50/parameters/reset_timeout_ms; m50-fault 0 reset-hold; "
        "hm_smi -rd 0 >/dev/null 2>&1 & m50-fault 0 wait resets_held 1")
     try:
         assert readings(check_queries(sh, "resetting")) == [None] * 4
     finally:
-        sh("m50-fault 0 reset-release; echo 2000 >/sys/module/m50/parameters/link_timeout_ms")
+        sh("m50-fault 0 reset-release; echo 2000 >/sys/module/m50/parameters/reset_timeout_ms")
     until(sh, f"grep -qx ready {CHIPS[0]}/state")
 
 

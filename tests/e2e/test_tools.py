@@ -114,7 +114,7 @@ def test_failed_reset_gives_a_nonzero_exit_and_the_node_stays(sh):
 
 
 def test_monitors_answer_during_a_reset_that_ctrl_c_does_not_end(sh):
-    limit = "/sys/module/m50/parameters/link_timeout_ms"
+    limit = "/sys/module/m50/parameters/reset_timeout_ms"
     usual = int(sh(f"cat {limit}; echo 600000 >{limit}").out)
     done = sh("m50-fault 0 reset-hold; env --default-signal=INT hm_smi -r 0 --full & tool=$!; "
               "m50-fault 0 wait resets_held 1; kill -INT $tool; wait $tool; [ $? = 130 ] || exit; "

@@ -378,6 +378,10 @@ TEST(bad_input_queues_nothing)
 	REFUSED(jobs[1].fd = -1, EBADF);
 	REFUSED(jobs[1].fd = STDOUT_FILENO, EBADF);
 	REFUSED(jobs[1].pad = 1, EINVAL);
+	CHECK_EQ(IOCTL(fd, SUBMIT_LINKED, submit_linked, .flags = 1,
+		       .jobs = { (uintptr_t)pipeline->members, 2,
+				 sizeof(*jobs) }),
+		 -EINVAL);
 	REFUSED(jobs[1] = jobs[0], EINVAL);
 	REFUSED(jobs[1].submit.launches.count = 0, EINVAL);
 	REFUSED(jobs[1].submit.stream = 99, ENOENT);

@@ -8,7 +8,8 @@ from demo.account import judge, tell
 
 REPORT = """classifier_pid=90 bystander_pid=91 loaded_in_generation=1 timeout_ms=1000 batches=200
 bystander_jobs=8 state=ready timeout_in_batch=100 bystander_done_at_timeout=0 bystander_status=OK
-bystander_right=8 reset_count=1 last_reset_rung=ipu last_reset_us=104321 drain_ms=100 generation=1
+bystander_right=8 reset_count=1 last_reset_rung=ipu last_reset_duration_us=104321
+drain_ms=100 generation=1
 stats/reruns=1 chip_hangs=1 chip_resets=1 """.replace(" ", "\n")
 REFERENCE = np.array([[0.9, 0.1], [0.2, 0.8], [0.500001, 0.499999]], "f4")
 LABELS = np.array([0, 0, 0], "u1")
@@ -37,7 +38,7 @@ def test_true_account(capsys):
     ("reset_count", [0], "reset the chip"),
     ("reset_count", [2], "reset the chip"),
     ("chip_resets", [0], "reset the chip"),
-    ("last_reset_us", [0], "reset the chip"),
+    ("last_reset_duration_us", [0], "reset the chip"),
     ("loaded_in_generation", [1, 1], "loaded once"),
     ("generation", [2], "loaded once"),
     ("bystander_pid", [90], "running and queued"),

@@ -23,7 +23,7 @@ def _hang(facts: dict[str, list[str]]) -> list[Claim]:
     timeouts, state = facts["timeout_in_batch"], " ".join(facts["state"])
     batch, batches = _number(facts, "timeout_in_batch"), _number(facts, "batches")
     hangs, resets = _number(facts, "chip_hangs"), _number(facts, "reset_count")
-    chip_resets, micros = _number(facts, "chip_resets"), _number(facts, "last_reset_us")
+    chip_resets, micros = _number(facts, "chip_resets"), _number(facts, "last_reset_duration_us")
     loads, generation = facts["loaded_in_generation"], facts["generation"]
     return [
         Claim("The hung run got TIMEOUT",

@@ -159,7 +159,7 @@ int main(int argc, char **argv)
 
 	report_sysfs("reset_count");
 	report_sysfs("last_reset_rung");
-	report_sysfs("last_reset_us");
+	report_sysfs("last_reset_duration_us");
 	report_sysfs("drain_ms");
 	report_sysfs("generation");
 	report_sysfs("stats/reruns");

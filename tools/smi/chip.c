@@ -118,7 +118,7 @@ static const struct {
 	{ "resets", chip_counters },
 	{ "last_reset_rung", chip_text },
 	{ "last_reset_cause", chip_words },
-	{ "last_reset_us", chip_number },
+	{ "last_reset_duration_us", chip_number },
 	{ "last_reset_error", chip_text },
 	{ "last_hang", chip_hang },
 	{ "stats", chip_counters },

@@ -140,7 +140,7 @@ static struct line last_reset(json_object *chip, const char *key)
 		return words(chip, key);
 	return format("%s, rung %s, %.1f ms", join_words(get(chip, key)).text,
 		      get_text(chip, "last_reset_rung"),
-		      get_number(chip, "last_reset_us") / 1e3);
+		      get_number(chip, "last_reset_duration_us") / 1e3);
 }
 
 static struct line hang(json_object *chip, const char *key)

@@ -266,7 +266,7 @@ static int submit_linked(struct drm_m50_submit *args)
 	both = ARRAY(jobs, CHIPS);
 	for (int i = 0; i < CHIPS; i++)
 		shorten(&jobs[i].submit.deadline_ns);
-	ret = CALL(SUBMIT_LINKED, submit_linked, both);
+	ret = CALL(SUBMIT_LINKED, submit_linked, .jobs = both);
 	args->seqno = jobs[own_chip].submit.seqno;
 	return ret;
 }

@@ -21,7 +21,7 @@ static struct {
 	char value[24];
 } parameters[] = {
 	{ .path = PARAMETERS "firmware_timeout_ms" },
-	{ .path = PARAMETERS "link_timeout_ms" },
+	{ .path = PARAMETERS "reset_timeout_ms" },
 	{ .path = PARAMETERS "dma_timeout_ms" },
 	{ .path = PARAMETERS "dump_tiles" },
 	{ .path = "/proc/sys/kernel/prove_locking" },

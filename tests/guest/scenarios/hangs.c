@@ -10,7 +10,7 @@ static void check_hung_after(struct stream stream, uint64_t seqno, int64_t ms)
 
 	CHECK_EQ(wait.status, -ETIMEDOUT);
 	CHECK_GE(taken, ms * MS);
-	CHECK_LE(taken - sysfs_number(0, "last_reset_us") * 1000,
+	CHECK_LE(taken - sysfs_number(0, "last_reset_duration_us") * 1000,
 		 ms * MS + SECOND);
 }
 

@@ -135,7 +135,8 @@ SCENARIO(manual_reset_reports_rung_and_memory)
 
 	CHECK_EQ(reset.rung, M50_RUNG_IPU);
 	CHECK_EQ(reset.memory_lost, 0);
-	CHECK_EQ(reset.duration_ns / 1000, sysfs_number(0, "last_reset_us"));
+	CHECK_EQ(reset.duration_ns / 1000,
+		 sysfs_number(0, "last_reset_duration_us"));
 	CHECK_OK(client_run(client));
 
 	reset = chip_reset(client->fd, M50_RESET_FULL);

@@ -23,14 +23,14 @@ void set_parameter(const char *name, int64_t value)
 void be_patient(void)
 {
 	set_parameter("firmware_timeout_ms", PATIENT);
-	set_parameter("link_timeout_ms", PATIENT);
+	set_parameter("reset_timeout_ms", PATIENT);
 	set_parameter("dma_timeout_ms", PATIENT);
 }
 
 void be_impatient(void)
 {
 	set_parameter("firmware_timeout_ms", 250);
-	set_parameter("link_timeout_ms", 1000);
+	set_parameter("reset_timeout_ms", 1000);
 }
 
 int64_t model_resets(int chip)

@@ -231,7 +231,7 @@ SCENARIO(no_iommu_s14_aer_recovery_that_fails_loses_the_chip)
 	int log = kmsg_open();
 	char path[96];
 
-	set_parameter("link_timeout_ms", 500);
+	set_parameter("reset_timeout_ms", 500);
 	driver_unbind(1);
 	hang_submit(hang);
 	model_wait(0, "hangs", hangs + 1);
