@@ -3,16 +3,30 @@
  * What a job costs on the bus. The watchdog's look and the load value add to
  * whichever job they fall in, so these cases wait for a job that neither did.
  */
+#include <json-c/json.h>
+
 #include "harness.h"
+
+/* In one request, since a slow guest has time for few between two load values. */
+static void add_accesses(int sign, int64_t *read, int64_t *written)
+{
+	struct json_object *stats = m50_fault_stats(0);
+
+	CHECK(stats);
+	*read += sign * json_object_get_int64(
+				json_object_object_get(stats, "mmio_reads"));
+	*written += sign * json_object_get_int64(json_object_object_get(
+				   stats, "mmio_writes"));
+	json_object_put(stats);
+}
 
 static bool costs(struct job *job, struct stream stream, int reads, int writes)
 {
-	int64_t read = model_counter(0, "mmio_reads");
-	int64_t written = model_counter(0, "mmio_writes");
+	int64_t read = 0, written = 0;
 
+	add_accesses(-1, &read, &written);
 	CHECK_OK(job_run(job, stream));
-	read = model_counter(0, "mmio_reads") - read;
-	written = model_counter(0, "mmio_writes") - written;
+	add_accesses(1, &read, &written);
 	context("%lld reads and %lld writes", (long long)read,
 		(long long)written);
 	return read == reads && written == writes;

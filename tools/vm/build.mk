@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: MIT
-#
-# Other kernels and machines than those of `make test`.
 
+VM_PROGRAMS += $(B)/vm/nodes
+
+$(B)/vm/nodes: $(B)/obj/tools/vm/guest/nodes.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^
+
+# Other kernels and machines than those of `make test`.
 KERNELS ?= 6.1 6.12 newest
 
 .PHONY: test-kernels arm64

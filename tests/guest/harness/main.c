@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
@@ -93,14 +94,22 @@ static void restore_settings(int chip, const struct baseline *baseline)
 	}
 }
 
+/* The VM's stand-in for udev does that a moment after the node appears. */
+static bool open_to_group(const char *node)
+{
+	struct stat st;
+
+	return node && !stat(node, &st) && (st.st_mode & S_IWGRP);
+}
+
 static void restore_chip(int chip, const struct baseline *baseline)
 {
 	if (!chip_node(chip)) {
 		CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
 		file_write("/sys/bus/pci/drivers_probe", "%s",
 			   chip_address(chip));
-		WAIT_UNTIL(chip_node(chip));
 	}
+	WAIT_UNTIL(open_to_group(chip_node(chip)));
 	restore_settings(chip, baseline);
 	WAIT_UNTIL(!sysfs_is(chip, "state", "resetting"));
 	if (!sysfs_is(chip, "state", "ready"))
