@@ -20,10 +20,10 @@ PKG_CONFIG ?= pkg-config
 
 # Expanded on use: on a fresh machine, pkg-config exists only after set-up.
 DRM_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libdrm 2>/dev/null))
-CFLAGS_ALL = -std=gnu11 $(CFLAGS) -Wall -Wextra $(WERROR) -D_GNU_SOURCE \
+CFLAGS_ALL = -std=gnu11 $(CFLAGS) -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DM50_VERSION='"$(VERSION)"' -Iuapi -Ilib/include $(DRM_CFLAGS) $(CPPFLAGS)
-CXXFLAGS_ALL = -std=c++17 $(CXXFLAGS) -Wall -Wextra $(WERROR) -Iuapi -Ilib/include \
-	$(DRM_CFLAGS) $(CPPFLAGS)
+CXXFLAGS_ALL = -std=c++17 $(CXXFLAGS) -Wall -Wextra $(WERROR) -D_FILE_OFFSET_BITS=64 \
+	-Iuapi -Ilib/include $(DRM_CFLAGS) $(CPPFLAGS)
 
 PROGRAMS :=
 LIBRARIES :=

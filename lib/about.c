@@ -7,6 +7,7 @@
 
 /* No launch of a module needs a second core. */
 #define CORES_NEEDED 1
+#define JSON_VERSION 1
 
 void tcim_module_query(const struct tcim_module *module,
 		       struct tcim_module_info *info)
@@ -85,6 +86,7 @@ enum tcim_status tcim_module_describe(const struct tcim_module *module,
 	char *copy;
 
 	tcim_module_query(module, &info);
+	put(root, "version", json_object_new_int(JSON_VERSION), &ok);
 	put(root, "model_version", json_object_new_string(info.model_version),
 	    &ok);
 	put(root, "custom_msg", json_object_new_string(info.custom_msg), &ok);

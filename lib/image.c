@@ -31,6 +31,23 @@ bool section_equal(const struct section *a, const struct section *b)
 				    section_pieces(a) * sizeof(uint32_t)));
 }
 
+/* No word is defined yet, so any is unknown. */
+static enum tcim_status check_requires(struct json_object *list)
+{
+	const char *word = json_text(list);
+
+	if (list && (!json_object_is_type(list, json_type_string) ||
+		     (!*word && json_object_get_string_len(list))))
+		return fail_malformed("requires must be a string of words");
+	word += strspn(word, " ");
+	if (*word)
+		return fail(
+			TCIM_UNSUPPORTED,
+			"it requires '%.*s', which this library lacks; use a newer libtcim",
+			(int)strcspn(word, " "), word);
+	return TCIM_OK;
+}
+
 static enum tcim_status check_metadata(struct json_object *metadata)
 {
 	const char *version = json_text(json_member(metadata, "version"));
@@ -50,7 +67,7 @@ static enum tcim_status check_metadata(struct json_object *metadata)
 			TCIM_UNSUPPORTED,
 			"its target is '%.32s', but this library knows only 'standin'",
 			target);
-	return TCIM_OK;
+	return check_requires(json_member(metadata, "requires"));
 }
 
 /* The section must start @*end bytes into the data. Moves @*end past it. */
@@ -103,6 +120,22 @@ static enum tcim_status place_section(struct json_object *header,
 		       TCIM_OK;
 }
 
+/* Moves @*end to where crc32 says that it starts, if that is further on. */
+static void skip_unknown(struct json_object *header, uint64_t start,
+			 uint64_t *end, struct section *unknown)
+{
+	struct json_object *range =
+		json_member(json_member(header, "crc32"), "data_offsets");
+	int64_t crc_at = 0;
+
+	if (json_object_is_type(range, json_type_array))
+		crc_at = json_object_get_int64(
+			json_object_array_get_idx(range, 0));
+	unknown->offset = start + *end;
+	unknown->size = crc_at > (int64_t)*end ? crc_at - *end : 0;
+	*end += unknown->size;
+}
+
 /* Version 2 has two or more stages, and a section of weights for each. */
 static enum tcim_status parse_sections(struct image *image,
 				       struct json_object *header,
@@ -127,9 +160,11 @@ static enum tcim_status parse_sections(struct image *image,
 		    (image->num_stages > 1 && !json_member(header, name)))
 			break;
 	}
-	if (!status)
-		status = place_section(header, "crc32", sizeof(image->crc),
-				       start, &end, &crc);
+	if (status)
+		return status;
+	skip_unknown(header, start, &end, &image->unknown);
+	status = place_section(header, "crc32", sizeof(image->crc), start, &end,
+			       &crc);
 	if (status)
 		return status;
 	if (crc.size != sizeof(image->crc))
@@ -256,6 +291,8 @@ static enum tcim_status image_read(struct image *image, char *piece)
 	for (unsigned int i = 0; !status && i < image->num_stages; i++)
 		status = sum_section(image, &image->stages[i].weights, piece);
 	if (!status)
+		status = sum_section(image, &image->unknown, piece);
+	if (!status)
 		status = source_read(source, source->size - sizeof(stored),
 				     &stored, sizeof(stored));
 	if (!status && le32toh(stored) != image->crc)
@@ -298,6 +335,7 @@ void image_put(struct image *image)
 	free(image->model_version);
 	free(image->custom_msg);
 	free(image->code.piece_crcs);
+	free(image->unknown.piece_crcs);
 	for (unsigned int i = 0; i < image->num_stages; i++)
 		free(image->stages[i].weights.piece_crcs);
 	source_close(&image->source);

@@ -75,6 +75,7 @@ struct image {
 	char *model_version;
 	char *custom_msg;
 	struct section code;
+	struct section unknown; /* all between the weights and the checksum */
 	unsigned int num_tensors[2]; /* by enum tcim_side */
 	struct tcim_tensor_info *tensors[2];
 	unsigned int num_stages;

@@ -61,8 +61,11 @@ static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
 	copy->host_offset = spec->host_offset;
 	copy->device_offset = spec->device_offset;
 	copy->size = spec->size;
-	status = use(job, spec->host, out ? M50_ACCESS_WRITE : M50_ACCESS_READ,
-		     &copy->host);
+	status = check_reserved(spec, "tcim_copy");
+	if (!status)
+		status = use(job, spec->host,
+			     out ? M50_ACCESS_WRITE : M50_ACCESS_READ,
+			     &copy->host);
 	if (status)
 		return status;
 	if (out)
@@ -83,18 +86,28 @@ static enum tcim_status add_kernel(struct job *job,
 	launch->param_offset = spec->params_offset;
 	launch->flags = spec->flags | (spec->params ? 0 : M50_LAUNCH_PARAM_SPM);
 	if (!status)
+		status = check_reserved(spec, "tcim_kernel");
+	if (!status)
 		status = use_contents(job, spec->code, &launch->code);
 	if (!status && spec->params)
 		status = use_contents(job, spec->params, &launch->param);
 	return status;
 }
 
+static enum tcim_status add_use(struct job *job, const struct tcim_use *spec)
+{
+	enum tcim_status status = check_reserved(spec, "tcim_use");
+	uint32_t index;
+
+	return status ? status : use(job, spec->buffer, spec->access, &index);
+}
+
 /* Goes in the order in which the job acts, which use_contents() relies on. */
 static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 {
 	struct drm_m50_copy *copies_out = job->copies + spec->num_copies_in;
-	enum tcim_status status = TCIM_OK;
-	uint32_t i, index;
+	enum tcim_status status = check_reserved(spec, "tcim_job");
+	uint32_t i;
 
 	job->submit = (struct drm_m50_submit){
 		.tag = spec->tag,
@@ -107,7 +120,7 @@ static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 		.spm_size = spec->spm_size,
 	};
 
-	if (spec->spm || spec->spm_size)
+	if (!status && (spec->spm || spec->spm_size))
 		status = use(job, spec->spm, M50_ACCESS_READ,
 			     &job->submit.spm_buffer);
 	for (i = 0; !status && i < spec->num_copies_in; i++)
@@ -116,8 +129,7 @@ static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 	for (i = 0; !status && i < spec->num_kernels; i++)
 		status = add_kernel(job, &spec->kernels[i], &job->launches[i]);
 	for (i = 0; !status && i < spec->num_uses; i++)
-		status = use(job, spec->uses[i].buffer, spec->uses[i].access,
-			     &index);
+		status = add_use(job, &spec->uses[i]);
 	for (i = 0; !status && i < spec->num_copies_out; i++)
 		status = add_copy(job, &spec->copies_out[i], true,
 				  &copies_out[i]);

@@ -103,7 +103,7 @@ static void add_use(struct linker *linker, struct tcim_buffer *buffer,
 {
 	if (buffer)
 		linker->uses[linker->job.num_uses++] =
-			(struct tcim_use){ buffer, access };
+			(struct tcim_use){ .buffer = buffer, .access = access };
 }
 
 static void add_port(struct linker *linker, enum tcim_side side,

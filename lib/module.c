@@ -127,7 +127,11 @@ static enum tcim_status load(const struct tcim_placement *placement,
 
 	if (!options)
 		options = &defaults;
-	status = source_narrow(source, options->offset, options->size);
+	status = check_reserved(options, "tcim_load_options");
+	if (!status)
+		status = check_reserved(placement, "tcim_placement");
+	if (!status)
+		status = source_narrow(source, options->offset, options->size);
 	if (status) {
 		source_close(source);
 		return status;
@@ -187,7 +191,8 @@ enum tcim_status tcim_module_load_file(struct tcim_device *device,
 				       struct tcim_module **module)
 {
 	PROF_CALL();
-	struct tcim_placement placement = { &device, !!device, 0 };
+	struct tcim_placement placement = { .devices = &device,
+					    .count = !!device };
 
 	return tcim_module_load_file_on(&placement, path, options, module);
 }
@@ -198,7 +203,8 @@ tcim_module_load_memory(struct tcim_device *device, const void *data,
 			struct tcim_module **module)
 {
 	PROF_CALL();
-	struct tcim_placement placement = { &device, !!device, 0 };
+	struct tcim_placement placement = { .devices = &device,
+					    .count = !!device };
 
 	return tcim_module_load_memory_on(&placement, data, size, options,
 					  module);

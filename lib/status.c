@@ -118,3 +118,15 @@ enum tcim_status check_flags(unsigned int flags, unsigned int known)
 			    flags & ~known);
 	return TCIM_OK;
 }
+
+enum tcim_status check_zero(const uint64_t *words, size_t count,
+			    const char *type)
+{
+	for (size_t i = 0; i < count; i++)
+		if (words[i])
+			return fail(
+				TCIM_INVALID_ARGUMENT,
+				"the reserved words of a struct %s are not zero; clear it first, or use a newer libtcim",
+				type);
+	return TCIM_OK;
+}

@@ -22,6 +22,12 @@ enum tcim_status fail_errno(unsigned int index, const char *what, int err);
 
 enum tcim_status check_flags(unsigned int flags, unsigned int known);
 
+enum tcim_status check_zero(const uint64_t *words, size_t count,
+			    const char *type);
+/* @object points to a public structure, which @type names. */
+#define check_reserved(object, type) \
+	check_zero((object)->reserved, ARRAY_SIZE((object)->reserved), type)
+
 static inline void ref_get(atomic_uint *refs)
 {
 	atomic_fetch_add(refs, 1);

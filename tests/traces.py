@@ -30,6 +30,7 @@ def load(folder: Path) -> list[Event]:
         lane = event["pid"], event["tid"]
         if event["ph"] == "M":
             names[event["name"], *lane] = event["args"].get("name")
+            assert event["name"] != "process_labels" or event["args"]["version"] == 1
         elif event["ph"] == "X":
             event["lane"] = names["thread_name", *lane]
             event["process"] = names["process_name", lane[0], lane[0]]

@@ -21,6 +21,13 @@ using Chip = std::shared_ptr<tcim_device>;
 using BufferOwner = Owner<tcim_buffer, tcim_buffer_release>;
 using StreamOwner = Owner<tcim_stream, tcim_stream_release>;
 
+/* Never changed once it is made, so copies may share it. */
+struct InfoState {
+	TensorInfo::Dims shape, stride;
+	DataType type = INT8;
+	size_t size = 0;
+};
+
 struct BufferState {
 	size_t size = 0;
 	char *host = nullptr;
@@ -41,6 +48,17 @@ struct DevicesState {
 struct WeightsState {
 	DevManager devices;
 	Owner<tcim_pool, tcim_pool_release> pool;
+};
+
+/* Copies share it, so a setter replaces it. */
+struct OptionState {
+	enum { kDeviceId, kDevices, kWeights } source = kDeviceId;
+	int device_id = 0;
+	DevManager devices;
+	Module::WeightManager weights;
+	std::vector<std::string> dummies;
+	size_t offset = 0, size = 0;
+	bool host_route = true;
 };
 
 struct StreamState {

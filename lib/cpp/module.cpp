@@ -47,41 +47,56 @@ struct detail::ModuleState {
 	}
 };
 
-Module::Option::Option(int device_id)
-	: source_(kDeviceId)
-	, device_id_(device_id)
+/* Gives an option a state of its own, to be changed. */
+static OptionState &Edit(std::shared_ptr<const OptionState> &state)
 {
+	auto copy = state ? std::make_shared<OptionState>(*state) :
+			    std::make_shared<OptionState>();
+
+	state = copy;
+	return *copy;
+}
+
+Module::Option::Option(int device_id)
+{
+	Edit(state_).device_id = device_id;
 }
 
 Module::Option::Option(const DevManager &devices)
-	: source_(kDevices)
-	, devices_(devices)
 {
+	OptionState &state = Edit(state_);
+
+	state.source = OptionState::kDevices;
+	state.devices = devices;
 }
 
 Module::Option::Option(const WeightManager &weights)
-	: source_(kWeights)
-	, weights_(weights)
 {
+	OptionState &state = Edit(state_);
+
+	state.source = OptionState::kWeights;
+	state.weights = weights;
 }
 
 Module::Option &
 Module::Option::SetDummyTensors(const std::vector<std::string> &names)
 {
-	dummies_ = names;
+	Edit(state_).dummies = names;
 	return *this;
 }
 
 Module::Option &Module::Option::SetModelOffset(size_t offset, size_t size)
 {
-	offset_ = offset;
-	size_ = size;
+	OptionState &state = Edit(state_);
+
+	state.offset = offset;
+	state.size = size;
 	return *this;
 }
 
 Module::Option &Module::Option::EnableHostRoute(bool enable)
 {
-	host_route_ = enable;
+	Edit(state_).host_route = enable;
 	return *this;
 }
 
@@ -123,22 +138,23 @@ static Status LoadFile(const tcim_placement *placement, const std::string &path,
 
 template <class Loader> Status Module::Load(const Option &option, Loader loader)
 {
+	const OptionState &wanted = *option.state_;
 	auto model = std::make_shared<ModelState>();
-	DevManager devices = option.devices_;
+	DevManager devices = wanted.devices;
 	tcim_load_options options = {};
 	tcim_module *module = nullptr;
 	Status status = OK;
 
 	state_->Set(Model());
-	options.offset = option.offset_;
-	options.size = option.size_;
-	if (option.source_ == Option::kDeviceId)
-		devices = DevManager::Create(option.device_id_);
-	if (option.source_ == Option::kWeights)
-		status = CheckMade(option.weights_, "WeightManager");
-	if (option.weights_) {
-		devices = Access::Of(option.weights_).devices;
-		options.pool = Access::Of(option.weights_).pool.get();
+	options.offset = wanted.offset;
+	options.size = wanted.size;
+	if (wanted.source == OptionState::kDeviceId)
+		devices = DevManager::Create(wanted.device_id);
+	if (wanted.source == OptionState::kWeights)
+		status = CheckMade(wanted.weights, "WeightManager");
+	if (wanted.weights) {
+		devices = Access::Of(wanted.weights).devices;
+		options.pool = Access::Of(wanted.weights).pool.get();
 	}
 
 	if (!status)
@@ -151,13 +167,13 @@ template <class Loader> Status Module::Load(const Option &option, Loader loader)
 		for (const Chip &chip : chips)
 			handles[placement.count++] = chip.get();
 		placement.devices = handles.data();
-		placement.flags = option.host_route_ ? 0 : TCIM_LINKS_ONLY;
+		placement.flags = wanted.host_route ? 0 : TCIM_LINKS_ONLY;
 		model->chips[TCIM_INPUT] = chips.front();
 		model->chips[TCIM_OUTPUT] = chips.back();
 		status = loader(&placement, &options, &module);
 	}
 	model->handle.reset(module);
-	for (const std::string &name : option.dummies_)
+	for (const std::string &name : wanted.dummies)
 		for (tcim_side side : { TCIM_INPUT, TCIM_OUTPUT })
 			if (!status && Find(module, side, name))
 				status = Check(tcim_module_require_binding(
@@ -215,7 +231,7 @@ Status Module::GetInitStatus() const
 
 static tcim_module_info Query(const Model &model)
 {
-	tcim_module_info info = { "", "", 0, 0, 0 };
+	tcim_module_info info = { "", "", 0, 0, 0, {} };
 
 	if (model)
 		tcim_module_query(model.Handle(), &info);

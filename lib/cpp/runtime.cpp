@@ -218,6 +218,11 @@ Status detail::QueueOn(const Stream &stream, const Chip &chip,
 	std::lock_guard<std::mutex> guard(state.lock);
 	auto known = state.queues.find(chip);
 
+	for (uint64_t word : state.option.reserved)
+		if (word)
+			return Fail(
+				INVALID_ARGUMENT,
+				"the reserved words of the Stream::Option are not zero");
 	if (known != state.queues.end()) {
 		*queue = known->second.get();
 		return OK;

@@ -56,8 +56,8 @@ TensorInfo TensorInfo::CreateNDInfo(const Dims &shape, tcim::DataType type,
 				    const Dims &stride)
 {
 	const char *problem = nullptr;
+	auto info = std::make_shared<InfoState>();
 	int64_t bytes = 0;
-	TensorInfo info;
 
 	if (!ElementSize(type))
 		problem = "the data type is unknown";
@@ -65,8 +65,8 @@ TensorInfo TensorInfo::CreateNDInfo(const Dims &shape, tcim::DataType type,
 		problem = "a tensor has at most 8 dimensions";
 	else if (!stride.empty() && stride.size() != shape.size())
 		problem = "give a stride for each dimension, or none";
-	else if (!DenseStride(shape, &info.stride_) ||
-		 !CountBytes(shape, stride.empty() ? info.stride_ : stride,
+	else if (!DenseStride(shape, &info->stride) ||
+		 !CountBytes(shape, stride.empty() ? info->stride : stride,
 			     ElementSize(type), &bytes))
 		problem = "a size or stride is negative or too large";
 	if (problem)
@@ -74,38 +74,72 @@ TensorInfo TensorInfo::CreateNDInfo(const Dims &shape, tcim::DataType type,
 			Fail(INVALID_ARGUMENT, "%s", problem));
 
 	if (!stride.empty())
-		info.stride_ = stride;
-	info.shape_ = shape;
-	info.type_ = type;
-	info.size_ = bytes;
-	info.status_ = OK;
-	return info;
+		info->stride = stride;
+	info->shape = shape;
+	info->type = type;
+	info->size = bytes;
+	return Access::Made<TensorInfo>(info);
+}
+
+static const InfoState &OrEmpty(const std::shared_ptr<InfoState> &state)
+{
+	/* Never destroyed, as other threads may outlive main(). */
+	static const InfoState *const empty = new InfoState;
+
+	return state ? *state : *empty;
+}
+
+const Dims &TensorInfo::Shape() const &
+{
+	return OrEmpty(state_).shape;
+}
+
+const Dims &TensorInfo::Stride() const &
+{
+	return OrEmpty(state_).stride;
+}
+
+DataType TensorInfo::DataType() const
+{
+	return OrEmpty(state_).type;
+}
+
+DataFmt TensorInfo::Format() const
+{
+	return ND;
+}
+
+size_t TensorInfo::MemSize() const
+{
+	return OrEmpty(state_).size;
 }
 
 bool TensorInfo::IsContiguous() const
 {
+	const Dims &shape = Shape();
 	int64_t step = 1;
 
-	for (size_t axis = shape_.size(); size_ && axis--; step *= shape_[axis])
-		if (shape_[axis] > 1 && stride_[axis] != step)
+	for (size_t axis = shape.size(); MemSize() && axis--;
+	     step *= shape[axis])
+		if (shape[axis] > 1 && Stride()[axis] != step)
 			return false;
 	return true;
 }
 
 TensorInfo TensorInfo::AsContiguous() const
 {
-	return *this ? CreateNDInfo(shape_, type_) : *this;
+	return *this ? CreateNDInfo(Shape(), DataType()) : *this;
 }
 
 TensorInfo TensorInfo::AsType(tcim::DataType type) const
 {
-	return *this ? CreateNDInfo(shape_, type, stride_) : *this;
+	return *this ? CreateNDInfo(Shape(), type, Stride()) : *this;
 }
 
 bool TensorInfo::operator==(const TensorInfo &other) const
 {
-	return status_ == other.status_ && type_ == other.type_ &&
-	       shape_ == other.shape_ && stride_ == other.stride_;
+	return status_ == other.status_ && DataType() == other.DataType() &&
+	       Shape() == other.Shape() && Stride() == other.Stride();
 }
 
 static std::string Describe(const Dims &dims)

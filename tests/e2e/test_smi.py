@@ -303,7 +303,7 @@ def test_cdi_gives_a_container_one_chip(sh, folder):
     sh("hm_smi cdi -o cdi.json")
     spec = json.loads((folder / "cdi.json").read_text())
     assert spec == sh("hm_smi cdi").json
-    assert (spec["cdiVersion"], spec["kind"]) == ("0.5.0", "houmo.ai/m50")
+    assert (spec["cdiVersion"], spec["kind"]) == ("0.5.0", "m50.local/accel")
     nodes = {device["name"]: [node["path"] for node in device["containerEdits"]["deviceNodes"]]
              for device in spec["devices"]}
     assert nodes["all"] == nodes["0"] + nodes["1"]

@@ -25,6 +25,7 @@ TEST(every_way_to_load_gives_a_module_that_runs)
 	CHECK(file && fwrite(framed.data(), framed.size(), 1, file) &&
 	      !fclose(file));
 	part.SetModelOffset(4, bytes.size());
+	Module::Option(part).SetModelOffset(1); /* changes only the copy */
 	lazy.EnableIOLazyMode(true).EnableHostLazyLoading(true);
 	MUST(from_path.LoadModel(PathOf("add"), lazy));
 	CHECK_GE(MemoryUsed(1), MIB);
@@ -58,6 +59,8 @@ TEST(a_failed_load_is_named_by_every_call)
 	EXPECT(Module(path, WeightManager()), UNINITIALIZED,
 	       "WeightManager is empty");
 	EXPECT(Module().Run(), UNINITIALIZED, "Module is empty");
+	EXPECT(module.SetStream(Stream(Stream::Option{ false, 0, { 1 } })),
+	       INVALID_ARGUMENT, "reserved");
 
 	EXPECT(module.LoadModel("missing"), INVALID_ARGUMENT,
 	       "missing: cannot open");

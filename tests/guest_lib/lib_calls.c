@@ -115,11 +115,25 @@ TEST(raw_launches_and_their_refusals)
 		"M50S", 1, OP_COPY, 0, 3, 0, 0, TENSOR_SIZE
 	};
 	struct tcim_kernel kernel = { .code = code, .code_size = PARAMS };
-	struct tcim_copy copy_in = { in, from, 0, 0, TENSOR_SIZE };
-	struct tcim_copy copy_out = { out, to, 0, 0, TENSOR_SIZE };
-	struct tcim_use use = { to, TCIM_ACCESS_WRITE | TCIM_ACCESS_WHOLE };
-	struct tcim_job job = { &copy_in, &kernel, &copy_out, &use,	 1,
-				1,	  1,	   1,	      .spm = spm };
+	struct tcim_copy copy_in = { .host = in,
+				     .device = from,
+				     .size = TENSOR_SIZE };
+	struct tcim_copy copy_out = { .host = out,
+				      .device = to,
+				      .size = TENSOR_SIZE };
+	struct tcim_use use = {
+		.buffer = to, .access = TCIM_ACCESS_WRITE | TCIM_ACCESS_WHOLE
+	};
+	struct tcim_job job = {
+		.copies_in = &copy_in,
+		.kernels = &kernel,
+		.copies_out = &copy_out,
+		.uses = &use,
+		.num_copies_in = 1,
+		.num_kernels = 1,
+		.num_copies_out = 1,
+		.num_uses = 1,
+	};
 
 	text.to = tcim_buffer_address(to);
 	text.from = tcim_buffer_address(from);
@@ -154,6 +168,11 @@ TEST(raw_launches_and_their_refusals)
 	REFUSED(copy_in.size, MIB, INVALID_ARGUMENT);
 	REFUSED(copy_out.host, from, INVALID_ARGUMENT);
 	REFUSED(use.access, 8, INVALID_ARGUMENT);
+	REFUSED(kernel.reserved[1], 1, INVALID_ARGUMENT);
+	REFUSED(copy_in.reserved[0], 1, INVALID_ARGUMENT);
+	REFUSED(copy_out.reserved[1], 1, INVALID_ARGUMENT);
+	REFUSED(use.reserved[1], 1, INVALID_ARGUMENT);
+	REFUSED(job.reserved[7], 1, INVALID_ARGUMENT);
 	REFUSED(job.core_mask, 4, INVALID_ARGUMENT);
 	REFUSED(job.num_kernels, M50_MAX_LAUNCHES + 1, OUT_OF_RANGE);
 	MUST(tcim_stream_launch(app.stream, &job, TCIM_RUN_WAIT));

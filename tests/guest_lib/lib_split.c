@@ -321,7 +321,7 @@ TEST(misuse_is_refused)
 {
 	struct staged staged = STAGED(.chips = "01");
 	struct tcim_device *twice[] = { staged.devices[0], NULL };
-	struct tcim_placement placement = { twice, 2, 0 };
+	struct tcim_placement placement = { .devices = twice, .count = 2 };
 	struct tcim_module *module;
 	struct tcim_buffer *buffer;
 
@@ -332,7 +332,8 @@ TEST(misuse_is_refused)
 	EXPECT_SAYS(tcim_module_load_memory_on(&placement, staged.file,
 					       staged.file_size, NULL, &module),
 		    INVALID_ARGUMENT, "twice");
-	placement = (struct tcim_placement){ staged.devices, 2, 2 };
+	placement.devices = staged.devices;
+	placement.flags = 2;
 	EXPECT_SAYS(tcim_module_load_memory_on(&placement, staged.file,
 					       staged.file_size, NULL, &module),
 		    INVALID_ARGUMENT, "flags");

@@ -104,8 +104,9 @@ static void build(struct staged *staged)
 struct staged staged_open(struct staged staged)
 {
 	const char *chips = staged.chips ?: "0123";
-	struct tcim_placement placement = { staged.devices, strlen(chips),
-					    staged.flags };
+	struct tcim_placement placement = { .devices = staged.devices,
+					    .count = strlen(chips),
+					    .flags = staged.flags };
 
 	staged.stages = placement.count;
 	for (unsigned int i = 0; i < staged.stages; i++) {

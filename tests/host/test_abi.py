@@ -48,3 +48,23 @@ def test_library_keeps_its_abi(built, tmp_path, name):
     done = subprocess.run(["abidiff", "--no-added-syms", old, new], text=True,
                           capture_output=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_stored_trace_is_read_whole(built):
+    path = interface.HERE / "trace-1.json.gz"
+    events = json.loads(gzip.decompress(path.read_bytes()))
+    report = json.loads(subprocess.check_output([built("bin/tcim-prof"), "report", path, "--json"]))
+    assert (report["error"], report["warnings"]) == (None, [])
+    assert report["slice_count"] == sum(event["ph"] == "X" for event in events)
+    assert report["flow_count"] == sum(event["ph"] == "s" for event in events) > 0
+    assert report["operators"] and report["calls"] and report["overlap"][0]["computing_us"] > 0
+    assert "resets" in [row["kind"] for row in report["advice"]]
+
+
+def test_the_report_of_tcim_run_has_every_key_after_a_failure(built, tmp_path):
+    done = subprocess.run([built("bin/tcim-run"), tmp_path / "none.m50", "--json"],
+                          capture_output=True)
+    report = json.loads(done.stdout)
+    assert report.pop("error") and report.items() >= {
+        "version": 1, "runs": 0, "loads": 0, "mismatches": 0, "statuses": {}, "timeout_ms": None,
+        "recoveries": [], "routes": []}.items()

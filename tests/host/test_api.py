@@ -96,7 +96,7 @@ def test_model_info_needs_no_chip(rt, tmp_path):
     (tmp_path / "a.m50").write_bytes(modules.pack())
     assert json.loads(rt.Module.load_model_info(tmp_path / "a.m50")) == {
         "model_version": "", "custom_msg": "", "core_num": 1, "weights_size": 40,
-        "scratch_size": 40, "chip_num": 1,
+        "scratch_size": 40, "chip_num": 1, "version": 1,
         "inputs": [{"name": "x", "dtype": "float32", "shape": [1, 10], "state": False},
                    {"name": "cache", "dtype": "float32", "shape": [10], "state": True}],
         "outputs": [{"name": "y", "dtype": "float32", "shape": [1, 10], "state": False}]}

@@ -46,7 +46,7 @@ def load(built):
 
     def load(source, offset=0, size=0):
         module = c.c_void_p()
-        rest = (c.c_uint64 * 3)(offset, size, 0), c.byref(module)
+        rest = (c.c_uint64 * 12)(offset, size), c.byref(module)
         status = (lib.tcim_module_load_memory(None, source, c.c_size_t(len(source)), *rest)
                   if isinstance(source, bytes)
                   else lib.tcim_module_load_file(None, bytes(source), *rest))
@@ -190,6 +190,11 @@ def test_description_at_its_limits(load, path, value):
     ("__metadata__.version", "3", "UNSUPPORTED", "version is '3'"),
     ("__metadata__.target", "xh2", "UNSUPPORTED", "target is 'xh2'"),
     ("__metadata__.module", "[" * 5000, "INVALID_ARGUMENT", "description is not JSON"),
+    ("__metadata__.requires", " sparse more", "UNSUPPORTED", "requires 'sparse',"),
+    ("__metadata__.requires", ["sparse"], "INVALID_ARGUMENT", "string of words"),
+    ("__metadata__.requires", "a\0", "INVALID_ARGUMENT", "string of words"),
+    ("crc32.data_offsets", [48, 52], "INVALID_ARGUMENT", "overlap"),
+    ("crc32.data_offsets", [2**62, 2**62 + 4], "INVALID_ARGUMENT", "truncated"),
     ("__metadata__.module", {}, "INVALID_ARGUMENT", "description is not"),
     ("weights", None, "INVALID_ARGUMENT", "section weights: it is missing"),
     ("weights.data_offsets", [8, 48], "INVALID_ARGUMENT", "overlap"),
@@ -198,6 +203,27 @@ def test_description_at_its_limits(load, path, value):
 ], ids=lambda value: str(value)[:24])
 def test_bad_header(load, path, value, status, words):
     refused(load(modules.pack(edited(modules.header(), path, value))), words, status)
+
+
+@pytest.mark.parametrize("make", [modules.header, modules.staged_header])
+def test_an_unknown_section_is_skipped_but_summed(load, make):
+    header = edited(make(), "__metadata__.requires", "")
+    header["notes"] = {"dtype": "F32", "shape": [2], "data_offsets": [56, 64]}
+    header["crc32"]["data_offsets"] = [64, 68]
+    data = modules.pack(header, modules.WEIGHTS + b"12345678")
+    assert load(data) == load(modules.pack(make())) and load(data).status == "OK"
+    refused(load(data.replace(b"12345678", b"12345679")), "checksum")
+
+
+@pytest.mark.parametrize("placement_word, options_word", [(1, 0), (0, 1)])
+def test_reserved_words_must_be_zero(built, placement_word, options_word):
+    lib = c.CDLL(built("lib/libtcim.so"))
+    lib.tcim_last_error.restype = c.c_char_p
+    placement, options = (c.c_uint64 * 6)(), (c.c_uint64 * 12)()
+    placement[-1], options[-1] = placement_word, options_word
+    status = lib.tcim_module_load_memory_on(placement, GOOD, c.c_size_t(len(GOOD)), options,
+                                            c.byref(c.c_void_p()))
+    assert status == 4 and b"reserved words" in lib.tcim_last_error()
 
 
 def test_header_text(load):

@@ -54,7 +54,9 @@ def report(run):
     def report(trace, *options):
         done = run(trace, "--json", *options)
         assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout)
+        found = json.loads(done.stdout)
+        assert (found["version"], found["error"]) == (1, None)
+        return found
     return report
 
 
@@ -155,6 +157,17 @@ def test_bad_times_are_counted(report):
 def test_refusals(run, data, cause):
     done = run(data)
     assert (done.returncode, done.stdout) == (1, "") and cause in done.stderr
+
+
+@pytest.mark.parametrize("data, option, cause", [
+    ("[1]", "--top=1", "must be an object"), (TEXT, "--slice=4", "no slice 4"),
+    (TEXT, "--svg=none/a.svg", "cannot create none/a.svg: No such"),
+    (TEXT, "--html=/dev/full", "cannot write")], ids=range(4))
+def test_a_failure_is_json_too(run, data, option, cause):
+    done = run(data, option, "--json")
+    found = json.loads(done.stdout)
+    assert (done.returncode, found["version"]) == (1, 1) and cause in found["error"]
+    assert done.stderr == f"tcim-prof: {found['error']}\n"
 
 
 def test_names_stay_text(run, report, tmp_path):

@@ -75,8 +75,9 @@ static void submit(struct tcim_device *device, struct tcim_stream *stream,
 	struct tcim_buffer *to = allocate(device, word, 0);
 	const struct standin delay = { "M50S", 1, OP_DELAY, 0, 1, { DELAY_US } };
 	struct standin copy = { "M50S", 1, OP_COPY, 0, 3, { 0, 0, word } };
-	const struct tcim_use result = { to, TCIM_ACCESS_WRITE |
-						     TCIM_ACCESS_WHOLE };
+	const struct tcim_use result = {
+		.buffer = to, .access = TCIM_ACCESS_WRITE | TCIM_ACCESS_WHOLE
+	};
 	struct tcim_kernel kernels[1 + DELAYS];
 	uint64_t *numbers = tcim_buffer_data(in);
 
@@ -88,8 +89,18 @@ static void submit(struct tcim_device *device, struct tcim_stream *stream,
 		kernels[i] = kernels[1];
 
 	for (int i = 0; i < JOBS; i++) {
-		struct tcim_copy copy_in = { in, from, i * word, 0, word };
-		struct tcim_copy copy_out = { results, to, i * word, 0, word };
+		struct tcim_copy copy_in = {
+			.host = in,
+			.device = from,
+			.host_offset = i * word,
+			.size = word,
+		};
+		struct tcim_copy copy_out = {
+			.host = results,
+			.device = to,
+			.host_offset = i * word,
+			.size = word,
+		};
 		struct tcim_job job = {
 			.copies_in = &copy_in,
 			.num_copies_in = 1,

@@ -17,6 +17,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 #define EXIT_USAGE 2
+#define REPORT_VERSION 1
 #define LOST_EVENTS "Lost events"
 
 /* A slice's kind is its category in a trace of ours. */
@@ -44,6 +45,13 @@ extern const char *const kind_names[KINDS];
 
 struct lh_table;
 
+/* Makes die() print its message as a JSON report too. */
+extern bool die_in_json;
+
+/* Ends the program with status 1. @fmt may have %m. */
+PRINTF(1) _Noreturn void die(const char *fmt, ...);
+/* Adds the version and @error, which may be NULL, and prints @report. */
+void print_json(json_object *report, const char *error);
 /* Returns @array with room for one element after its first @count. */
 void *grow(void *array, size_t count, size_t size);
 /* Puts '?' in place of control characters and of what is not UTF-8. */

@@ -26,14 +26,14 @@ static bool fill(struct reader *reader)
 	reader->size =
 		gzread(reader->file, reader->buffer, sizeof(reader->buffer));
 	if (reader->size < 0)
-		errx(EXIT_FAILURE, "%s", gzerror(reader->file, &code));
+		die("%s", gzerror(reader->file, &code));
 	return reader->size;
 }
 
 static _Noreturn void refuse(const struct reader *reader, const char *cause)
 {
-	errx(EXIT_FAILURE, "%s: byte %" PRIu64 ": %s", reader->path,
-	     reader->offset + reader->at, cause);
+	die("%s: byte %" PRIu64 ": %s", reader->path,
+	    reader->offset + reader->at, cause);
 }
 
 /* Returns the next character that is not space, and leaves it there. */
@@ -146,7 +146,7 @@ void trace_read(struct trace *trace, const char *path)
 	bool whole;
 
 	if (!reader.file)
-		err(EXIT_FAILURE, "%s", path);
+		die("%s: %m", path);
 	reader.tokener = must(json_tokener_new());
 	check_encoding(&reader);
 

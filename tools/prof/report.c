@@ -110,6 +110,7 @@ int report_main(int argc, char **argv)
 	if (request.query.from > request.query.to)
 		errx(EXIT_USAGE, "--from is after --to");
 
+	die_in_json = request.json;
 	trace.detail_id = request.slice;
 	trace.warnings = must(json_object_new_array());
 	read_file_or_folder(&trace, argv[optind]);
@@ -128,13 +129,11 @@ int report_main(int argc, char **argv)
 		file_finish(out, request.svg);
 	}
 	if (request.json)
-		puts(json_object_to_json_string_ext(
-			report, JSON_C_TO_STRING_PRETTY |
-					JSON_C_TO_STRING_SPACED |
-					JSON_C_TO_STRING_NOSLASHESCAPE));
+		print_json(report, NULL);
 	else
 		text_print(report);
 	json_object_put(report);
+	die_in_json = false;
 	file_finish(stdout, "the report");
 	return EXIT_SUCCESS;
 }

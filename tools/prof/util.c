@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Memory, text, tables and options. */
 #include <json-c/linkhash.h>
+#include <stdarg.h>
 
 #include "prof.h"
 
@@ -13,6 +14,34 @@ const char *const kind_names[KINDS] = {
 	[KIND_DMA] = "dma",	      [KIND_WASTED] = "wasted",
 	[KIND_RECOVERY] = "recovery", [KIND_ANALYSIS] = "analysis",
 };
+
+bool die_in_json;
+
+void print_json(json_object *report, const char *error)
+{
+	json_object_object_add(report, "version",
+			       must(json_object_new_int(REPORT_VERSION)));
+	json_object_object_add(report, "error",
+			       error ? must(json_object_new_string(error)) :
+				       NULL);
+	puts(json_object_to_json_string_ext(
+		report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+				JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+void die(const char *fmt, ...)
+{
+	char text[8192];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	make_printable(text);
+	if (die_in_json)
+		print_json(must(json_object_new_object()), text);
+	errx(EXIT_FAILURE, "%s", text);
+}
 
 void *grow(void *array, size_t count, size_t size)
 {
@@ -96,7 +125,7 @@ FILE *file_create(const char *path)
 	FILE *file = fopen(path, "we");
 
 	if (!file)
-		err(EXIT_FAILURE, "cannot create %s", path);
+		die("cannot create %s: %m", path);
 	return file;
 }
 
@@ -105,7 +134,7 @@ void file_finish(FILE *file, const char *path)
 	bool failed = ferror(file);
 
 	if (fclose(file))
-		err(EXIT_FAILURE, "cannot write %s", path);
+		die("cannot write %s: %m", path);
 	if (failed)
-		errx(EXIT_FAILURE, "cannot write all of %s", path);
+		die("cannot write all of %s", path);
 }

@@ -186,7 +186,7 @@ static json_object *detail(const struct trace *trace)
 		add(row, "args", printable_args(trace->detail_args));
 		return row;
 	}
-	errx(EXIT_FAILURE, "the trace has no slice %u", trace->detail_id);
+	die("the trace has no slice %u", trace->detail_id);
 }
 
 static void measure_chips(const struct trace *trace, const struct query *query,

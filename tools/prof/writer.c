@@ -9,6 +9,7 @@
 /* Lanes that are not threads have ids above those of any process. */
 #define MACHINE_PID 9000000
 #define CHIP_IDS 10000000
+#define TRACE_VERSION 1
 #define FIRST_NS 1000
 #define US "%" PRId64 ".%03d"
 #define US_OF(ns) (ns) / 1000, (int)((ns) % 1000)
@@ -79,8 +80,11 @@ static void name_process(int chip, uint32_t pid, const char *name)
 
 	metadata(lane, "process_name",
 		 format("\"name\":\"%s\"", escaped(name).text).text);
+	/* A bare array has no header. Viewers ignore a further argument here. */
 	metadata(lane, "process_labels",
-		 chip == HOST ? "\"labels\":\"CPU\"" : "\"labels\":\"NPU\"");
+		 format("\"labels\":\"%s\",\"version\":%d",
+			chip == HOST ? "CPU" : "NPU", TRACE_VERSION)
+			 .text);
 	metadata(lane, "process_sort_index",
 		 format("\"sort_index\":%d", chip + 1).text);
 }

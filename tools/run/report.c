@@ -13,6 +13,7 @@
 #include "run.h"
 
 #define MESSAGE_SIZE 8192
+#define JSON_VERSION 1
 
 static atomic_bool failed;
 static char first_error[MESSAGE_SIZE];
@@ -138,6 +139,7 @@ static void print_json(const struct tally *tally)
 		if (tally->statuses[i])
 			add_count(statuses, status_name(i), tally->statuses[i]);
 
+	add_count(report, "version", JSON_VERSION);
 	add_count(report, "runs", tally->runs);
 	add_count(report, "loads", tally->loads);
 	add_count(report, "mismatches", tally->mismatches);
@@ -147,8 +149,7 @@ static void print_json(const struct tally *tally)
 	else
 		json_object_object_add(report, "timeout_ms", NULL);
 	json_object_object_add(report, "recoveries", recoveries_json(tally));
-	if (tally->num_routes)
-		json_object_object_add(report, "routes", routes_json(tally));
+	json_object_object_add(report, "routes", routes_json(tally));
 	json_object_object_add(report, "error",
 			       failed ? json_object_new_string(first_error) :
 					NULL);

@@ -6,7 +6,7 @@
 
 /* The first in which a device's name may start with a digit. */
 #define CDI_VERSION "0.5.0"
-#define CDI_KIND "houmo.ai/m50"
+#define CDI_KIND "m50.local/accel"
 
 /* Returns the new device's list of nodes. */
 static json_object *add_device(json_object *devices, const char *name)

@@ -17,10 +17,12 @@ struct tcim_device;
  * struct tcim_location - Where a chip is.
  * @node: Its device node.
  * @bdf: Its PCI address, such as "0000:01:00.0".
+ * @reserved: Zero.
  */
 struct tcim_location {
 	char node[272];
 	char bdf[32];
+	uint64_t reserved[8];
 };
 
 /**
@@ -84,6 +86,7 @@ enum tcim_state {
  * @reset_count: Recoveries that ended with the chip ready.
  * @generation: Rises whenever device memory is lost.
  * @emulated: The chip is the QEMU model.
+ * @reserved: Zero.
  */
 struct tcim_device_info {
 	enum tcim_state state;
@@ -93,6 +96,7 @@ struct tcim_device_info {
 	uint64_t reset_count;
 	uint64_t generation;
 	bool emulated;
+	uint64_t reserved[16];
 };
 
 /**

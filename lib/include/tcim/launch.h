@@ -24,6 +24,7 @@ extern "C" {
  * @flags: 0 or TCIM_KERNEL_ICACHE.
  * @params: The device buffer with the parameters, or NULL for the SPM block.
  * @params_offset: First byte of the parameters.
+ * @reserved: Zero.
  */
 struct tcim_kernel {
 	struct tcim_buffer *code;
@@ -32,6 +33,7 @@ struct tcim_kernel {
 	uint32_t flags;
 	struct tcim_buffer *params;
 	uint64_t params_offset;
+	uint64_t reserved[2];
 };
 
 /* The kernels need what the buffer held before the job. */
@@ -46,10 +48,12 @@ struct tcim_kernel {
  * @buffer: The buffer.
  * @access: TCIM_ACCESS_* bits. They decide whether a job that a reset cut off
  *          can be run again, and whether it has lost its data.
+ * @reserved: Zero.
  */
 struct tcim_use {
 	struct tcim_buffer *buffer;
 	uint32_t access;
+	uint64_t reserved[2];
 };
 
 /**
@@ -59,6 +63,7 @@ struct tcim_use {
  * @host_offset: First byte within @host.
  * @device_offset: First byte within @device.
  * @size: Bytes, at least 1.
+ * @reserved: Zero.
  */
 struct tcim_copy {
 	struct tcim_buffer *host;
@@ -66,6 +71,7 @@ struct tcim_copy {
 	uint64_t host_offset;
 	uint64_t device_offset;
 	uint64_t size;
+	uint64_t reserved[2];
 };
 
 /**
@@ -83,6 +89,7 @@ struct tcim_copy {
  * @spm_size: Bytes of the block.
  * @tag: The caller's name for the job, shown in the driver's logs and dumps.
  * @core_mask: The cores that all run the kernels, or 0 for any one core.
+ * @reserved: Zero.
  */
 struct tcim_job {
 	const struct tcim_copy *copies_in;
@@ -98,6 +105,7 @@ struct tcim_job {
 	uint64_t spm_size;
 	uint64_t tag;
 	uint32_t core_mask;
+	uint64_t reserved[8];
 };
 
 /* Sync the stream too, in the same system call. */

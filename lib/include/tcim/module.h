@@ -20,12 +20,14 @@ struct tcim_module;
  * @share_weights: A module of the same device. If its weights have the same size
  *                 and checksums, the two use one copy of them, as in a pool.
  * @pool: A pool in which to look for such a module, in place of @share_weights.
+ * @reserved: Zero.
  */
 struct tcim_load_options {
 	uint64_t offset;
 	uint64_t size;
 	struct tcim_module *share_weights;
 	struct tcim_pool *pool;
+	uint64_t reserved[8];
 };
 
 /**
@@ -68,6 +70,7 @@ void tcim_module_release(struct tcim_module *module);
  * @weights_size: Bytes of weights.
  * @scratch_size: Bytes for intermediate results.
  * @num_cores: The cores that a run needs.
+ * @reserved: Zero.
  */
 struct tcim_module_info {
 	const char *model_version;
@@ -75,6 +78,7 @@ struct tcim_module_info {
 	uint64_t weights_size;
 	uint64_t scratch_size;
 	uint32_t num_cores;
+	uint64_t reserved[8];
 };
 
 /**

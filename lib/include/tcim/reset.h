@@ -19,11 +19,13 @@ extern "C" {
  * @rung: The reset that worked: "ipu", "ipu-paused", "flr" or "full".
  * @memory_lost: Device memory did not survive.
  * @duration_ns: How long the recovery took.
+ * @reserved: Zero.
  */
 struct tcim_reset_result {
 	const char *rung;
 	bool memory_lost;
 	uint64_t duration_ns;
+	uint64_t reserved[8];
 };
 
 /**

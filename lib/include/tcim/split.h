@@ -21,11 +21,13 @@ extern "C" {
  * @count: How many; it must be tcim_module_chips(). With 0, the module can only
  *         be described.
  * @flags: 0 or TCIM_LINKS_ONLY.
+ * @reserved: Zero.
  */
 struct tcim_placement {
 	struct tcim_device *const *devices;
 	unsigned int count;
 	unsigned int flags;
+	uint64_t reserved[4];
 };
 
 /**
@@ -85,6 +87,7 @@ const char *tcim_route_name(enum tcim_route route);
  * @hop: It is for the data from this stage to the next.
  * @route: The route from then on.
  * @reason: Why, in words that name the link.
+ * @reserved: Zero.
  */
 struct tcim_route_choice {
 	uint64_t number;
@@ -92,6 +95,7 @@ struct tcim_route_choice {
 	unsigned int hop;
 	enum tcim_route route;
 	char reason[232];
+	uint64_t reserved[4];
 };
 
 /**

@@ -70,10 +70,12 @@ enum tcim_status tcim_stream_wait_mark(struct tcim_stream *stream,
  * @timeout_us: The time-out in force, after the administrator's floor and cap.
  * @held_until_ns: A stream that keeps hanging starts no job before this
  *                 CLOCK_MONOTONIC time. 0 if it is not being held back.
+ * @reserved: Zero.
  */
 struct tcim_stream_info {
 	uint64_t timeout_us;
 	int64_t held_until_ns;
+	uint64_t reserved[8];
 };
 
 /**

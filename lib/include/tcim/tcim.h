@@ -14,6 +14,10 @@
  * - Handles may be released in any order: an object lives while another uses it.
  * - Objects that work together must come from the same &struct tcim_device.
  * - Signals do not end a wait. Use tcim_stream_wait() to wait in slices.
+ * - A structure that the caller allocates keeps its size, and grows into its
+ *   ``reserved`` words, where zero will always mean today's behaviour. The library
+ *   zeroes them in a result, and gives TCIM_INVALID_ARGUMENT for an argument in
+ *   which they are not zero. &struct tcim_layout has none, and will not grow.
  */
 
 #include <tcim/buffer.h>

@@ -91,16 +91,18 @@ protected:
 	friend Access;
 };
 
+struct InfoState;
 struct BufferState;
 struct TensorState;
 struct DevicesState;
 struct WeightsState;
 struct StreamState;
+struct OptionState;
 struct ModuleState;
 }
 
 /* Type, shape and strides. Strides count elements. */
-class TensorInfo : public detail::Object {
+class TensorInfo : public detail::Shared<detail::InfoState> {
 public:
 	using Dims = std::vector<int64_t>;
 
@@ -108,14 +110,14 @@ public:
 	static TensorInfo CreateNDInfo(const Dims &shape, tcim::DataType type,
 				       const Dims &stride = {});
 
-	const Dims &Shape() const & { return shape_; }
-	Dims Shape() const && { return shape_; }
-	const Dims &Stride() const & { return stride_; }
-	Dims Stride() const && { return stride_; }
-	tcim::DataType DataType() const { return type_; }
-	DataFmt Format() const { return ND; }
+	const Dims &Shape() const &;
+	Dims Shape() const && { return Shape(); }
+	const Dims &Stride() const &;
+	Dims Stride() const && { return Stride(); }
+	tcim::DataType DataType() const;
+	DataFmt Format() const;
 	/* Bytes, with any padding. */
-	size_t MemSize() const { return size_; }
+	size_t MemSize() const;
 	bool IsContiguous() const;
 	TensorInfo AsContiguous() const;
 	TensorInfo AsType(tcim::DataType type) const;
@@ -125,11 +127,6 @@ public:
 	{
 		return !(*this == other);
 	}
-
-private:
-	Dims shape_, stride_;
-	tcim::DataType type_ = INT8;
-	size_t size_ = 0;
 };
 
 std::ostream &operator<<(std::ostream &out, Status status);
@@ -210,6 +207,8 @@ public:
 		bool fail_fast = false;
 		/* When a run counts as hung. 0 means HDPL_API_TIMEOUT, or else 5 s. */
 		uint64_t timeout_us = 0;
+		/* For later options. Must be zero. */
+		uint64_t reserved[4] = {};
 	};
 
 	/* Waiting always sleeps, whatever @auto_yield says. */
@@ -241,6 +240,8 @@ public:
 		explicit Option(int device_id);
 		Option(const DevManager &devices);
 		Option(const WeightManager &weights);
+		Option(const Option &) = default;
+		Option &operator=(const Option &) = default;
 
 		/* These get no memory, and must be bound. Unknown names are ignored. */
 		Option &SetDummyTensors(const std::vector<std::string> &names);
@@ -254,19 +255,14 @@ public:
 
 	private:
 		friend Module;
-		enum { kDeviceId, kDevices, kWeights } source_;
-		int device_id_ = 0;
-		DevManager devices_;
-		WeightManager weights_;
-		std::vector<std::string> dummies_;
-		size_t offset_ = 0, size_ = 0;
-		bool host_route_ = true;
+		std::shared_ptr<const detail::OptionState> state_;
 	};
 
 	class RunOption {
 	public:
 		RunOption()
 			: core_mask_(0)
+			, reserved_()
 		{
 		}
 		/* Bit i for core i. 0 means any one core. */
@@ -279,6 +275,7 @@ public:
 
 	private:
 		uint32_t core_mask_;
+		[[maybe_unused]] uint64_t reserved_[4]; /* for later options */
 	};
 
 	/* How the data of a split module goes from stage @hop to the next. */
@@ -287,6 +284,7 @@ public:
 		unsigned int hop;
 		std::string route; /* "link", "host" or "none" */
 		std::string reason;
+		uint64_t reserved[4] = {};
 	};
 
 	Module();

@@ -65,6 +65,8 @@ struct tcim_layout {
  * @layout: Its type and shape.
  * @size: Its bytes.
  * @state: An input that runs update in place, on the device. It starts as zeros.
+ *
+ * Only the library allocates one, and it may grow at its end.
  */
 struct tcim_tensor_info {
 	const char *name;

@@ -30,27 +30,29 @@ SLICE_US = 50_000
 
 
 class Location(ctypes.Structure):
-    _fields_ = [("node", ctypes.c_char * 272), ("bdf", ctypes.c_char * 32)]
+    _fields_ = [("node", ctypes.c_char * 272), ("bdf", ctypes.c_char * 32),
+                ("reserved", c_uint64 * 8)]
 
 
 class DeviceInfo(ctypes.Structure):
     _fields_ = [("state", c_uint), ("core_mask", c_uint32), ("memory_total", c_uint64),
                 ("memory_used", c_uint64), ("reset_count", c_uint64), ("generation", c_uint64),
-                ("emulated", c_bool)]
+                ("emulated", c_bool), ("reserved", c_uint64 * 16)]
 
 
 class LoadOptions(ctypes.Structure):
     _fields_ = [("offset", c_uint64), ("size", c_uint64), ("share_weights", c_void_p),
-                ("pool", c_void_p)]
+                ("pool", c_void_p), ("reserved", c_uint64 * 8)]
 
 
 class Placement(ctypes.Structure):
-    _fields_ = [("devices", ctypes.POINTER(c_void_p)), ("count", c_uint), ("flags", c_uint)]
+    _fields_ = [("devices", ctypes.POINTER(c_void_p)), ("count", c_uint), ("flags", c_uint),
+                ("reserved", c_uint64 * 4)]
 
 
 class RouteChoice(ctypes.Structure):
     _fields_ = [("number", c_uint64), ("time_ns", ctypes.c_int64), ("hop", c_uint),
-                ("route", c_uint), ("reason", ctypes.c_char * 232)]
+                ("route", c_uint), ("reason", ctypes.c_char * 232), ("reserved", c_uint64 * 4)]
 
 
 def _open() -> ctypes.CDLL:
