@@ -6,11 +6,6 @@ VERSION := 0.1.0
 B := build
 PYTHON := /usr/bin/python3
 
-PREFIX ?= /usr/local
-# Where Debian's Python looks, for both usual prefixes.
-PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
-PYTHON_VERSION = $(or $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])'),3)
-UDEVDIR ?= /etc/udev/rules.d
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 CFLAGS ?= -O2 -g
@@ -37,11 +32,12 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk Documentation/examples/build.mk)
+include packaging/install.mk packaging/deb.mk
 
 .PHONY: all user module vm-programs test-programs libdrm
-.PHONY: install install-user install-module setup test demo lint docs clean
+.PHONY: setup test demo lint docs clean
 
-all: user module
+all: user man module
 
 user: $(LIBRARIES) $(PROGRAMS)
 
@@ -65,32 +61,12 @@ $(B)/obj/%.o: %.cpp | libdrm
 ifneq ($(wildcard $(KDIR)/Makefile),)
 module:
 	+tools/vm/kbuild $(KDIR) $(B)/module modules
-
-install-module: module
-	+tools/vm/kbuild $(KDIR) $(B)/module INSTALL_MOD_PATH="$(DESTDIR)" modules_install
-	$(if $(DESTDIR),,depmod $(KVER))
-	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/udev/70-m50.rules
 else
-module install-module:
+module:
 	@echo "m50.ko is left out: there are no kernel headers in $(KDIR)." >&2
 	@echo "Install linux-headers-$(KVER), or name a kernel's build folder with KDIR=." >&2
 	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
 endif
-
-install: install-user install-module
-
-DEST = $(DESTDIR)$(PREFIX)
-install-user: user
-	install -D -t "$(DEST)/bin" $(PROGRAMS)
-	install -D -m 644 -t "$(DEST)/include" uapi/*.h
-	install -D -m 644 -t "$(DEST)/include/tcim" lib/include/tcim/*.h
-	install -D -t "$(DEST)/lib/m50" tools/m50-import
-	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py
-	install -D -m 644 -t "$(DESTDIR)$(PYTHONDIR)/tcim_lite" \
-		lib/python/tcim_lite/*.py lib/python/tcim_lite/py.typed
-	ln -sf ../lib/m50/m50-import "$(DEST)/bin/m50-import"
-	cp -P --remove-destination $(LIBRARIES) "$(DEST)/lib"
-	$(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
 
 setup:
 	@tools/vm/install-packages tools/vm/packages.txt

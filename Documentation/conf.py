@@ -4,3 +4,4 @@
 project = "M50 driver"
 highlight_language = "none"
 html_show_copyright = False
+exclude_patterns = ["man"]

@@ -7,9 +7,13 @@ TCIM_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/*.c))
 TCIM_PARSER_SRCS := $(addprefix lib/,description.c image.c json.c source.c status.c tensor.c)
 TCIM_PARSER_LIBS := -ljson-c -lz
 
+# Programs find the libraries in ../lib, unless RUNPATH is empty.
+RUNPATH ?= yes
+runpath = $(if $(RUNPATH),-Xlinker -rpath='$$ORIGIN$1')
+
 # What a program in build/bin or build/tests/* needs to use the library.
 TCIM_LIB := $(B)/lib/libtcim.so
-TCIM_LIBS := -L$(B)/lib -ltcim -Wl,-rpath,'$$ORIGIN/../lib'
+TCIM_LIBS := -L$(B)/lib -ltcim $(call runpath,/../lib)
 TCIM_TEST_LIBS := -L$(B)/lib -ltcim -Wl,-rpath,'$$ORIGIN/../../lib'
 
 LIBRARIES += $(B)/lib/$(TCIM_SONAME) $(TCIM_LIB)

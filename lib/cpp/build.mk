@@ -13,7 +13,7 @@ $(RUNTIME_OBJS): EXTRA_CFLAGS := -fPIC -fvisibility=hidden -fvisibility-inlines-
 
 $(B)/lib/$(RUNTIME_SONAME): $(RUNTIME_OBJS) $(TCIM_LIB) lib/cpp/runtime.map
 	$(CXX) $(LDFLAGS) -shared -Wl,-soname,$(RUNTIME_SONAME) -Wl,--no-undefined \
-		-Wl,--version-script=lib/cpp/runtime.map -Wl,-rpath,'$$ORIGIN' \
+		-Wl,--version-script=lib/cpp/runtime.map $(call runpath,) \
 		-o $@ $(RUNTIME_OBJS) -L$(B)/lib -ltcim -pthread
 
 $(RUNTIME_LIB): $(B)/lib/$(RUNTIME_SONAME)

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: MIT
+#
+# make install and make uninstall, and the man pages.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+# Where Debian's Python looks, for both usual prefixes.
+PYTHONDIR ?= $(PREFIX)/lib/python$(if $(filter /usr,$(PREFIX)),3,$(PYTHON_VERSION))/dist-packages
+PYTHON_VERSION = $(or $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])'),3)
+# udev and modprobe do not look under every prefix.
+UDEVDIR ?= /etc/udev/rules.d
+MODPROBEDIR ?= /lib/modprobe.d
+
+DEST = $(DESTDIR)$(PREFIX)
+DEST_LIB = $(DESTDIR)$(LIBDIR)
+DEST_PYTHON = $(DESTDIR)$(PYTHONDIR)/tcim_lite
+# Below /lib/modules/RELEASE.
+MODULE_DIR := updates/m50
+
+API_HEADERS := $(wildcard lib/include/tcim/*.h)
+UAPI_HEADERS := $(wildcard uapi/*.h)
+PYTHON_FILES := $(wildcard lib/python/tcim_lite/*.py) lib/python/tcim_lite/py.typed
+PC_FILES := tcim.pc tcim_runtime_lite.pc
+CMAKE_FILES := tcim-config.cmake tcim-config-version.cmake
+MAN_PAGES := $(patsubst Documentation/man/%.rst,$(B)/man/%.1,$(wildcard Documentation/man/*.rst))
+
+.PHONY: man install install-user install-man install-rules install-module uninstall
+
+install: install-user install-man install-rules install-module
+
+# $(call fill,FILES,FOLDER) installs each packaging/FILE.in, with its @NAMES@ replaced.
+define fill
+install -d "$2"
+set -e; for file in $1; do \
+	sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' \
+		-e 's|@LIBDIR@|$(patsubst $(PREFIX)/%,$${prefix}/%,$(LIBDIR))|' \
+		-e "s|@LIB_TO_PREFIX@|$$(realpath -ms --relative-to="$(LIBDIR)" "$(PREFIX)/")|" \
+		-e 's|@TCIM_SONAME@|$(TCIM_SONAME)|' -e 's|@RUNTIME_SONAME@|$(RUNTIME_SONAME)|' \
+		packaging/$$file.in >"$2/$$file"; \
+	chmod 644 "$2/$$file"; \
+done
+endef
+
+LDCONFIG = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
+
+install-user: user
+	$(if $(filter /%,$(firstword $(LIBDIR))),,$(error PREFIX and LIBDIR must be absolute paths))
+	install -D -t "$(DEST)/bin" $(PROGRAMS)
+	install -D -m 644 -t "$(DEST)/include" $(UAPI_HEADERS)
+	install -D -m 644 -t "$(DEST)/include/tcim" $(API_HEADERS)
+	install -D -t "$(DEST)/lib/m50" tools/m50-import
+	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py
+	ln -sf ../lib/m50/m50-import "$(DEST)/bin/m50-import"
+	install -D -m 644 -t "$(DEST_PYTHON)" $(PYTHON_FILES)
+	install -D -m 644 -t "$(DEST_LIB)" $(filter-out %.so,$(LIBRARIES))
+	cp -P --remove-destination $(filter %.so,$(LIBRARIES)) "$(DEST_LIB)"
+	$(call fill,$(PC_FILES),$(DEST_LIB)/pkgconfig)
+	$(call fill,$(CMAKE_FILES),$(DEST_LIB)/cmake/tcim)
+	$(LDCONFIG)
+
+$(MAN_PAGES) &: $(wildcard Documentation/*.rst Documentation/man/*.rst) Documentation/man/conf.py
+	$(PYTHON) -B -m sphinx -q -E $(if $(WERROR),-W) -b man -d $(B)/man/doctrees \
+		-D version=$(VERSION) Documentation/man $(B)/man
+
+ifneq ($(shell $(PYTHON) -c 'from importlib.util import find_spec; print(find_spec("sphinx") or "")' 2>/dev/null),)
+man: $(MAN_PAGES)
+
+install-man: man
+	install -D -m 644 -t "$(DEST)/share/man/man1" $(MAN_PAGES)
+	install -D -m 644 -t "$(DEST)/share/doc/m50" Documentation/*.rst
+else
+man install-man:
+	@echo "The man pages are left out: install python3-sphinx." >&2
+	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
+endif
+
+install-rules:
+	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/udev/70-m50.rules
+	install -D -m 644 -t "$(DESTDIR)$(MODPROBEDIR)" packaging/m50-choice.conf
+
+# The rules come first, so that the module is never there without its blacklist line.
+install-module: module install-rules
+ifneq ($(wildcard $(KDIR)/Makefile),)
+	+tools/vm/kbuild $(KDIR) $(B)/module INSTALL_MOD_PATH="$(DESTDIR)" \
+		INSTALL_MOD_DIR=$(MODULE_DIR) modules_install
+	$(if $(DESTDIR),,depmod $(KVER))
+else
+	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
+endif
+
+# $(call remove,FOLDER,FILES) removes the files of these names, if there are any.
+remove = rm -f $(foreach name,$(notdir $2),"$1/$(name)")
+
+uninstall:
+	$(call remove,$(DEST)/bin,$(PROGRAMS) m50-import)
+	$(call remove,$(DEST)/include,$(UAPI_HEADERS))
+	$(call remove,$(DEST)/include/tcim,$(API_HEADERS))
+	$(call remove,$(DEST)/share/man/man1,$(MAN_PAGES))
+	$(call remove,$(DEST_PYTHON),$(PYTHON_FILES))
+	$(call remove,$(DEST_LIB),$(LIBRARIES))
+	$(call remove,$(DEST_LIB)/pkgconfig,$(PC_FILES))
+	$(call remove,$(DEST_LIB)/cmake/tcim,$(CMAKE_FILES))
+	rm -rf "$(DEST)/lib/m50" "$(DEST)/share/doc/m50" "$(DEST_PYTHON)/__pycache__"
+	set -e; for folder in "$(DEST)/include/tcim" "$(DEST_PYTHON)" "$(DEST_LIB)/cmake/tcim"; do \
+		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; \
+	done
+	$(LDCONFIG)
+	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \
+		[ -d "$$kernel/$(MODULE_DIR)" ] || continue; \
+		rm -r "$$kernel/$(MODULE_DIR)"; \
+		$(if $(DESTDIR),,depmod "$${kernel##*/}";) \
+	done
+	if find "$(DESTDIR)/lib/modules/" -name 'm50.ko*' 2>/dev/null | grep . >&2; then \
+		echo "The udev and modprobe rules stay, for the module above." >&2; \
+	else \
+		rm -f "$(DESTDIR)$(UDEVDIR)/70-m50.rules" "$(DESTDIR)$(MODPROBEDIR)/m50-choice.conf"; \
+	fi
