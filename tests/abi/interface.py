@@ -13,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 HEADERS = sorted(ROOT.glob("uapi/*.h"))
 LIBRARIES = ("libtcim", "libtcim_runtime_lite")
-TARGETS = ("x86_64", "i386", "aarch64", "armv7")
+TARGETS = ("x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf")
 
 
 def run(*command, source=None):
@@ -23,7 +23,7 @@ def run(*command, source=None):
 
 def clang(target, source, *options):
     """The host's asm/ will do: these targets agree on its types and ioctl numbers."""
-    return run("clang", f"--target={target}-linux-gnu", "-isystem", "/usr/include/libdrm",
+    return run("clang", f"--target={target}", "-isystem", "/usr/include/libdrm",
                "-isystem", "/usr/include/x86_64-linux-gnu", "-Wpadded", "-Werror", *options,
                *(f"-include{header}" for header in HEADERS), "-xc", "-", source=source)
 

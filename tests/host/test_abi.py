@@ -54,7 +54,8 @@ def test_a_stored_trace_is_read_whole(built):
     path = interface.HERE / "trace-1.json.gz"
     events = json.loads(gzip.decompress(path.read_bytes()))
     report = json.loads(subprocess.check_output([built("bin/tcim-prof"), "report", path, "--json"]))
-    assert (report["error"], report["warnings"]) == (None, [])
+    assert (report["error"], report["lost_events"]) == (None, 0)
+    assert [text.split(",")[0] for text in report["warnings"]] == ["Kernels too short to time"]
     assert report["slice_count"] == sum(event["ph"] == "X" for event in events)
     assert report["flow_count"] == sum(event["ph"] == "s" for event in events) > 0
     assert report["operators"] and report["calls"] and report["overlap"][0]["computing_us"] > 0
