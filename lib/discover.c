@@ -11,12 +11,13 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "modalias.h"
 #include "util.h"
 
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 /* A kernel without the accel class gives each chip a render node. */
 #define NODES "/dev/{accel/accel,dri/renderD}*"
-#define MODALIAS "pci:v00001F6Bd00000C00"
+#define CARDS "/sys/bus/pci/devices/*/modalias"
 
 /* Goes by the node's device number, since a container may rename the node. */
 static bool identify(const char *node, struct tcim_location *location)
@@ -86,14 +87,24 @@ static bool any_path(const char *pattern, bool (*test)(const char *path))
 static bool is_m50_modalias(const char *path)
 {
 	FILE *file = fopen(path, "re");
-	char text[sizeof(MODALIAS)];
+	char text[MODALIAS_SIZE];
 	bool match;
 
 	if (!file)
 		return false;
-	match = fgets(text, sizeof(text), file) && !strcmp(text, MODALIAS);
+	match = fgets(text, sizeof(text), file) && modalias_is_m50(text);
 	fclose(file);
 	return match;
+}
+
+static bool has_another_driver(const char *modalias)
+{
+	char path[PATH_MAX], driver[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%.*s/driver",
+		 (int)(strrchr(modalias, '/') - modalias), modalias);
+	return is_m50_modalias(modalias) && realpath(path, driver) &&
+	       strcmp(driver, DRIVER_DIR) != 0;
 }
 
 static enum tcim_status explain_absence(void)
@@ -107,10 +118,15 @@ static enum tcim_status explain_absence(void)
 		return fail(TCIM_RESOURCE_EXHAUSTED,
 			    "cannot look for chips: %m");
 
-	if (!any_path("/sys/bus/pci/devices/*/modalias", is_m50_modalias))
+	if (!any_path(CARDS, is_m50_modalias))
 		return fail(
 			TCIM_OUT_OF_RANGE,
 			"no M50 card is on the PCI bus; check with 'lspci -d 1f6b:0c00', or use the model in tools/m50-vm");
+	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL) &&
+	    any_path(CARDS, has_another_driver))
+		return fail(
+			TCIM_UNINITIALIZED,
+			"another driver has the M50 card, as 'lspci -k' shows; the manual's page 'Installing' says how to switch");
 	if (access(DRIVER_DIR, F_OK))
 		return fail(
 			TCIM_UNINITIALIZED,

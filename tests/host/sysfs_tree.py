@@ -86,8 +86,9 @@ class Tree:
     def add_chip(self, path, position, links):
         self.add_function(path, 4)
         (self.root / "bus/pci/drivers/m50" / path[-1]).symlink_to(self.folder(path[-1]))
+        vendor = "1EC8" if position else "1F6B"
         self.write(path[-1], {
-            "modalias": "pci:v00001F6Bd00000C00sv00000000sd00000000bc05sc80i00",
+            "modalias": f"pci:v0000{vendor}d00000C00sv00000000sd00000000bc05sc80i00",
             "state": "ready", "irq_mode": "msi", "irq_vectors": 8, "iommu_group/type": "DMA-FQ",
             "ctc/group": 0, "ctc/position": position, "ctc/size": 2,
             **side("left", "none"), **side("right", "none"), **links})

@@ -108,9 +108,9 @@ static void print_system(FILE *out)
 
 static bool concerns_us(const char *message, json_object *chips)
 {
-	static const char *const words[] = { "m50",    "1f6b:",	 "AER",
-					     "DMAR",   "AMD-Vi", "pciehp",
-					     "swiotlb" };
+	static const char *const words[] = { "m50",    "1f6b:",	 "1ec8:",
+					     "AER",    "DMAR",	 "AMD-Vi",
+					     "pciehp", "swiotlb" };
 	json_object *chip;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)

@@ -2,11 +2,11 @@
 /* The chips on the bus, and the links between them. */
 #include <string.h>
 
+#include "../../lib/modalias.h"
 #include "survey.h"
 
 #define PCI_DEVICES "bus/pci/devices"
 #define DRIVER "bus/pci/drivers/m50"
-#define MODALIAS "pci:v00001F6Bd00000C00"
 #define SNAPSHOT_TRIES 4
 
 const char *const side_names[SIDES] = { "left", "right" };
@@ -28,11 +28,11 @@ json_object *find(json_object *array, const char *key, const char *text)
 
 static bool is_m50(const char *bdf)
 {
-	char text[sizeof(MODALIAS)];
+	char text[MODALIAS_SIZE];
 
 	return sysfs_read(pci_folder(bdf).text, "modalias", text,
 			  sizeof(text)) &&
-	       !strcmp(text, MODALIAS);
+	       modalias_is_m50(text);
 }
 
 /* Only the domain varies in width. */
