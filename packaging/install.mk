@@ -67,7 +67,9 @@ man: $(MAN_PAGES)
 
 install-man: man
 	install -D -m 644 -t "$(DEST)/share/man/man1" $(MAN_PAGES)
-	install -D -m 644 -t "$(DEST)/share/doc/m50" Documentation/*.rst
+	install -D -m 644 -t "$(DEST)/share/doc/m50" \
+		$(filter-out %/api.rst,$(wildcard Documentation/*.rst))
+	install -D -m 644 -t "$(DEST)/share/doc/m50/examples" $(wildcard Documentation/examples/*.*)
 else
 man install-man:
 	@echo "The man pages are left out: install python3-sphinx." >&2
