@@ -24,17 +24,16 @@ PROGRAMS :=
 LIBRARIES :=
 VM_PROGRAMS :=
 GUEST_TESTS :=
-HOST_TESTS :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk Documentation/examples/build.mk)
+include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk)
 include packaging/install.mk packaging/deb.mk
 
-.PHONY: all user module vm-programs test-programs libdrm
+.PHONY: all user module vm-programs libdrm
 .PHONY: setup test demo lint docs clean
 
 all: user man module
@@ -42,8 +41,6 @@ all: user man module
 user: $(LIBRARIES) $(PROGRAMS)
 
 vm-programs: user $(VM_PROGRAMS) $(GUEST_TESTS)
-
-test-programs: vm-programs $(HOST_TESTS)
 
 libdrm:
 	@$(PKG_CONFIG) --exists libdrm || { \
@@ -74,8 +71,8 @@ setup:
 # The builds below are sub-makes, which start once set-up has installed the
 # tools that a build.mk may call while it is read.
 test: setup
-	@$(MAKE) -s -j$$(nproc) test-programs
-	@PYTHONPATH=tools:tests $(PYTHON) -m runner --host $(HOST_TESTS) --guest $(GUEST_TESTS)
+	@$(MAKE) -s -j$$(nproc) vm-programs
+	@PYTHONPATH=tools:tests $(PYTHON) -m runner $(GUEST_TESTS)
 
 demo: setup
 	@tools/m50-vm --build-only

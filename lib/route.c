@@ -10,7 +10,6 @@
 
 #include "split.h"
 
-#define NS_PER_S 1000000000LL
 #define LANES 4
 
 const char *tcim_route_name(enum tcim_route route)

@@ -8,6 +8,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MESSAGE_SIZE 1024
+#define NS_PER_S 1000000000LL
 
 /* Arguments may point into the message that is being replaced. */
 void set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -4,7 +4,6 @@
 
 #include "internal.h"
 
-#define NS_PER_S 1000000000
 #define NS_PER_US 1000
 
 static int64_t deadline_after(uint64_t timeout_us)

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 """All that the baseline in tests/abi has is still there. More may be added."""
 
+import ctypes
 import gzip
 import json
+import re
 import subprocess
+import sys
 
 import pytest
 
@@ -69,3 +72,18 @@ def test_the_report_of_tcim_run_has_every_key_after_a_failure(built, tmp_path):
     assert report.pop("error") and report.items() >= {
         "version": 1, "runs": 0, "loads": 0, "mismatches": 0, "statuses": {}, "timeout_ms": None,
         "recoveries": [], "routes": []}.items()
+
+
+def test_python_lays_structures_out_as_c_does(built):
+    built("lib/libtcim.so")
+    interface.python()  # which imports the package
+    checks = ["#include <stddef.h>", "#include <tcim/tcim.h>"]
+    for name, kind in vars(sys.modules["tcim_lite._libtcim"]).items():
+        if isinstance(kind, type) and issubclass(kind, ctypes.Structure):
+            struct = "struct tcim" + re.sub("[A-Z]", r"_\g<0>", name).lower()
+            checks.append(f"_Static_assert(sizeof({struct}) == {ctypes.sizeof(kind)});")
+            checks += [f"_Static_assert(offsetof({struct}, {field}) == "
+                       f"{getattr(kind, field).offset});" for field, _ in kind._fields_]
+    assert len(checks) > 20
+    subprocess.run(["cc", "-fsyntax-only", "-Ilib/include", "-xc", "-"], input="\n".join(checks),
+                   text=True, check=True, cwd=interface.HERE.parents[1])

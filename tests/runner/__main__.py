@@ -16,7 +16,6 @@ from vm.host import ROOT, Error
 from . import boots, pytests, tap
 from .tap import Tally
 
-HOST_SECONDS = 300
 PYTEST_FOLDERS = ("e2e", "model", "host")
 # A machine takes up to 2 GiB, and on average little more than one CPU.
 AT_ONCE = min(len(os.sched_getaffinity(0)), 4)
@@ -44,16 +43,6 @@ class Run:
                   f"{time.monotonic() - since:.0f} s)", flush=True)
             self.total.add(tally, name)
 
-    def host_program(self, path: Path) -> None:
-        since = time.monotonic()
-        done = subprocess.run(
-            ["timeout", "-k", "10", str(HOST_SECONDS), ROOT / path], cwd=ROOT,
-            stdin=subprocess.DEVNULL, capture_output=True, text=True,
-            errors="replace")
-        self.report(f"host/{path.name}",
-                    tap.parse(done.stdout, done.returncode), since,
-                    done.stdout + done.stderr)
-
     def pytest_file(self, path: Path) -> None:
         since = time.monotonic()
         tally, text = pytests.run(path)
@@ -73,7 +62,7 @@ class Run:
             self.report(f"guest/{boot.name}/{program}", tally, since, text)
             since = time.monotonic()
 
-    def everything(self, host: list[Path], guest: list[Path]) -> None:
+    def everything(self, guest: list[Path]) -> None:
         table = boots.load()
         if os.environ.get("M50_KERNEL"):
             table = [boot for boot in table if boot.name != boots.KUNIT]
@@ -82,7 +71,6 @@ class Run:
                 self.report(f"guest/{name}", Tally(
                     failed=[f"is in no boot of {boots.TABLE.name}"]),
                     time.monotonic())
-        host = [path for path in host if self.selected(f"host/{path.name}")]
         files = {folder: [
             path for path in sorted(ROOT.glob(f"tests/{folder}/test_*.py"))
             if self.selected(f"{folder}/{path.name}")]
@@ -106,7 +94,6 @@ class Run:
             work = [pool.submit(self.boot, boot) for boot in table]
             work += [pool.submit(self.pytest_file, path)
                      for paths in files.values() for path in paths]
-            work += [pool.submit(self.host_program, path) for path in host]
             for future in work:
                 future.result()
         finally:
@@ -115,8 +102,8 @@ class Run:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
-    parser.add_argument("--host", nargs="*", type=Path, default=[])
-    parser.add_argument("--guest", nargs="*", type=Path, default=[])
+    parser.add_argument("guest", nargs="*", type=Path,
+                        help="the programs that must each be in a boot")
     options = parser.parse_args()
     # The user's own settings for the library must not reach the tests.
     for name in list(os.environ):
@@ -126,7 +113,7 @@ def main() -> int:
     run = Run(os.environ.pop("ONLY", "").replace(",", " ").split(),
               os.environ.pop("V", "") == "1")
     try:
-        run.everything(options.host, options.guest)
+        run.everything(options.guest)
     except Error as error:
         run.total.failed.append(str(error))
     except KeyboardInterrupt:

@@ -115,7 +115,7 @@ def clang_format() -> str:
 def compile_commands() -> list[dict[str, object]]:
     """How make compiles each file, and how m50-vm compiles the model."""
     steps: list[dict[str, object]] = []
-    for line in output(["make", "-nB", "test-programs"], ROOT).replace(
+    for line in output(["make", "-nB", "vm-programs"], ROOT).replace(
             "\\\n", " ").splitlines():
         if " -c " in line:
             words = shlex.split(line)

@@ -14,8 +14,6 @@
 
 #include "../common/common.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 #define EXIT_USAGE 2
 #define REPORT_VERSION 1
 #define LOST_EVENTS "Lost events"

@@ -18,8 +18,6 @@
 #define EXIT_USAGE 2
 #define UNKNOWN "N/A"
 #define MIB (1ULL << 20)
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
 /* options.c */
 

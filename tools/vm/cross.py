@@ -30,15 +30,14 @@ def build() -> None:
     env = environment() | {"PKG_CONFIG_SYSROOT_DIR": str(root),
                            "PKG_CONFIG_LIBDIR": f"{folders[0]}/pkgconfig"}
     for command in (
-            [HERE / "kbuild", kernels.stock(arch="arm64").headers,
-             OUTPUT / "module", "ARCH=arm64", f"CROSS_COMPILE={TRIPLE}-",
+            [f"{HERE}/kbuild", str(kernels.stock(arch="arm64").headers),
+             f"{OUTPUT}/module", "ARCH=arm64", f"CROSS_COMPILE={TRIPLE}-",
              "KCFLAGS=-Werror", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"],
             ["make", f"B={OUTPUT.relative_to(ROOT)}", f"CC={TRIPLE}-gcc",
              f"CXX={TRIPLE}-g++", f"CPPFLAGS=-idirafter {root}/usr/include",
              "LDFLAGS=" + " ".join(f"-L{folder} -Wl,-rpath-link,{folder}"
                                    for folder in folders), "user"]):
-        if subprocess.call([*map(str, command), "-s", f"-j{JOBS}"], cwd=ROOT,
-                           env=env):
+        if subprocess.call([*command, "-s", f"-j{JOBS}"], cwd=ROOT, env=env):
             raise Error("the build for arm64 failed")
     say(f"built {OUTPUT}")
 

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* Output files, JSON and fatal errors. */
+#include <stdarg.h>
+
+#include "prof.h"
+
+bool die_in_json;
+
+void print_json(json_object *report, const char *error)
+{
+	json_object_object_add(report, "version",
+			       must(json_object_new_int(REPORT_VERSION)));
+	json_object_object_add(report, "error",
+			       error ? must(json_object_new_string(error)) :
+				       NULL);
+	puts(json_object_to_json_string_ext(
+		report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+				JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+void die(const char *fmt, ...)
+{
+	char text[8192];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	make_printable(text);
+	if (die_in_json)
+		print_json(must(json_object_new_object()), text);
+	errx(EXIT_FAILURE, "%s", text);
+}
+
+FILE *file_create(const char *path)
+{
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		die("cannot create %s: %m", path);
+	return file;
+}
+
+void file_finish(FILE *file, const char *path)
+{
+	bool failed = ferror(file);
+
+	if (fclose(file))
+		die("cannot write %s: %m", path);
+	if (failed)
+		die("cannot write all of %s", path);
+}
