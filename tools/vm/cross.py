@@ -17,6 +17,9 @@ LIBRARIES = ["libdrm-dev", "libibverbs-dev", "libjson-c-dev",
 def fetch_sysroot(entry: Path) -> None:
     with archive.opened(entry, arch="arm64") as packages:
         packages.unpack_with_dependencies(LIBRARIES, entry)
+    # The C library to link with is the cross compiler's own.
+    for name in ("libc.so", "libc.a"):
+        (entry / "usr/lib" / TRIPLE / name).unlink()
     for link in (entry / "usr/lib" / TRIPLE).glob("*.so"):
         if link.is_symlink() and (target := link.readlink()).is_absolute():
             link.unlink()
@@ -27,7 +30,9 @@ def build() -> None:
     root = cache.entry("sysroot-arm64", LIBRARIES,
                        "fetching arm64's libraries", fetch_sysroot)
     folders = [f"{root}/{lib}/{TRIPLE}" for lib in ("usr/lib", "lib")]
+    # The C library's headers must be the cross compiler's, so these come last.
     env = environment() | {"PKG_CONFIG_SYSROOT_DIR": str(root),
+                           "PKG_CONFIG_SYSTEM_INCLUDE_PATH": f"{root}/usr/include",
                            "PKG_CONFIG_LIBDIR": f"{folders[0]}/pkgconfig"}
     for command in (
             [f"{HERE}/kbuild", str(kernels.stock(arch="arm64").headers),
