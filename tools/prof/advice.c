@@ -133,7 +133,8 @@ static void resets(json_object *advice, int index, const struct overlap *time)
 		   index, lost / 1e6, 100 * lost / span(time)));
 }
 
-static void dominant_kernel(json_object *advice, const struct figures *figures)
+static void dominant_kernel(json_object *advice, const struct figures *figures,
+			    bool merged)
 {
 	for (size_t i = 0; i < figures->num_works; i++) {
 		const struct work *work = figures->works[i];
@@ -142,10 +143,12 @@ static void dominant_kernel(json_object *advice, const struct figures *figures)
 		    work->kernel_time <= figures->kernel_time / 2)
 			continue;
 		say(advice, "dominant_kernel",
-		    format("%.200s takes %.0f%% of all kernel time. Make it "
+		    format("%.200s takes %.0f%% of all kernel time%s. Make it "
 			   "faster before any other.",
 			   work->name,
-			   100 * work->kernel_time / figures->kernel_time));
+			   100 * work->kernel_time / figures->kernel_time,
+			   merged ? ", counting untimed kernels behind it" :
+				    ""));
 	}
 }
 
@@ -212,7 +215,7 @@ json_object *advise(const struct trace *trace, const struct query *query,
 		exposed_communication(advice, i, &chips[i].work);
 		slow_chip(advice, i, &figures);
 	}
-	dominant_kernel(advice, &figures);
+	dominant_kernel(advice, &figures, trace->merged_kernels);
 	small_copies(advice, &figures);
 	free(figures.works);
 	return advice;

@@ -286,6 +286,8 @@ int record_main(int argc, char **argv)
 	if (request.command) {
 		make_fifo();
 		child = start_command(request.command, &original);
+	} else {
+		warnx("recording");
 	}
 	status = child < 0 ? EXIT_CANNOT_RUN :
 			     follow(&request, child, &signals);
