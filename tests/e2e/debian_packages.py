@@ -181,7 +181,7 @@ def test_the_vendors_driver_keeps_its_card(debian):
     assert owner_after_boot(debian) == "xh2a_drv"
     debian("[ ! -d /sys/module/m50 ]; modprobe m50")
     assert owner(debian) == "xh2a_drv"
-    assert "another driver has the M50" in debian("hm_smi", 9).err
+    assert "another driver has the M50" in debian("hm_smi", 1).err
 
 
 def test_switch(debian):
