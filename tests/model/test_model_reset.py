@@ -179,7 +179,7 @@ def test_dead_firmware(chip, when):
     ("still set", lambda c: (c.set_niu(False), c.send(8))),
     ("read back", lambda c: (c.set_niu(False), c.write(RESET_ACK, 0),
                              c.send(8))),
-    ("not modelled", lambda c: c.send(2)),
+    ("not modelled", lambda c: c.send(16)),
     ("MSG_MASK_E2", lambda c: (c.vm.write(hw.MSG_MASK_E2, ONES),
                                c.vm.write(MSG_SET, 0x80))),
     ("before the IPU reset was acknowledged",
