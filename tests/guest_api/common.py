@@ -21,6 +21,12 @@ MATRIX = runtime.TensorInfo([2, 4], np.float32)
 SHORT_US, LONG_US = 300_000, 60_000_000
 
 
+def node_of(chip):
+    for folder, pattern in ("accel", "accel/accel*"), ("dri", "drm/renderD*"):
+        for entry in CHIPS[chip].glob(pattern):
+            return Path("/dev", folder, entry.name)
+
+
 def path_of(model):
     return BUILT / f"{model}.m50"
 

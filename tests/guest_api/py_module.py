@@ -3,12 +3,12 @@
 
 import gc
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import MATRIX, Case, W, fault, filled, in_child, infer, load, path_of, sysfs, wipe
+from common import (MATRIX, Case, W, fault, filled, in_child, infer, load, node_of, path_of, sysfs,
+                    wipe)
 from tcim_lite.runtime import (DevManager, Device, FatalError, Module, Option, Stream, Tensor,
                                TensorInfo, WeightManager, get_device_num)
 
@@ -220,7 +220,7 @@ class Modules(Case):
         def child():
             modules.clear()
             self.same(infer(load("other"), 1), W + 101)
-            self.assertEqual(sum(os.path.realpath(fd).startswith("/dev/accel")
+            self.assertEqual(sum(fd.resolve() == node_of(0)
                                  for fd in Path("/proc/self/fd").iterdir()), 1)
 
         in_child(child)

@@ -15,7 +15,7 @@ from unittest import mock
 
 import numpy as np
 from common import (BUILT, CHIPS, ROOT, SHORT_US, Case, W, fault, filled, in_child, infer, load,
-                    path_of, sysfs, wait_until)
+                    node_of, path_of, sysfs, wait_until)
 from tcim_lite.runtime import Module, get_device_num
 
 ROWS = np.array([filled(value) for value in range(30)])
@@ -107,13 +107,12 @@ class NoChip(Case):
 
     def test_a_container_sees_its_one_chip(self):
         def contained():
-            node = next((CHIPS[1] / "accel").iterdir()).name
-            number = os.stat(f"/dev/accel/{node}").st_rdev
+            number, first = node_of(1).stat().st_rdev, node_of(0)
             self.assertEqual(ctypes.CDLL(None).unshare(CLONE_NEWNS), 0)
-            subprocess.check_call("mount --make-rprivate / && mount -t tmpfs none /dev/accel",
+            subprocess.check_call(f"mount --make-rprivate / && mount -t tmpfs none {first.parent}",
                                   shell=True)
             self.both_say("UNINITIALIZED", "give a container one")
-            os.mknod("/dev/accel/accel0", stat.S_IFCHR | 0o600, number)
+            os.mknod(first, stat.S_IFCHR | 0o600, number)
             jobs = sysfs("stats/jobs", 1)
             self.assertEqual(get_device_num(), 1)
             self.same(infer(load("add"), 1), W + 1)

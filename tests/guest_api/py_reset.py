@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from common import (CHIPS, LONG_US, MATRIX, SHORT_US, Case, W, fault, filled, in_child, infer, load,
-                    ready, sysfs, wait_until)
+                    node_of, ready, sysfs, wait_until)
 from tcim_lite import FatalError, Status, dev_ctrl
 from tcim_lite.runtime import Option, Stream, Tensor, get_device_num
 
@@ -235,7 +235,7 @@ class Control(Case):
 
     def test_bad_resets(self):
         def as_user():
-            os.setgid(os.stat("/dev/accel/accel0").st_gid)
+            os.setgid(node_of(0).stat().st_gid)
             os.setuid(1000)
             with self.fails("PERMISSION_DENIED", "root"):
                 hal.ipu_reset(0)

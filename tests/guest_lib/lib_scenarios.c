@@ -339,6 +339,7 @@ TEST(modules_work_after_a_suspend)
 	uint64_t generation = app_info(&idle).generation;
 	int64_t hangs = model_counter(0, "hangs");
 
+	need_suspend();
 	MUST(app_infer(&idle, 1));
 	MUST(app_infer(&decoder, 1));
 	/* This keeps the run on the chip, far from its time-out, until the sleep. */

@@ -29,8 +29,7 @@ void failures_enable(bool enable)
 {
 	const char *spare = enable ? "N" : "Y";
 
-	if (access(DEBUGFS "failslab", F_OK))
-		skip("this kernel has no fault injection");
+	need_fault_injection();
 	CHECK_OK(file_write(DEBUGFS "failslab/ignore-gfp-wait", "%s", spare));
 	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "%s",
 			    spare));

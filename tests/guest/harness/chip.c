@@ -76,6 +76,22 @@ void need_chips(int count)
 		skip("the machine has too few chips");
 }
 
+void need_fault_injection(void)
+{
+	if (access("/sys/kernel/debug/failslab", F_OK))
+		skip("this kernel has no fault injection");
+}
+
+void need_suspend(void)
+{
+	char *minor;
+	long major =
+		strtol(file_read("/proc/sys/kernel/osrelease"), &minor, 10);
+
+	if (major == 6 && strtol(minor + 1, NULL, 10) < 9)
+		skip("before Linux 6.9, a suspend ends the VM's shared folders");
+}
+
 const char *chip_address(int chip)
 {
 	CHECK(chip >= 0 && chip < chip_count());

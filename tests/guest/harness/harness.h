@@ -136,6 +136,9 @@ int file_write(const char *path, const char *fmt, ...) PRINTF(2);
 int chip_count(void);
 /* Skips the case if there are fewer. */
 void need_chips(int count);
+void need_fault_injection(void);
+/* Skips the case if the machine could not go on after a suspend. */
+void need_suspend(void);
 /* Such as "0000:01:00.0". Fixed at start-up, so it outlasts a removal. */
 const char *chip_address(int chip);
 /* Its path in /dev, until the next call; NULL if the driver is not bound. */

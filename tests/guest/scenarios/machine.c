@@ -93,16 +93,24 @@ int64_t pinned_pages(void)
 	return vmstat("nr_foll_pin_acquired") - vmstat("nr_foll_pin_released");
 }
 
+static void prove_locking(bool on)
+{
+	const char *path = "/proc/sys/kernel/prove_locking";
+
+	if (!access(path, F_OK))
+		CHECK_OK(file_write(path, "%d", on));
+}
+
 void hotplug_begin(void)
 {
-	CHECK_OK(file_write("/proc/sys/kernel/prove_locking", "0"));
+	prove_locking(false);
 }
 
 void hotplug_end(void)
 {
 	/* This waits for a lock that pciehp holds until it is done. */
 	CHECK_OK(file_write("/sys/bus/pci/rescan", "1"));
-	CHECK_OK(file_write("/proc/sys/kernel/prove_locking", "1"));
+	prove_locking(true);
 }
 
 void driver_unbind(int chip)

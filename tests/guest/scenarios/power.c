@@ -28,6 +28,7 @@ SCENARIO(no_iommu_s19_suspend_idle_busy_hung_and_resetting)
 	int64_t kernels;
 	pid_t resetter;
 
+	need_suspend();
 	for (int chip = 0; chip < CHIPS; chip++)
 		clients[chip] = client_new(chip);
 	hang_submit(hung);

@@ -144,6 +144,7 @@ static void aim_at_the_driver(void)
 
 SCENARIO(s17_each_allocation_in_probe_fails)
 {
+	need_fault_injection();
 	aim_at_the_driver();
 	bind_file = CHECK_SYS(open("/sys/bus/pci/drivers/m50/bind", O_WRONLY));
 	driver_unbind(0);
@@ -210,6 +211,7 @@ SCENARIO(s17_each_allocation_in_an_ioctl_fails)
 	int64_t pinned = pinned_pages();
 	uint32_t syncobj;
 
+	need_fault_injection();
 	client = client_new(0);
 	big = bo_device(client->fd, 600 * KIB);
 	data = shared_alloc(big.size);
