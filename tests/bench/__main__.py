@@ -53,6 +53,7 @@ def measure(options, cases):
             else:
                 sys.stderr.write(line)
     if machine.returncode:
+        print_table(figures)
         sys.exit(f"bench: the machine ended with status {machine.returncode}")
     return figures
 

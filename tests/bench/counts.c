@@ -106,8 +106,9 @@ TEST(counts_when_idle)
 	CHECK_OK(file_write(TRACING
 			    "events/workqueue/workqueue_execute_start/enable",
 			    "1"));
-	while (!model_counter(CHIP, "load_core0"))
+	do
 		load_serial(load, 1);
+	while (!model_counter(CHIP, "load_core0"));
 	CHECK(traced_lines("=m50_"));
 	WAIT_UNTIL(!model_counter(CHIP, "load_core0"));
 

@@ -141,7 +141,7 @@ static double single_recovery_ms(struct hang hang)
 }
 
 /* The first stage hangs, so every chip is stuck. */
-TEST(linked_recovery)
+TEST(linked_chips)
 {
 	const int chips[] = { 0, 1, 2, 3 };
 	struct hang hang = hang_new(chip_open(0));
