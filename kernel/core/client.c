@@ -3,9 +3,11 @@
 
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/slab.h>
 
 #include "client.h"
+#include "params.h"
 
 struct m50_client *m50_client_open(struct m50_device *mdev)
 {
@@ -190,8 +192,24 @@ static int m50_queue_look(struct m50_stream *stream, struct drm_m50_wait *wait)
 	return ret;
 }
 
-/* Does the work of DRM_IOCTL_M50_WAIT. A signal gives -ERESTARTSYS. */
-int m50_queue_wait(struct m50_queue *queue, struct drm_m50_wait *wait)
+/*
+ * Sleeping and waking take longer than a short job does. So a stream whose last
+ * wait was short spins for a moment, unless the CPU has other work.
+ */
+static void m50_queue_spin(struct m50_queue *queue, const struct drm_m50_wait *wait, ktime_t start)
+{
+	s64 limit = (s64)READ_ONCE(m50_params.wait_spin_us) * NSEC_PER_USEC;
+	ktime_t end = min_t(ktime_t, start + limit, wait->deadline_ns);
+
+	if (READ_ONCE(queue->waited_ns) >= limit)
+		return;
+
+	while (READ_ONCE(queue->stream.finished) < wait->seqno && !need_resched() &&
+	       single_task_running() && !signal_pending(current) && ktime_get() < end)
+		cpu_relax();
+}
+
+static int m50_queue_sleep(struct m50_queue *queue, struct drm_m50_wait *wait)
 {
 	struct m50_waiter waiter = { .stream = &queue->stream, .seqno = wait->seqno };
 	ktime_t deadline = wait->deadline_ns;
@@ -214,5 +232,22 @@ int m50_queue_wait(struct m50_queue *queue, struct drm_m50_wait *wait)
 	}
 
 	finish_wait(&queue->stream.wq, &waiter.entry);
+	return ret;
+}
+
+/* Does the work of DRM_IOCTL_M50_WAIT. A signal gives -ERESTARTSYS. */
+int m50_queue_wait(struct m50_queue *queue, struct drm_m50_wait *wait)
+{
+	int ret = m50_queue_look(&queue->stream, wait);
+	ktime_t start;
+
+	if (ret != -ETIME)
+		return ret;
+
+	start = ktime_get();
+	m50_queue_spin(queue, wait, start);
+	ret = m50_queue_sleep(queue, wait);
+	if (!ret)
+		WRITE_ONCE(queue->waited_ns, wait->end_ns - start);
 	return ret;
 }

@@ -32,12 +32,14 @@ struct m50_client {
  * @kref: Its id has a reference, and so has each of its jobs and waiters.
  * @client: Its owner.
  * @fence_context: That of its jobs' fences.
+ * @waited_ns: How soon the job of the latest wait ended. A hint, so it has no lock.
  * @stream: What the scheduler knows of it.
  */
 struct m50_queue {
 	struct kref kref;
 	struct m50_client *client;
 	u64 fence_context;
+	s64 waited_ns;
 	struct m50_stream stream;
 };
 

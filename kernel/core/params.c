@@ -11,11 +11,13 @@
 #define M50_MEMORY_DEFAULT_MIB	(12 * 1024)
 #define M50_MEMORY_MAX_MIB	(96 * 1024)
 #define M50_TIMEOUT_MAX_MS	600000
+#define M50_SPIN_MAX_US		1000
 
 struct m50_params m50_params = {
 	.firmware_timeout_ms = 1000,
 	.reset_timeout_ms = 10000,
 	.dma_timeout_ms = 1000,
+	.wait_spin_us = 200,
 };
 
 static char *m50_memory_mib;
@@ -28,6 +30,16 @@ static int m50_params_set_timeout(const char *value, const struct kernel_param *
 
 static const struct kernel_param_ops m50_timeout_ops = {
 	.set = m50_params_set_timeout,
+	.get = param_get_uint,
+};
+
+static int m50_params_set_spin(const char *value, const struct kernel_param *kp)
+{
+	return param_set_uint_minmax(value, kp, 0, M50_SPIN_MAX_US);
+}
+
+static const struct kernel_param_ops m50_spin_ops = {
+	.set = m50_params_set_spin,
 	.get = param_get_uint,
 };
 
@@ -45,6 +57,8 @@ module_param_cb(reset_timeout_ms, &m50_timeout_ops, &m50_params.reset_timeout_ms
 MODULE_PARM_DESC(reset_timeout_ms, "How long a full-chip reset may take (default 10000)");
 module_param_cb(dma_timeout_ms, &m50_timeout_ops, &m50_params.dma_timeout_ms, 0644);
 MODULE_PARM_DESC(dma_timeout_ms, "How long one DMA transfer may take (default 1000)");
+module_param_cb(wait_spin_us, &m50_spin_ops, &m50_params.wait_spin_us, 0644);
+MODULE_PARM_DESC(wait_spin_us, "How long to spin for a job, after a wait as short (default 200)");
 
 /**
  * m50_params_lookup() - Find a chip's value in a list of [name=]value.

@@ -13,6 +13,7 @@ struct m50_params {
 	unsigned int firmware_timeout_ms;
 	unsigned int reset_timeout_ms;
 	unsigned int dma_timeout_ms;
+	unsigned int wait_spin_us;
 };
 
 extern struct m50_params m50_params;

@@ -87,7 +87,7 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 	job->result.status = status;
 	job->result.ended = m50_sched_now(s);
 	stream->history[job->seqno % M50_HISTORY] = job->result;
-	stream->finished = job->seqno;
+	WRITE_ONCE(stream->finished, job->seqno);
 	if (m50_noting())
 		m50_note_job(job);
 	s->stats.jobs++;

@@ -10,6 +10,8 @@ enum { CHIP, CHIP_BARE, CHIP_NO_IRQ, CHIP_NO_BAR2 };
 
 /* The two sides of a ratio take this many turns. */
 #define ROUNDS 15
+/* For a ratio that has a target, and whose turns are short. */
+#define MANY_ROUNDS 101
 #define IN_FLIGHT 32
 
 /* figure.c */

@@ -23,8 +23,8 @@ TEST(latency)
 	WAIT_UNTIL((nvme = open("/dev/nvme0n1", O_RDONLY | O_DIRECT)) >= 0);
 	load_serial(load, 200);
 	nvme_reads(nvme, 200);
-	for (int round = 0; round < ROUNDS; round++) {
-		double a = load_serial(load, 1000), b = nvme_reads(nvme, 1000);
+	for (int round = 0; round < MANY_ROUNDS; round++) {
+		double a = load_serial(load, 300), b = nvme_reads(nvme, 300);
 
 		sample(&ours, a / 1000);
 		sample(&theirs, b / 1000);
@@ -43,8 +43,8 @@ TEST(rate)
 	bare_take(CHIP_BARE);
 	load_pipelined(load, 200);
 	bare_jobs(200);
-	for (int round = 0; round < ROUNDS; round++) {
-		double a = load_pipelined(load, 4000), b = bare_jobs(4000);
+	for (int round = 0; round < MANY_ROUNDS; round++) {
+		double a = load_pipelined(load, 2000), b = bare_jobs(2000);
 
 		sample(&ours, SECOND / a);
 		sample(&bare, SECOND / b);
