@@ -30,7 +30,6 @@ const struct drm_driver m50_drm_driver = {
 			   DRIVER_SYNCOBJ_TIMELINE,
 	.open = m50_open,
 	.postclose = m50_postclose,
-	.gem_create_object = m50_hostbo_alloc,
 	.gem_prime_import = m50_hostbo_import,
 	.ioctls = m50_ioctls,
 	.num_ioctls = ARRAY_SIZE(m50_ioctls),

@@ -39,7 +39,7 @@ static u64 m50_ioctl_device_addr(struct m50_bo *bo)
 
 static u64 m50_ioctl_mmap_offset(struct m50_bo *bo)
 {
-	return drm_vma_node_offset_addr(&bo->shmem.base.vma_node);
+	return drm_vma_node_offset_addr(&bo->base.vma_node);
 }
 
 static struct m50_bo *m50_ioctl_new_bo(struct m50_client *client, u64 size, u32 flags)
@@ -67,7 +67,7 @@ static int m50_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_fi
 
 	args->device_addr = m50_ioctl_device_addr(bo);
 	args->mmap_offset = m50_ioctl_mmap_offset(bo);
-	return drm_gem_handle_create(file, &bo->shmem.base, &args->handle);
+	return drm_gem_handle_create(file, &bo->base, &args->handle);
 }
 
 static int m50_ioctl_bo_info(struct drm_device *drm, void *data, struct drm_file *file)

@@ -80,8 +80,8 @@ struct m50_bo *m50_bo_create(struct m50_device *mdev, u64 size)
 		return ERR_PTR(-ENOMEM);
 	bo->size = size;
 	bo->mem.device = true;
-	bo->shmem.base.funcs = &m50_bo_funcs;
-	drm_gem_private_object_init(&mdev->drm, &bo->shmem.base, PAGE_ALIGN(size));
+	bo->base.funcs = &m50_bo_funcs;
+	drm_gem_private_object_init(&mdev->drm, &bo->base, PAGE_ALIGN(size));
 
 	m50_engine_reap(mdev);
 	ret = m50_memory_take(&mdev->memory, &bo->node, ALIGN(size, M50_BO_ALIGN)) ?:

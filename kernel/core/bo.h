@@ -3,33 +3,37 @@
 #ifndef M50_CORE_BO_H
 #define M50_CORE_BO_H
 
-#include <drm/drm_gem_shmem_helper.h>
+#include <drm/drm_gem.h>
 
 #include "device.h"
 
 /**
  * struct m50_bo - A buffer.
- * @shmem: Its GEM object. Only our own host buffers use more than the base.
+ * @base: Its GEM object.
  * @mem: What the scheduler knows of it.
  * @size: Bytes, as asked for.
  * @node: A device buffer's chip addresses.
  * @map: A host buffer's mapping.
+ * @pages: Its pages, if it is a host buffer of our own.
+ * @nr_pages: How many of them there are so far.
  * @low_pages: What it counts towards the limit on pages below 4 GiB.
  * @imported: The dma-buf that it stands for, or NULL.
  */
 struct m50_bo {
-	struct drm_gem_shmem_object shmem;
+	struct drm_gem_object base;
 	struct m50_mem mem;
 	u64 size;
 	struct drm_mm_node node;
 	struct m50_map map;
+	struct page **pages;
+	unsigned long nr_pages;
 	long low_pages;
 	struct dma_buf *imported;
 };
 
 static inline struct m50_bo *to_m50_bo(struct drm_gem_object *obj)
 {
-	return container_of(obj, struct m50_bo, shmem.base);
+	return container_of(obj, struct m50_bo, base);
 }
 
 static inline struct m50_bo *m50_mem_bo(struct m50_mem *mem)
@@ -39,13 +43,13 @@ static inline struct m50_bo *m50_mem_bo(struct m50_mem *mem)
 
 static inline struct m50_device *m50_bo_device(struct m50_bo *bo)
 {
-	return to_m50_device(bo->shmem.base.dev);
+	return to_m50_device(bo->base.dev);
 }
 
 static inline void m50_bo_put(struct m50_bo *bo)
 {
 	if (!IS_ERR_OR_NULL(bo))
-		drm_gem_object_put(&bo->shmem.base);
+		drm_gem_object_put(&bo->base);
 }
 
 DEFINE_FREE(m50_bo, struct m50_bo *, m50_bo_put(_T))
@@ -65,7 +69,6 @@ int m50_bo_validate(struct m50_bo *bo, u64 generation);
 
 /* hostbo.c */
 struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size);
-struct drm_gem_object *m50_hostbo_alloc(struct drm_device *drm, size_t size);
 struct drm_gem_object *m50_hostbo_import(struct drm_device *drm, struct dma_buf *buf);
 
 /* copy.c */

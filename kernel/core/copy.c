@@ -98,7 +98,7 @@ static struct m50_chunk *m50_chunk_create(struct m50_bo *bo, bool leads)
 		return NULL;
 	m50_hold_init(&chunk->hold, m50_chunk_free);
 	init_completion(&chunk->done);
-	drm_gem_object_get(&bo->shmem.base);
+	drm_gem_object_get(&bo->base);
 	chunk->bo = bo;
 	chunk->leads = leads;
 	return chunk;

@@ -2,15 +2,20 @@
 /*
  * Buffers in host memory, pinned and mapped for their whole life: our own, and
  * other devices' dma-bufs. DRM's helpers would keep those mapped past an unbind,
- * so the mappings are made here.
+ * so the mappings are made here. Its shmem helper would scatter our pages, and
+ * without an IOMMU each run of pages costs a transfer and an interrupt.
  */
 
 #include <linux/dma-buf.h>
-#include <linux/pagemap.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
 
 #include <drm/drm_prime.h>
 
 #include "bo.h"
+
+#define M50_HOSTBO_MAX_ORDER	get_order(SZ_1M)
 
 /* Pages that all chips' buffers have pinned below 4 GiB, where that is all that DMA reaches. */
 static atomic_long_t m50_hostbo_low_pages;
@@ -26,15 +31,11 @@ static int m50_hostbo_take_low(struct m50_bo *bo)
 		struct zone *zone = NODE_DATA(node)->node_zones;
 		struct zone *last = zone + gfp_zone(__GFP_DMA32);
 
-		for (; zone <= last; zone++) {
-			/* If memory starts above 4 GiB, DRM's helper would BUG() on these pages. */
-			if (managed_zone(zone) && zone_end_pfn(zone) > PHYS_PFN(SZ_4G))
-				return -ENOMEM;
+		for (; zone <= last; zone++)
 			pages += zone_managed_pages(zone);
-		}
 	}
 
-	bo->low_pages = bo->shmem.base.size >> PAGE_SHIFT;
+	bo->low_pages = bo->base.size >> PAGE_SHIFT;
 	if (atomic_long_add_return(bo->low_pages, &m50_hostbo_low_pages) > pages - pages / 4)
 		return -ENOMEM;
 	return 0;
@@ -68,67 +69,125 @@ static void m50_hostbo_free(struct drm_gem_object *obj)
 	struct m50_bo *bo = to_m50_bo(obj);
 
 	m50_map_fini(&bo->map);
-	if (bo->shmem.pages)
-		drm_gem_shmem_unpin(&bo->shmem);
+	while (bo->nr_pages)
+		__free_page(bo->pages[--bo->nr_pages]);
+	kvfree(bo->pages);
 	atomic_long_sub(bo->low_pages, &m50_hostbo_low_pages);
-	drm_gem_shmem_free(&bo->shmem);
+	drm_gem_object_release(obj);
+	kfree(bo);
 }
+
+static struct sg_table *m50_hostbo_get_sg_table(struct drm_gem_object *obj)
+{
+	return drm_prime_pages_to_sg(obj->dev, to_m50_bo(obj)->pages, to_m50_bo(obj)->nr_pages);
+}
+
+static int m50_hostbo_vmap(struct drm_gem_object *obj, struct iosys_map *map)
+{
+	void *vaddr = vmap(to_m50_bo(obj)->pages, to_m50_bo(obj)->nr_pages, VM_MAP, PAGE_KERNEL);
+
+	if (!vaddr)
+		return -ENOMEM;
+	iosys_map_set_vaddr(map, vaddr);
+	return 0;
+}
+
+static void m50_hostbo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
+{
+	vunmap(map->vaddr);
+}
+
+static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
+{
+	if (is_cow_mapping(vma->vm_flags))
+		return -EINVAL;
+
+	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	return 0;
+}
+
+static vm_fault_t m50_hostbo_fault(struct vm_fault *vmf)
+{
+	struct m50_bo *bo = to_m50_bo(vmf->vma->vm_private_data);
+	pgoff_t index = vmf->pgoff - drm_vma_node_start(&bo->base.vma_node);
+
+	if (index >= bo->nr_pages)
+		return VM_FAULT_SIGBUS;
+	return vmf_insert_pfn(vmf->vma, vmf->address, page_to_pfn(bo->pages[index]));
+}
+
+static const struct vm_operations_struct m50_hostbo_vm_ops = {
+	.fault = m50_hostbo_fault,
+	.open = drm_gem_vm_open,
+	.close = drm_gem_vm_close,
+};
 
 static const struct drm_gem_object_funcs m50_hostbo_funcs = {
 	.free = m50_hostbo_free,
 	.export = m50_hostbo_export,
-	.print_info = drm_gem_shmem_object_print_info,
-	.pin = drm_gem_shmem_object_pin,
-	.unpin = drm_gem_shmem_object_unpin,
-	.get_sg_table = drm_gem_shmem_object_get_sg_table,
-	.vmap = drm_gem_shmem_object_vmap,
-	.vunmap = drm_gem_shmem_object_vunmap,
-	.mmap = drm_gem_shmem_object_mmap,
-	.vm_ops = &drm_gem_shmem_vm_ops,
+	.get_sg_table = m50_hostbo_get_sg_table,
+	.vmap = m50_hostbo_vmap,
+	.vunmap = m50_hostbo_vunmap,
+	.mmap = m50_hostbo_mmap,
+	.vm_ops = &m50_hostbo_vm_ops,
 };
 
-/* For drm_driver.gem_create_object. */
-struct drm_gem_object *m50_hostbo_alloc(struct drm_device *drm, size_t size)
+/* Takes the longest runs that are at hand. Only single pages are worth reclaiming for. */
+static int m50_hostbo_fill(struct m50_bo *bo, gfp_t zone)
 {
-	struct m50_bo *bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+	gfp_t gfp = GFP_USER | __GFP_ZERO | __GFP_ACCOUNT | __GFP_NOWARN | zone;
+	unsigned long count = bo->base.size >> PAGE_SHIFT;
+	unsigned int order = M50_HOSTBO_MAX_ORDER, i;
 
-	if (!bo)
-		return ERR_PTR(-ENOMEM);
-	bo->shmem.base.funcs = &m50_hostbo_funcs;
-	return &bo->shmem.base;
-}
+	bo->pages = kvmalloc_array(count, sizeof(*bo->pages), GFP_KERNEL_ACCOUNT);
+	if (!bo->pages)
+		return -ENOMEM;
 
-/* To shmem, which is a file system, a shortage of memory can be one of space. */
-static struct m50_bo *m50_hostbo_error(int error)
-{
-	return ERR_PTR(error == -ENOSPC ? -ENOMEM : error);
+	while (bo->nr_pages < count) {
+		struct page *page;
+
+		if (fatal_signal_pending(current))
+			return -EINTR;
+
+		/* A shortage is the caller's ENOMEM, and no reason to kill somebody. */
+		order = min_t(unsigned int, order, ilog2(count - bo->nr_pages));
+		page = alloc_pages(order ? gfp & ~__GFP_RECLAIM : gfp | __GFP_RETRY_MAYFAIL, order);
+		if (!page && !order--)
+			return -ENOMEM;
+		if (!page)
+			continue;
+
+		split_page(page, order);
+		for (i = 0; i < BIT(order); i++)
+			bo->pages[bo->nr_pages++] = page + i;
+		cond_resched();
+	}
+	return 0;
 }
 
 struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 {
 	gfp_t zone = m50_maps_zone(&mdev->maps);
-	struct drm_gem_shmem_object *shmem;
 	struct m50_bo *bo;
 	int ret;
 
 	if (size > M50_MAX_HOST_SIZE)
 		return ERR_PTR(-E2BIG);
 
-	shmem = drm_gem_shmem_create(&mdev->drm, size);
-	if (IS_ERR(shmem))
-		return m50_hostbo_error(PTR_ERR(shmem));
-	bo = to_m50_bo(&shmem->base);
+	bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
+	if (!bo)
+		return ERR_PTR(-ENOMEM);
 	bo->size = size;
+	bo->base.funcs = &m50_hostbo_funcs;
+	drm_gem_private_object_init(&mdev->drm, &bo->base, PAGE_ALIGN(size));
 
-	/* A shortage is the caller's ENOMEM, and no reason to kill somebody. */
-	mapping_set_gfp_mask(shmem->base.filp->f_mapping,
-			     GFP_USER | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | zone);
-	ret = (zone ? m50_hostbo_take_low(bo) : 0) ?: drm_gem_shmem_pin(shmem) ?:
-	      m50_map_pages(&mdev->maps, &bo->map, shmem->pages, 0, shmem->base.size,
-			    DMA_BIDIRECTIONAL);
+	ret = (zone ? m50_hostbo_take_low(bo) : 0) ?: m50_hostbo_fill(bo, zone) ?:
+	      m50_map_pages(&mdev->maps, &bo->map, bo->pages, 0, bo->base.size,
+			    DMA_BIDIRECTIONAL) ?:
+	      drm_gem_create_mmap_offset(&bo->base);
 	if (ret) {
 		m50_bo_put(bo);
-		return m50_hostbo_error(ret);
+		return ERR_PTR(ret);
 	}
 	return bo;
 }
@@ -171,7 +230,7 @@ struct drm_gem_object *m50_hostbo_import(struct drm_device *drm, struct dma_buf 
 	bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
-	obj = &bo->shmem.base;
+	obj = &bo->base;
 	obj->funcs = &m50_hostbo_import_funcs;
 	drm_gem_private_object_init(drm, obj, PAGE_ALIGN(buf->size));
 	get_dma_buf(buf);

@@ -128,3 +128,18 @@ TEST(an_inference_is_one_system_call)
 	CHECK_EQ(count_system_calls(infer_ten_times, &inference), 10);
 	CHECK(bo_matches(&y, 1));
 }
+
+/* Without an IOMMU, scattered pages would take 256 transfers. */
+TEST(a_host_buffer_goes_in_few_transfers)
+{
+	int fd = chip_open(0);
+	struct bo device = bo_device(fd, MIB), host = bo_host(fd, MIB);
+	int64_t transfers = model_counter(0, "dma_transfers");
+	struct job *job = job_new(fd);
+
+	bo_fill(&host, 3);
+	job_copy_in(job, &device, &host);
+	CHECK_OK(job_run(job, stream_create(fd, 0, 0)));
+	CHECK_LE(model_counter(0, "dma_transfers") - transfers, 8);
+	CHECK(bo_matches(&device, 3));
+}

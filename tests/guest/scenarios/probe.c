@@ -7,7 +7,7 @@
 
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 #define FAIL_PAGE "/sys/kernel/debug/fail_page_alloc/"
-/* Of x86-64. The machine has no module but the driver and its DRM helper. */
+/* Of x86-64. The machine has no module but the driver. */
 #define MODULES_START 0xffffffffa0000000
 
 /* Plugs a chip into the spare port, sees it refused, and takes it out again. */
