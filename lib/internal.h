@@ -155,7 +155,7 @@ struct prof_call {
 };
 
 extern atomic_bool prof_off;
-int64_t prof_now(void);
+int64_t prof_begin_call(void);
 void prof_send_call(const struct prof_call *call);
 void prof_name_kernels(const struct image *image, const struct stage *stage,
 		       const struct tcim_kernel *kernels);
@@ -167,10 +167,11 @@ static inline void prof_end_call(const struct prof_call *call)
 }
 
 /* Shows the function that starts with this in the timeline. */
-#define PROF_CALL()                                     \
-	__attribute__((cleanup(prof_end_call), unused)) \
-	const struct prof_call prof_call = { __func__,  \
-					     prof_off ? 0 : prof_now() }
+#define PROF_CALL()                                         \
+	__attribute__((cleanup(prof_end_call), unused))     \
+	const struct prof_call prof_call = { __func__,      \
+					     prof_off ? 0 : \
+							prof_begin_call() }
 
 /* environment.c */
 enum tcim_status environment_apply(struct drm_m50_stream_create *args);

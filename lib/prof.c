@@ -30,6 +30,7 @@ static const char *const operators[] = {
 struct thread {
 	uint32_t pid;
 	uint32_t tid;
+	bool in_call;
 	unsigned int depth;
 	struct note ranges[MAX_DEPTH];
 };
@@ -60,7 +61,7 @@ static void open_fifo(void)
 }
 
 /* Returns 0 if nobody records. */
-int64_t prof_now(void)
+static int64_t prof_now(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct timespec now;
@@ -103,10 +104,20 @@ static void set_name(struct note *note, const char *name)
 	memcpy(note->name, name, strnlen(name, sizeof(note->name) - 1));
 }
 
+/* Returns 0 also for a call that the library makes of itself. */
+int64_t prof_begin_call(void)
+{
+	int64_t now = self.in_call ? 0 : prof_now();
+
+	self.in_call |= now != 0;
+	return now;
+}
+
 void prof_send_call(const struct prof_call *call)
 {
 	struct note note = { .type = NOTE_CALL, .start_ns = call->start_ns };
 
+	self.in_call = false;
 	set_name(&note, call->name);
 	send_note(&note);
 }

@@ -150,7 +150,7 @@ static int m50_hostbo_fill(struct m50_bo *bo, gfp_t zone)
 			return -EINTR;
 
 		/* A shortage is the caller's ENOMEM, and no reason to kill somebody. */
-		order = min_t(unsigned int, order, ilog2(count - bo->nr_pages));
+		order = min_t(unsigned int, order, order_base_2(count - bo->nr_pages));
 		page = alloc_pages(order ? gfp & ~__GFP_RECLAIM : gfp | __GFP_RETRY_MAYFAIL, order);
 		if (!page && !order--)
 			return -ENOMEM;
@@ -158,8 +158,12 @@ static int m50_hostbo_fill(struct m50_bo *bo, gfp_t zone)
 			continue;
 
 		split_page(page, order);
-		for (i = 0; i < BIT(order); i++)
-			bo->pages[bo->nr_pages++] = page + i;
+		for (i = 0; i < BIT(order); i++) {
+			if (bo->nr_pages < count)
+				bo->pages[bo->nr_pages++] = page + i;
+			else
+				__free_page(page + i);
+		}
 		cond_resched();
 	}
 	return 0;

@@ -61,6 +61,8 @@ static double sum_files(const char *pattern)
 	double sum = UNKNOWN;
 	glob_t found;
 
+	if (!strchr(pattern, '*'))
+		return number_after(slurp(pattern), "");
 	if (glob(pattern, GLOB_NOSORT, NULL, &found))
 		return UNKNOWN;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
