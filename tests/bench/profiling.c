@@ -60,7 +60,7 @@ TEST_WITHIN(profiling_on, 600)
 {
 	static struct samples ratios, plain;
 
-	for (int round = 0; round < 3 * ROUNDS; round++) {
+	for (int round = 0; round < MANY_ROUNDS; round++) {
 		double off = inference_ns(WORKLOAD);
 
 		sample(&plain, off / 1000);

@@ -43,7 +43,7 @@ static void compare(const char *name,
 {
 	struct samples ratio = { 0 };
 
-	for (int round = 0; round < ROUNDS; round++)
+	for (int round = 0; round < 3 * ROUNDS; round++)
 		sample(&ratio, run(many, nr_many) / run(few, nr_few));
 	figure_range(name, &ratio);
 }

@@ -14,10 +14,10 @@ static double nvme_reads(int fd, int count)
 	return (double)(now_ns() - start) / count;
 }
 
-TEST(latency)
+static void compare_latency(const char *suffix)
 {
 	struct load load = load_new(chip_open(CHIP), 1, 0);
-	static struct samples ours, theirs, ratio;
+	struct samples ours = { 0 }, theirs = { 0 }, ratio = { 0 };
 	int nvme;
 
 	WAIT_UNTIL((nvme = open("/dev/nvme0n1", O_RDONLY | O_DIRECT)) >= 0);
@@ -30,9 +30,20 @@ TEST(latency)
 		sample(&theirs, b / 1000);
 		sample(&ratio, a / b);
 	}
-	figure_range("latency_vs_nvme", &ratio);
-	figure_range("latency_us", &ours);
-	figure_range("nvme_latency_us", &theirs);
+	figure_range(key("latency_vs_nvme%s", suffix), &ratio);
+	figure_range(key("latency_us%s", suffix), &ours);
+	figure_range(key("nvme_latency_us%s", suffix), &theirs);
+}
+
+TEST(latency)
+{
+	const char *spin = "/sys/module/m50/parameters/wait_spin_us";
+	long usual = strtol(file_read(spin), NULL, 10);
+
+	compare_latency("");
+	CHECK_OK(file_write(spin, "0"));
+	compare_latency("_no_spin");
+	CHECK_OK(file_write(spin, "%ld", usual));
 }
 
 TEST(rate)
