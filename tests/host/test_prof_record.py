@@ -74,3 +74,16 @@ def test_a_missing_command(program, tmp_path):
     done = subprocess.run([program, "record", "-o", tmp_path, "--", tmp_path / "none"],
                           capture_output=True, text=True)
     assert done.returncode == 127 and "cannot run" in done.stderr
+
+
+def test_the_trace_catches_up_while_the_program_pauses(record, tmp_path):
+    assert record(f"""
+import time
+for number in range(2000):
+    mark(b"%d." % number)
+while '"1999."' not in open({str(tmp_path / "trace_view.json")!r}).read():
+    time.sleep(0.05)
+mark(b"2000.")""").returncode == 0
+    assert [event["name"] for event in traces.of_kind(traces.load(tmp_path), "range")] == [
+        f"{number}." for number in range(2001)]
+    assert [path.name for path in tmp_path.iterdir()] == ["trace_view.json"]

@@ -119,7 +119,6 @@ static void sample_chip(struct chip *chip, int64_t before, int64_t now)
 {
 	double memory = chip_number(chip, "memory_used");
 	double temperature = chip_number(chip, "hwmon/hwmon*/temp1_input");
-	const uint64_t *bytes = chip->bytes;
 
 	if (memory != UNKNOWN)
 		gauge(chip->index, "Device memory", now, "MiB", memory / MIB);
@@ -127,6 +126,14 @@ static void sample_chip(struct chip *chip, int64_t before, int64_t now)
 		gauge(chip->index, "Temperature", now, "C", temperature / 1000);
 	for (int core = 0; core < CORES; core++)
 		sample_core(chip, core, before, now);
+}
+
+void counters_show_traffic(struct chip *chip, int64_t now)
+{
+	const uint64_t *bytes = chip->bytes;
+	int64_t before = chip->bytes_from;
+
+	chip->bytes_from = now;
 	if (!before)
 		return;
 	rates(chip->index, "PCIe bytes/s", before, now,

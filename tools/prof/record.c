@@ -16,6 +16,7 @@
 #define NS_PER_S 1000000000LL
 #define DRAIN_NS 20000000
 #define SAMPLE_NS 200000000
+#define QUIET_NS 100000000
 #define FIFO_BYTES (1 << 20)
 #define MAX_SECONDS 1e9
 #define EXIT_CANNOT_RUN 127
@@ -35,6 +36,7 @@ static int num_chips;
 static char fifo_folder[] = "/tmp/tcim-prof-XXXXXX";
 static int fifo = -1;
 static uint64_t lost_notes;
+static bool has_news;
 
 static int64_t now_ns(void)
 {
@@ -116,7 +118,8 @@ static void drain_notes(void)
 
 	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*notes); i++) {
 		lost_notes += notes[i].lost;
-		show_note(&notes[i]);
+		backlog_add_note(&notes[i]);
+		has_news = true;
 	}
 }
 
@@ -132,7 +135,8 @@ static void take_event(struct chip *chip, const struct drm_m50_event *event)
 	}
 	if (event->pid)
 		counters_watch(event->pid);
-	show_event(chip, event);
+	backlog_add_event(chip, event);
+	has_news = true;
 }
 
 static void take_traced(const char *bdf, const struct drm_m50_event *event)
@@ -180,8 +184,10 @@ static uint64_t sample(const struct request *request)
 	uint64_t lost = lost_notes + (request->all ? tracepoints_lost() : 0);
 	int64_t now = now_ns();
 
-	for (int i = 0; i < num_chips; i++)
+	for (int i = 0; i < num_chips; i++) {
 		lost += chips[i].lost;
+		backlog_add_sample(&chips[i], now);
+	}
 	counters_sample(chips, num_chips, now);
 	write_counter(HOST, LOST_EVENTS, now,
 		      format("\"count\":%" PRIu64, lost).text);
@@ -233,7 +239,7 @@ static int follow(const struct request *request, pid_t child,
 		  const sigset_t *signals)
 {
 	const struct timespec pause = { .tv_nsec = DRAIN_NS };
-	int64_t start = now_ns(), sampled = start;
+	int64_t start = now_ns(), sampled = start, busy = start;
 	int status;
 
 	while (now_ns() - start < request->duration) {
@@ -253,6 +259,11 @@ static int follow(const struct request *request, pid_t child,
 			kill(child, number);
 		}
 		drain(request);
+		if (has_news)
+			busy = now_ns();
+		else if (now_ns() - busy >= QUIET_NS)
+			backlog_show_some();
+		has_news = false;
 		if (now_ns() - sampled >= SAMPLE_NS) {
 			sampled = now_ns();
 			sample(request);
@@ -269,6 +280,7 @@ int record_main(int argc, char **argv)
 	sigset_t signals, original;
 	pid_t child = 0;
 	uint64_t lost;
+	int64_t end;
 	int status;
 
 	sigemptyset(&signals);
@@ -280,6 +292,7 @@ int record_main(int argc, char **argv)
 	if (request.all)
 		tracepoints_start(request.kernels);
 	writer_open(request.folder, now_ns());
+	backlog_open(request.folder);
 	find_chips(&request);
 	drain(&request);
 	sample(&request);
@@ -294,8 +307,11 @@ int record_main(int argc, char **argv)
 
 	drain(&request);
 	lost = sample(&request);
+	end = now_ns();
+	while (backlog_show_some())
+		;
 	for (int i = 0; i < num_chips; i++)
-		analysis_write(&chips[i], now_ns());
+		analysis_write(&chips[i], end);
 	writer_close();
 	if (lost)
 		warnx("%" PRIu64 " events were lost", lost);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The recorder. It writes events as they come, and keeps none in memory. */
+/* The recorder. Its memory does not grow with the number of events. */
 #ifndef PROF_RECORD_H
 #define PROF_RECORD_H
 
@@ -20,7 +20,8 @@ struct chip {
 	struct tcim_location location;
 	int fd; /* that records, or -1 */
 	uint64_t lost;
-	uint64_t bytes[TRAFFICS]; /* since the last sample */
+	uint64_t bytes[TRAFFICS]; /* since @bytes_from */
+	int64_t bytes_from;
 	double busy_ns[CORES]; /* at the last sample */
 	FILE *tasks[CORES]; /* kept for the analysis, or NULL */
 	/* The job whose kernels have been seen in a core's present run. */
@@ -64,6 +65,14 @@ void write_arrow(struct lane from, const char *name, int64_t start,
 		 struct lane to, int64_t end);
 void write_counter(int chip, const char *name, int64_t time, const char *args);
 
+/* backlog.c. Entries are shown in the order in which they were added. */
+void backlog_open(const char *folder);
+void backlog_add_note(const struct note *note);
+void backlog_add_event(struct chip *chip, const struct drm_m50_event *event);
+void backlog_add_sample(struct chip *chip, int64_t time);
+/* Returns whether there may be more. */
+bool backlog_show_some(void);
+
 /* lanes.c */
 void show_note(struct note *note);
 void show_event(struct chip *chip, const struct drm_m50_event *event);
@@ -77,6 +86,8 @@ void analysis_write(struct chip *chip, int64_t end);
 /* counters.c */
 void counters_watch(uint32_t pid);
 void counters_sample(struct chip *chips, int count, int64_t now);
+/* The rates of the transfers that were shown since its last call. */
+void counters_show_traffic(struct chip *chip, int64_t now);
 
 /* tracepoints.c */
 void tracepoints_start(bool kernels);
