@@ -111,6 +111,10 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
+#ifndef M50_HAS_VMA_IS_COW
+#define vma_is_cow_mapping(vma)	is_cow_mapping((vma)->vm_flags)
+#endif
+
 #ifndef M50_HAS_DFL_WQ
 #define system_dfl_wq		system_unbound_wq
 #endif

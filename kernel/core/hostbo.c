@@ -99,7 +99,7 @@ static void m50_hostbo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
 
 static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
 {
-	if (is_cow_mapping(vma->vm_flags))
+	if (vma_is_cow_mapping(vma))
 		return -EINVAL;
 
 	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
