@@ -84,9 +84,13 @@ def stock(name: str = SERIES, arch: str = "amd64") -> Kernel:
         lambda entry: fetch_stock(entry, suite, flavour, arch))
     release = (entry / "release").read_text()
     built_on = suite.removesuffix("-backports")
-    return Kernel(label, release, entry / f"root/boot/vmlinuz-{release}",
-                  entry / f"root/usr/src/linux-headers-{release}",
-                  entry / "root/lib/modules" / release,
+    modules = entry / "root/lib/modules" / release
+    # Later packages leave it to an installer to put the image in /boot.
+    image = modules / "vmlinuz"
+    if not image.exists():
+        image = entry / f"root/boot/vmlinuz-{release}"
+    return Kernel(label, release, image,
+                  entry / f"root/usr/src/linux-headers-{release}", modules,
                   () if built_on == cache.codename() else toolchain(built_on))
 
 
