@@ -43,7 +43,12 @@ bool blocked_in_ioctl(pid_t tid, unsigned long request)
 	if (strtol(text, &rest, 10) != SYS_ioctl)
 		return false;
 	rest = strchr(rest + 1, ' ');
-	return rest && (uint32_t)strtoul(rest, NULL, 16) == (uint32_t)request;
+	if (!rest || (uint32_t)strtoul(rest, NULL, 16) != (uint32_t)request)
+		return false;
+
+	/* A child's first ioctl waits for RCU in DRM, before the driver sees it. */
+	text = file_read("/proc/%d/wchan", tid);
+	return strcmp(text, "0") != 0 && !strstr(text, "rcu");
 }
 
 void become_user(uid_t uid)
