@@ -71,10 +71,24 @@ static void chip_write(M50State *s, uint64_t addr, uint64_t value,
     }
 }
 
+/*
+ * A CPU that had already looked up the BAR gets here even if a reset has
+ * unmapped it since. Its access must end as any later one does: in a master
+ * abort.
+ */
+static bool decodes(M50State *s)
+{
+    return pci_get_word(PCI_DEVICE(s)->config + PCI_COMMAND) &
+           PCI_COMMAND_MEMORY;
+}
+
 static bool window_passes(M50BarWindow *w, hwaddr offset)
 {
     M50State *s = w->chip;
 
+    if (!decodes(s)) {
+        return false;
+    }
     if (!(w->ctrl2 & IATU_ENABLE)) {
         m50_guest_error(
             s, "access to BAR%u + 0x%" HWADDR_PRIx " through a closed window",
@@ -206,7 +220,7 @@ static uint64_t bar4_read(void *opaque, hwaddr offset, unsigned size)
     uint32_t value = UINT32_MAX;
 
     s->stats.mmio_reads++;
-    if (!is_register_access(s, offset, size) ||
+    if (!decodes(s) || !is_register_access(s, offset, size) ||
         !m50_firmware_takes_access(s, false)) {
         return UINT64_MAX;
     }
@@ -223,7 +237,7 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
     M50State *s = opaque;
 
     s->stats.mmio_writes++;
-    if (is_register_access(s, offset, size) &&
+    if (decodes(s) && is_register_access(s, offset, size) &&
         m50_firmware_takes_access(s, false) && !iatu_write(s, offset, value) &&
         !m50_hdma_write(s, offset, value) &&
         !m50_mailbox_write(s, offset, value)) {
