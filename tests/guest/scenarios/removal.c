@@ -63,6 +63,8 @@ static void check_removal(int chip, void (*remove)(int), void (*undo)(int))
 		context(in_reset ? "in a reset" : "in a job");
 		be_patient();
 		CHECK_OK(child_wait(child_start(use_and_remove, &removal)));
+		/* A chip that has just come back may boot too late for probe's first rung. */
+		set_parameter("firmware_timeout_ms", 1000);
 		fault(chip, "clear");
 		undo(chip);
 		WAIT_UNTIL(chip_node(chip));
