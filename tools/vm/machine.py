@@ -10,7 +10,7 @@ from pathlib import Path
 from .options import IOMMU_MODES
 
 FIRST_SLOT = 0x10
-SHARE_SLOTS = (0x1d, 0x1e)
+VIRTIO_SLOTS = {"serial": 0x1c, "host": 0x1d, "cwd": 0x1e}
 # On a loaded host, the kernel's checks of its timers fail for no reason.
 KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 panic=-1 oops=panic
     no_timer_check tsc=reliable mitigations=off nokaslr pcie_ports=native
@@ -54,16 +54,23 @@ def chips(options: Namespace) -> Iterator[str]:
                         *wiring.get(chip, []), *properties])
 
 
-def share(tag: str, folder: Path, access: str, slot: int | None) -> list[str]:
-    words = ["-fsdev", f"local,id={tag},path={escaped(folder)},{access},"
-             "security_model=none,multidevs=remap"]
-    device = f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"
-    if slot is not None:
-        # 9p cannot resume. Only below a port can its device be spared a reset.
-        words += ["-device", f"pcie-root-port,id={tag}-port,addr={slot:x},"
-                  f"chassis=3,slot={slot},hotplug=off"]
-        device += f",bus={tag}-port,x-pcie-pm-no-soft-reset=on"
-    return [*words, "-device", device]
+def virtio(name: str, device: str, suspend: bool) -> list[str]:
+    """9p cannot resume, nor can Linux 7.3's serial ports.
+
+    Only below a port can their devices be spared a reset.
+    """
+    if not suspend:
+        return ["-device", device]
+    slot = VIRTIO_SLOTS[name]
+    return ["-device", f"pcie-root-port,id={name}-port,addr={slot:x},"
+            f"chassis=3,slot={slot},hotplug=off",
+            "-device", f"{device},bus={name}-port,x-pcie-pm-no-soft-reset=on"]
+
+
+def share(tag: str, folder: Path, access: str, suspend: bool) -> list[str]:
+    return ["-fsdev", f"local,id={tag},path={escaped(folder)},{access},"
+            "security_model=none,multidevs=remap",
+            *virtio(tag, f"virtio-9p-pci,fsdev={tag},mount_tag={tag}", suspend)]
 
 
 def arguments(options: Namespace, cwd: Path) -> list[str]:
@@ -73,9 +80,9 @@ def arguments(options: Namespace, cwd: Path) -> list[str]:
              "-m", options.memory, "-smp", str(options.cpus), *accelerator()]
     if options.iommu != "off":
         words += ["-device", "intel-iommu,intremap=on"]
-    slots = SHARE_SLOTS if options.suspend else (None, None)
-    words += share("host", Path("/"), "readonly=on", slots[0])
-    words += share("cwd", cwd, "readonly=off", slots[1])
+    words += share("host", Path("/"), "readonly=on", options.suspend)
+    words += share("cwd", cwd, "readonly=off", options.suspend)
+    words += virtio("serial", "virtio-serial-pci,max_ports=8", options.suspend)
     for device in chips(options):
         words += ["-device", device]
     line = [*KERNEL_ARGUMENTS, IOMMU_MODES[options.iommu], *options.append]

@@ -46,7 +46,7 @@ class Session:
         return ["-chardev", f"socket,id={name},fd={end.fileno()}"]
 
     def port_arguments(self) -> list[str]:
-        words = ["-device", "virtio-serial-pci,max_ports=8"]
+        words = []
         names = ["control", "qmp", "stdin", "stdout", "stderr"]
         for name in names + ["terminal"] * self.terminal:
             self.ports[name], theirs = socket.socketpair()
