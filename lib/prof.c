@@ -2,9 +2,9 @@
 /* Notes for tcim-prof. A slow or dead recorder never holds up a call. */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,7 +13,6 @@
 #include "note.h"
 
 #define MAX_DEPTH 16
-#define EXIT_WAIT_MS 200
 
 /* Of Documentation/standin.rst. */
 #define OPCODE_OFFSET 6
@@ -36,27 +35,35 @@ struct thread {
 };
 
 atomic_bool prof_off;
-static int fifo = -1;
-static atomic_uint lost;
+static struct note_ring *ring;
 static _Thread_local struct thread self;
 
 static void forked(void)
 {
 	self.pid = 0;
-	lost = 0;
 }
 
-/* With a reading end of its own, a program gets no SIGPIPE from the recorder's end. */
-static void open_fifo(void)
+/* If the recorder is gone, the path may lead to any file. Its own has seals. */
+static void map_ring(void)
 {
-	const char *path = secure_getenv(NOTE_FIFO);
-	int saved = errno;
+	const char *path = secure_getenv(NOTE_RING);
+	int saved = errno, fd = -1;
+	void *map = MAP_FAILED;
 	struct stat st;
 
-	if (path && !stat(path, &st) && S_ISFIFO(st.st_mode) &&
-	    !pthread_atfork(NULL, NULL, forked))
-		fifo = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	prof_off = fifo < 0;
+	if (path && !stat(path, &st) && S_ISREG(st.st_mode) &&
+	    st.st_size == sizeof(*ring) && !pthread_atfork(NULL, NULL, forked))
+		fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0) {
+		int seals = fcntl(fd, F_GET_SEALS);
+
+		if (seals > 0 && (seals & F_SEAL_SHRINK))
+			map = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_POPULATE, fd, 0);
+		close(fd);
+	}
+	ring = map == MAP_FAILED ? NULL : map;
+	prof_off = !ring;
 	errno = saved;
 }
 
@@ -66,8 +73,8 @@ static int64_t prof_now(void)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct timespec now;
 
-	pthread_once(&once, open_fifo);
-	if (fifo < 0)
+	pthread_once(&once, map_ring);
+	if (!ring)
 		return 0;
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
@@ -75,7 +82,8 @@ static int64_t prof_now(void)
 
 static void send_note(struct note *note)
 {
-	int saved = errno;
+	struct note_slot *slot;
+	unsigned int number;
 
 	if (!self.pid) {
 		self.pid = getpid();
@@ -84,19 +92,22 @@ static void send_note(struct note *note)
 	note->pid = self.pid;
 	note->tid = self.tid;
 	note->end_ns = prof_now();
-	note->lost = atomic_exchange(&lost, 0);
-	if (write(fifo, note, sizeof(*note)) < 0)
-		lost += note->lost + 1;
-	errno = saved;
-}
 
-/* The last losses have no later note to carry their count. */
-__attribute__((destructor)) static void send_last_losses(void)
-{
-	struct pollfd room = { .fd = fifo, .events = POLLOUT };
+	do {
+		/* Read in this order, the tail cannot be past the head. */
+		unsigned int tail = ring->tail;
 
-	if (lost && poll(&room, 1, EXIT_WAIT_MS) > 0)
-		send_note(&(struct note){ .type = NOTE_EXIT });
+		number = ring->head;
+		if (number - tail >= NOTE_SLOTS) {
+			ring->lost++;
+			return;
+		}
+	} while (!atomic_compare_exchange_weak(&ring->head, &number,
+					       number + 1));
+
+	slot = &ring->slots[number % NOTE_SLOTS];
+	slot->note = *note;
+	slot->filled = number + 1;
 }
 
 static void set_name(struct note *note, const char *name)
@@ -177,7 +188,7 @@ void tcim_prof_pop(void)
 	if (--self.depth < MAX_DEPTH)
 		send_note(&self.ranges[self.depth]);
 	else
-		lost++;
+		ring->lost++;
 }
 
 void tcim_prof_step(void)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """tcim-prof record and the library's notes, as far as they go without a chip."""
 
+import collections
 import json
 import os
 import subprocess
@@ -87,3 +88,34 @@ mark(b"2000.")""").returncode == 0
     assert [event["name"] for event in traces.of_kind(traces.load(tmp_path), "range")] == [
         f"{number}." for number in range(2001)]
     assert [path.name for path in tmp_path.iterdir()] == ["trace_view.json"]
+
+
+def test_a_slot_that_a_dead_writer_took_is_counted_and_passed(record, tmp_path):
+    done = record("""
+import mmap
+ring = mmap.mmap(os.open(os.environ["TCIM_PROF_RING_1"], os.O_RDWR), 0)
+mark(b"before")
+head, tail = (ctypes.c_uint.from_buffer(ring, offset) for offset in (0, 4))
+head.value += 1
+mark(b"after")
+while tail.value != head.value:
+    pass""")
+    assert "1 events were lost" in done.stderr
+    assert [event["name"] for event in traces.of_kind(traces.load(tmp_path), "range")] == [
+        "before", "after"]
+
+
+def test_threads_and_processes_share_the_ring(record, tmp_path):
+    assert record("""
+import threading
+child = os.fork()
+threads = [threading.Thread(target=lambda: [mark(b"x") for _ in range(1000)]) for _ in range(4)]
+for thread in threads:
+    thread.start()
+for thread in threads:
+    thread.join()
+if child:
+    os.wait()""").returncode == 0
+    threads = collections.Counter(event["tid"]
+                                  for event in traces.of_kind(traces.load(tmp_path), "range"))
+    assert list(threads.values()) == 8 * [1000]

@@ -29,17 +29,47 @@ struct watched {
 static struct watched watched[MAX_WATCHED];
 
 /* Returns "" on failure. The text lasts until the next call. */
-static const char *slurp(const char *path)
+static const char *text_of(int fd)
 {
 	static char text[16384];
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = 0;
+	ssize_t size = pread(fd, text, sizeof(text) - 1, 0);
 
-	if (fd >= 0) {
-		size = read(fd, text, sizeof(text) - 1);
-		close(fd);
-	}
 	text[MAX(size, 0)] = '\0';
+	return text;
+}
+
+static const char *slurp(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const char *text = text_of(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return text;
+}
+
+/* For a file of every sample, which stays open: finding it costs more than reading. */
+static const char *reread(const char *pattern)
+{
+	static struct lh_table *files;
+	int *fd = table_find(files, pattern);
+	const char *text;
+	glob_t found;
+
+	if (!fd) {
+		fd = must(malloc(sizeof(*fd)));
+		*fd = -1;
+		table_add(&files, pattern, fd);
+	}
+	if (*fd < 0 && !glob(pattern, GLOB_NOSORT, NULL, &found)) {
+		*fd = open(found.gl_pathv[0], O_RDONLY | O_CLOEXEC);
+		globfree(&found);
+	}
+	text = text_of(*fd);
+	if (!*text && *fd >= 0) {
+		close(*fd);
+		*fd = -1;
+	}
 	return text;
 }
 
@@ -61,8 +91,6 @@ static double sum_files(const char *pattern)
 	double sum = UNKNOWN;
 	glob_t found;
 
-	if (!strchr(pattern, '*'))
-		return number_after(slurp(pattern), "");
 	if (glob(pattern, GLOB_NOSORT, NULL, &found))
 		return UNKNOWN;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -95,9 +123,10 @@ static void rates(int chip, const char *name, int64_t from, int64_t to,
 
 static double chip_number(const struct chip *chip, const char *file)
 {
-	return sum_files(
-		format("/sys/bus/pci/devices/%s/%s", chip->location.bdf, file)
-			.text);
+	struct line path =
+		format("/sys/bus/pci/devices/%s/%s", chip->location.bdf, file);
+
+	return number_after(reread(path.text), "");
 }
 
 static void sample_core(struct chip *chip, int core, int64_t before,
@@ -211,7 +240,7 @@ static void sample_process(struct watched *process, const struct chip *chips,
 static struct pair read_cpu(void)
 {
 	enum { IDLE = 3, IOWAIT, FIELDS = 8 };
-	char *at = strchr(slurp("/proc/stat"), ' ');
+	char *at = strchr(reread("/proc/stat"), ' ');
 	struct pair ticks = { 0 };
 
 	for (int i = 0; at && i < FIELDS; i++) {
@@ -225,7 +254,7 @@ static struct pair read_cpu(void)
 
 static struct pair read_disk(void)
 {
-	const char *text = slurp("/proc/vmstat");
+	const char *text = reread("/proc/vmstat");
 
 	return (struct pair){ 1024 * number_after(text, "pgpgin "),
 			      1024 * number_after(text, "pgpgout ") };
@@ -286,7 +315,7 @@ static void sample_host(int64_t before, int64_t now)
 		{ .name = "RDMA bytes/s", .read = read_rdma },
 	};
 	static struct pair cpu;
-	const char *memory = slurp("/proc/meminfo");
+	const char *memory = reread("/proc/meminfo");
 	double available = number_after(memory, "MemAvailable:");
 	struct pair growth;
 

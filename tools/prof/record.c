@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,7 +16,6 @@
 #define DRAIN_NS 20000000
 #define SAMPLE_NS 200000000
 #define QUIET_NS 100000000
-#define FIFO_BYTES (1 << 20)
 #define MAX_SECONDS 1e9
 #define EXIT_CANNOT_RUN 127
 #define EXIT_SIGNALLED 128
@@ -33,9 +31,6 @@ struct request {
 
 static struct chip chips[MAX_CHIPS];
 static int num_chips;
-static char fifo_folder[] = "/tmp/tcim-prof-XXXXXX";
-static int fifo = -1;
-static uint64_t lost_notes;
 static bool has_news;
 
 static int64_t now_ns(void)
@@ -87,42 +82,6 @@ static struct request parse(int argc, char **argv)
 	return request;
 }
 
-static struct line fifo_path(void)
-{
-	return format("%s/notes", fifo_folder);
-}
-
-static void remove_fifo(void)
-{
-	unlink(fifo_path().text);
-	rmdir(fifo_folder);
-}
-
-static void make_fifo(void)
-{
-	if (!mkdtemp(fifo_folder))
-		err(EXIT_FAILURE, "cannot create %s", fifo_folder);
-	atexit(remove_fifo);
-	if (!mkfifo(fifo_path().text, 0600))
-		fifo = open(fifo_path().text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	if (fifo < 0 || setenv(NOTE_FIFO, fifo_path().text, 1))
-		err(EXIT_FAILURE, "cannot create %s", fifo_path().text);
-	/* A smaller pipe only loses notes sooner, and those are counted. */
-	fcntl(fifo, F_SETPIPE_SZ, FIFO_BYTES);
-}
-
-static void drain_notes(void)
-{
-	static struct note notes[FIFO_BYTES / sizeof(struct note)];
-	ssize_t size = fifo < 0 ? 0 : read(fifo, notes, sizeof(notes));
-
-	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*notes); i++) {
-		lost_notes += notes[i].lost;
-		backlog_add_note(&notes[i]);
-		has_news = true;
-	}
-}
-
 static void take_event(struct chip *chip, const struct drm_m50_event *event)
 {
 	static int64_t notes_drained;
@@ -131,7 +90,7 @@ static void take_event(struct chip *chip, const struct drm_m50_event *event)
 	if (event->type == M50_EVENT_KERNELS &&
 	    event->submit_ns >= notes_drained) {
 		notes_drained = now_ns();
-		drain_notes();
+		notes_drain(notes_drained);
 	}
 	if (event->pid)
 		counters_watch(event->pid);
@@ -175,13 +134,13 @@ static void drain(const struct request *request)
 		tracepoints_drain(take_traced);
 	for (int i = 0; i < num_chips; i++)
 		drain_chip(&chips[i], request->kernels);
-	drain_notes();
+	has_news |= notes_drain(now_ns());
 }
 
 /* Returns the events lost so far. */
 static uint64_t sample(const struct request *request)
 {
-	uint64_t lost = lost_notes + (request->all ? tracepoints_lost() : 0);
+	uint64_t lost = notes_lost() + (request->all ? tracepoints_lost() : 0);
 	int64_t now = now_ns();
 
 	for (int i = 0; i < num_chips; i++) {
@@ -297,7 +256,7 @@ int record_main(int argc, char **argv)
 	drain(&request);
 	sample(&request);
 	if (request.command) {
-		make_fifo();
+		notes_start();
 		child = start_command(request.command, &original);
 	} else {
 		warnx("recording");
@@ -306,6 +265,7 @@ int record_main(int argc, char **argv)
 			     follow(&request, child, &signals);
 
 	drain(&request);
+	notes_drain(FOR_GOOD);
 	lost = sample(&request);
 	end = now_ns();
 	while (backlog_show_some())

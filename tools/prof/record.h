@@ -73,6 +73,13 @@ void backlog_add_sample(struct chip *chip, int64_t time);
 /* Returns whether there may be more. */
 bool backlog_show_some(void);
 
+/* notes.c */
+#define FOR_GOOD INT64_MAX /* as a time: wait for no note any longer */
+void notes_start(void);
+/* Adds to the backlog, and returns whether there was anything. */
+bool notes_drain(int64_t now);
+uint64_t notes_lost(void);
+
 /* lanes.c */
 void show_note(struct note *note);
 void show_event(struct chip *chip, const struct drm_m50_event *event);

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+/* The recorder's end of the ring through which the library sends its notes. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "record.h"
+
+/* A slot that stays unfilled this long was taken by a program that died. */
+#define PATIENCE_NS 500000000
+
+static struct note_ring *ring;
+static uint64_t lost;
+
+void notes_start(void)
+{
+	int fd = memfd_create("tcim-prof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd < 0 || ftruncate(fd, sizeof(*ring)) ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
+		err(EXIT_FAILURE, "cannot create the ring for the library");
+	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_POPULATE, fd, 0);
+	if (ring == MAP_FAILED ||
+	    setenv(NOTE_RING, format("/proc/%d/fd/%d", getpid(), fd).text, 1))
+		err(EXIT_FAILURE, "cannot map the ring for the library");
+}
+
+bool notes_drain(int64_t now)
+{
+	static int64_t waits_since;
+	unsigned int tail, count;
+	bool any = false;
+
+	if (!ring)
+		return false;
+	tail = ring->tail;
+	count = ring->head - tail;
+	for (count = MIN(count, NOTE_SLOTS); count; count--, tail++) {
+		const struct note_slot *slot = &ring->slots[tail % NOTE_SLOTS];
+
+		if (slot->filled == tail + 1) {
+			backlog_add_note(&slot->note);
+		} else {
+			waits_since = waits_since ?: now;
+			if (now != FOR_GOOD && now - waits_since < PATIENCE_NS)
+				break;
+			lost++;
+		}
+		waits_since = 0;
+		any = true;
+	}
+	ring->tail = tail;
+	lost += atomic_exchange(&ring->lost, 0);
+	return any;
+}
+
+uint64_t notes_lost(void)
+{
+	return lost;
+}
