@@ -45,7 +45,11 @@ def sources(suites: Sequence[str], arch: str) -> list[str]:
         return [f"{kind} {signed} {main} {suite} main"
                 for suite in suites for kind in ("deb", "deb-src")]
     lines = [f"deb {signed} {main} {host} main"]
-    if security := mirror(f"{host}-security", "M50_SECURITY_MIRROR"):
+    security = mirror(f"{host}-security", "M50_SECURITY_MIRROR")
+    if not security and host == "bookworm":
+        # Its Linux 6.12 is in that suite alone, which debootstrap leaves out.
+        security = main.rstrip("/") + "-security"
+    if security:
         lines.append(f"deb {signed} {security} {host}-security main")
     return lines
 
@@ -74,7 +78,11 @@ class Archive:
             #clear APT::Update::Post-Invoke;
             #clear APT::Update::Post-Invoke-Success;
             """.replace("            ", ""))
-        self.get("update", "--error-on=any")
+        try:
+            self.get("update", "--error-on=any")
+        except Error as error:
+            raise Error(f"{error}\nM50_MIRROR and M50_SECURITY_MIRROR "
+                        "choose other Debian mirrors") from None
 
     def get(self, *arguments: str) -> None:
         run(["apt-get", "-c", self.state / "apt.conf", *arguments], self.log,
