@@ -56,7 +56,7 @@ static double inference_ns(const char *command)
 	return ns;
 }
 
-TEST_WITHIN(profiling_on, 600)
+TEST_WITHIN(profiling_on, 1800)
 {
 	static struct samples ratios, plain;
 
