@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "internal.h"
@@ -67,17 +66,12 @@ static void map_ring(void)
 	errno = saved;
 }
 
-/* Returns 0 if nobody records. */
-static int64_t prof_now(void)
+static bool recorded(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct timespec now;
 
 	pthread_once(&once, map_ring);
-	if (!ring)
-		return 0;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
+	return ring;
 }
 
 static void send_note(struct note *note)
@@ -91,7 +85,7 @@ static void send_note(struct note *note)
 	}
 	note->pid = self.pid;
 	note->tid = self.tid;
-	note->end_ns = prof_now();
+	note->end_ns = monotonic_ns();
 
 	do {
 		/* Read in this order, the tail cannot be past the head. */
@@ -118,10 +112,10 @@ static void set_name(struct note *note, const char *name)
 /* Returns 0 also for a call that the library makes of itself. */
 int64_t prof_begin_call(void)
 {
-	int64_t now = self.in_call ? 0 : prof_now();
-
-	self.in_call |= now != 0;
-	return now;
+	if (self.in_call || !recorded())
+		return 0;
+	self.in_call = true;
+	return monotonic_ns();
 }
 
 void prof_send_call(const struct prof_call *call)
@@ -136,7 +130,7 @@ void prof_send_call(const struct prof_call *call)
 void prof_name_kernels(const struct image *image, const struct stage *stage,
 		       const struct tcim_kernel *kernels)
 {
-	for (unsigned int i = 0; i < stage->num_launches && prof_now(); i++) {
+	for (unsigned int i = 0; i < stage->num_launches && recorded(); i++) {
 		const struct launch *launch = &stage->launches[i];
 		const struct tcim_buffer *params = kernels[i].params;
 		struct note note = { .type = NOTE_KERNEL };
@@ -171,13 +165,12 @@ void prof_name_kernels(const struct image *image, const struct stage *stage,
 
 void tcim_prof_push(const char *name)
 {
-	int64_t now = prof_now();
 	struct note *note;
 
-	if (!now || self.depth++ >= MAX_DEPTH)
+	if (!recorded() || self.depth++ >= MAX_DEPTH)
 		return;
 	note = &self.ranges[self.depth - 1];
-	*note = (struct note){ .type = NOTE_RANGE, .start_ns = now };
+	*note = (struct note){ .type = NOTE_RANGE, .start_ns = monotonic_ns() };
 	set_name(note, name);
 }
 
@@ -193,6 +186,6 @@ void tcim_prof_pop(void)
 
 void tcim_prof_step(void)
 {
-	if (prof_now())
+	if (recorded())
 		send_note(&(struct note){ .type = NOTE_STEP });
 }

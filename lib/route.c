@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -66,10 +65,7 @@ static bool judge(const struct routes *routes, unsigned int index,
 
 static void record(struct routes *routes, struct tcim_route_choice *choice)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	choice->time_ns = now.tv_sec * NS_PER_S + now.tv_nsec;
+	choice->time_ns = monotonic_ns();
 	choice->number = routes->num_choices++;
 	routes->choices[choice->number % TCIM_MAX_ROUTE_CHOICES] = *choice;
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Errors and reference counts. Nothing here needs a device. */
+/* Errors, the clock and reference counts. Nothing here needs a device. */
 #ifndef TCIM_UTIL_H
 #define TCIM_UTIL_H
 
 #include <stdatomic.h>
 #include <tcim/tcim.h>
+#include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MESSAGE_SIZE 1024
@@ -28,6 +29,14 @@ enum tcim_status check_zero(const uint64_t *words, size_t count,
 /* @object points to a public structure, which @type names. */
 #define check_reserved(object, type) \
 	check_zero((object)->reserved, ARRAY_SIZE((object)->reserved), type)
+
+static inline int64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
 
 static inline void ref_get(atomic_uint *refs)
 {

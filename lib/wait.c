@@ -8,14 +8,10 @@
 
 static int64_t deadline_after(uint64_t timeout_us)
 {
-	struct timespec now;
 	int64_t deadline_ns;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
 	if (__builtin_mul_overflow(timeout_us, NS_PER_US, &deadline_ns) ||
-	    __builtin_add_overflow(deadline_ns,
-				   (int64_t)now.tv_sec * NS_PER_S + now.tv_nsec,
-				   &deadline_ns))
+	    __builtin_add_overflow(deadline_ns, monotonic_ns(), &deadline_ns))
 		return M50_NO_DEADLINE;
 	return deadline_ns;
 }
