@@ -30,7 +30,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk)
+include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk)
+include tests/harness/build.mk
+include $(filter-out tests/harness/%,$(wildcard tests/*/build.mk))
 include packaging/install.mk packaging/deb.mk
 
 .PHONY: all user module vm-programs libdrm

@@ -20,4 +20,4 @@ deb:
 
 test-packages:
 	@tools/vm/install-packages tools/vm/packages.txt packaging/test-packages.txt
-	$(PYTHON) -m pytest -v --durations=5 tests/e2e/debian_packages.py
+	$(PYTHON) -m pytest -v --durations=5 tests/packaging/debian_packages.py

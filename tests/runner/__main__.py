@@ -16,7 +16,7 @@ from vm.host import ROOT, Error
 from . import boots, pytests, tap
 from .tap import Tally
 
-PYTEST_FOLDERS = ("e2e", "model", "host")
+TESTS = ROOT / "tests"
 # A machine takes up to 2 GiB, and on average little more than one CPU.
 AT_ONCE = min(len(os.sched_getaffinity(0)), 4)
 
@@ -46,7 +46,7 @@ class Run:
     def pytest_file(self, path: Path) -> None:
         since = time.monotonic()
         tally, text = pytests.run(path)
-        self.report(f"{path.parent.name}/{path.name}", tally, since, text)
+        self.report(str(path.relative_to(TESTS)), tally, since, text)
 
     def boot(self, boot: boots.Boot) -> None:
         since = time.monotonic()
@@ -54,12 +54,12 @@ class Run:
             if not program:
                 # m50-vm has shown the splat or guest error by now.
                 if status:
-                    self.report(f"guest/{boot.name}", Tally(
+                    self.report(f"boot/{boot.name}", Tally(
                         failed=[f"m50-vm ended with status {status}"]), since)
                 continue
             tally = (Tally(failed=["the VM ended first"]) if status is None
                      else tap.parse(text, status))
-            self.report(f"guest/{boot.name}/{program}", tally, since, text)
+            self.report(f"boot/{boot.name}/{program}", tally, since, text)
             since = time.monotonic()
 
     def everything(self, guest: list[Path]) -> None:
@@ -68,22 +68,21 @@ class Run:
             table = [boot for boot in table if boot.name != boots.KUNIT]
         if not self.only:
             for name in boots.never_run(table, guest):
-                self.report(f"guest/{name}", Tally(
+                self.report(f"boot/{name}", Tally(
                     failed=[f"is in no boot of {boots.TABLE.name}"]),
                     time.monotonic())
-        files = {folder: [
-            path for path in sorted(ROOT.glob(f"tests/{folder}/test_*.py"))
-            if self.selected(f"{folder}/{path.name}")]
-            for folder in PYTEST_FOLDERS}
+        files = [path for path in sorted(TESTS.rglob("test_*.py"))
+                 if self.selected(str(path.relative_to(TESTS)))]
+        files.sort(key=pytests.needs_vm, reverse=True)
         table = [dataclasses.replace(boot, programs=programs)
                  for boot in table if (programs := [
                      program for program in boot.programs
-                     if self.selected(f"guest/{boot.name}/{program}")])]
+                     if self.selected(f"boot/{boot.name}/{program}")])]
         if unmatched := set(self.only) - self.matched:
             raise Error(f"no test's name contains '{unmatched.pop()}'")
 
         # Built first, so that no test's time limit has to cover a build.
-        if table or files["model"] or files["e2e"]:
+        if table or any(map(pytests.needs_vm, files)):
             for kernel in ((), ("--debug-kernel",)):
                 if subprocess.call([boots.VM, "--build-only", *kernel]):
                     raise Error("the VM could not be built")
@@ -92,8 +91,7 @@ class Run:
         pool = ThreadPoolExecutor(AT_ONCE)
         try:
             work = [pool.submit(self.boot, boot) for boot in table]
-            work += [pool.submit(self.pytest_file, path)
-                     for paths in files.values() for path in paths]
+            work += [pool.submit(self.pytest_file, path) for path in files]
             for future in work:
                 future.result()
         finally:

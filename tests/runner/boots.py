@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vm.host import BUILD, ROOT, Error
 
-TABLE = ROOT / "tests/guest/boots.toml"
+TABLE = ROOT / "tests/boots.toml"
 VM = ROOT / "tools/m50-vm"
 # The one boot that is of no use with a kernel of Debian's.
 KUNIT = "debug"

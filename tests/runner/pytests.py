@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs pytest and counts what it reports."""
 
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,11 @@ from vm.host import ROOT
 from .tap import Tally
 
 SECONDS = 1800
+
+
+def needs_vm(file: Path) -> bool:
+    return file.parent.name == "model" or bool(re.search(
+        r"tools/m50-vm|guest_shell|tools/demo/run", file.read_text()))
 
 
 def count(report: str) -> Tally:

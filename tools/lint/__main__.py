@@ -19,8 +19,8 @@ from vm.host import BUILD, HERE, JOBS, ROOT, Error, environment, output
 
 WORK = BUILD / "lint"
 KERNEL = ("kernel/", "uapi/")
-TESTS = ("tests/abi/", "tests/bench/", "tests/e2e/", "tests/guest",
-         "tests/host/", "tests/model/")
+# Tests need no type annotations. The runner is no test.
+UNTYPED = re.compile(r"tests/(?!runner/(?!test_))")
 LICENCES = {
     "Kbuild": "GPL-2.0-only",
     "kernel/": "GPL-2.0-only",
@@ -92,7 +92,7 @@ def flake8() -> str:
 
 
 def mypy() -> str:
-    sources = [name for name in python_files() if not name.startswith(TESTS)]
+    sources = [name for name in python_files() if not UNTYPED.match(name)]
     return findings("mypy", "--config-file=.mypy.ini", "--strict",
                     f"--cache-dir={WORK}/mypy", "--scripts-are-modules",
                     *sources)

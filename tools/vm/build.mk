@@ -13,7 +13,7 @@ KERNELS ?= 6.1 6.12 newest
 test-kernels:
 	@status=0; for kernel in $(KERNELS); do \
 		echo "Debian's $$kernel kernel"; \
-		M50_KERNEL=$$kernel $(MAKE) test ONLY="$(or $(ONLY),guest/)" || status=1; \
+		M50_KERNEL=$$kernel $(MAKE) test ONLY="$(or $(ONLY),boot/)" || status=1; \
 	done; exit $$status
 
 arm64:
