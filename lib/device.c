@@ -8,6 +8,7 @@
 #include <xf86drm.h>
 
 #include "internal.h"
+#include "refusal.h"
 
 /* The model has QEMU's default PCI subsystem ID. */
 #define QEMU_SUBSYSTEM_VENDOR 0x1af4
@@ -18,27 +19,17 @@ int device_ioctl(struct tcim_device *device, unsigned long request, void *arg)
 	return drmIoctl(device->fd, request, arg) ? errno : 0;
 }
 
-/*
- * As fail_errno(). Chips are numbered anew when one comes or goes, and the remedy
- * for a fatal error must not reset another.
- */
 enum tcim_status device_fail(const struct tcim_device *device, const char *what,
 			     int err)
 {
-	enum tcim_status status = fail_errno(device->index, what, err);
-	struct tcim_location location;
+	unsigned int index;
 
-	if (status != TCIM_ERR_FATAL)
-		return status;
-	for (unsigned int i = 0; !tcim_device_locate(i, &location); i++)
-		if (!strcmp(location.bdf, device->bdf))
-			return fail_errno(i, what, err);
-	if (err != ENODEV)
-		return fail_errno(device->index, what, err);
-	return fail(
-		status,
-		"device %s: %s: the chip was removed; open it again once it is back",
-		device->bdf, what);
+	if (err == ENODEV && tcim_device_find(device->bdf, &index))
+		return fail(
+			TCIM_ERR_FATAL,
+			"chip %s: %s: the chip was removed; open it again once it is back",
+			device->bdf, what);
+	return fail_errno(device->bdf, what, err);
 }
 
 enum tcim_status device_call(struct tcim_device *device, unsigned long request,
@@ -93,13 +84,12 @@ enum tcim_status tcim_device_open(unsigned int index,
 		return status;
 
 	fd = open(location.node, O_RDWR | O_CLOEXEC);
-	if (fd < 0 && (errno == EACCES || errno == EPERM))
-		return fail(
-			TCIM_PERMISSION_DENIED,
-			"device %u: no permission to open %s; join its group (usually 'render') and log in again",
-			index, location.node);
+	if (fd < 0 && errno == EACCES)
+		return refuse_access(&location);
+	if (fd < 0 && errno == EPERM)
+		return refuse_withheld(&location);
 	if (fd < 0)
-		return fail_errno(index, "cannot open its node", errno);
+		return fail_errno(location.bdf, "cannot open its node", errno);
 
 	device = malloc(sizeof(*device));
 	if (!device) {

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Finding chips, and saying why there is none. */
+/*
+ * Finding and numbering chips. Those that the device cgroup withholds get no
+ * number, so a batch job sees its chips as a container does. A chip whose node is
+ * merely closed to the user keeps its number, since sysfs still describes it.
+ */
 #include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,151 +14,229 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "modalias.h"
+#include "refusal.h"
 #include "util.h"
 
-#define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 /* A kernel without the accel class gives each chip a render node. */
 #define NODES "/dev/{accel/accel,dri/renderD}*"
-#define CARDS "/sys/bus/pci/devices/*/modalias"
+#define ANY_DOMAIN ULONG_MAX
+
+struct address {
+	unsigned long domain, bus, slot, function;
+};
+
+struct node {
+	struct tcim_location location;
+	bool withheld;
+	bool closed;
+	bool symlink;
+};
+
+/* One node for each chip: those that have a number, and then the withheld. */
+struct chips {
+	struct node *nodes;
+	unsigned int numbered;
+	unsigned int count;
+};
+
+/* Takes hexadecimal digits and the character @end from the start of @*text. */
+static bool take_hex(const char **text, size_t max_digits, char end,
+		     unsigned long *value)
+{
+	size_t digits = strspn(*text, "0123456789abcdefABCDEF");
+
+	if (!digits || digits > max_digits || (*text)[digits] != end)
+		return false;
+	*value = strtoul(*text, NULL, 16);
+	*text += digits + 1;
+	return true;
+}
+
+static bool parse_address(const char *text, struct address *address)
+{
+	address->domain = ANY_DOMAIN;
+	if (strchr(text, ':') != strrchr(text, ':') &&
+	    !take_hex(&text, 8, ':', &address->domain))
+		return false;
+	return take_hex(&text, 2, ':', &address->bus) &&
+	       take_hex(&text, 2, '.', &address->slot) &&
+	       take_hex(&text, 1, '\0', &address->function);
+}
+
+static bool is_at(const struct node *node, const struct address *wanted)
+{
+	struct address at;
+
+	return parse_address(node->location.bdf, &at) &&
+	       (wanted->domain == ANY_DOMAIN || wanted->domain == at.domain) &&
+	       wanted->bus == at.bus && wanted->slot == at.slot &&
+	       wanted->function == at.function;
+}
 
 /* Goes by the node's device number, since a container may rename the node. */
-static bool identify(const char *node, struct tcim_location *location)
+static bool identify(const char *name, struct node *node)
 {
+	struct tcim_location *location = &node->location;
 	char path[PATH_MAX], device[PATH_MAX];
 	struct stat st;
 
-	if (stat(node, &st) || !S_ISCHR(st.st_mode))
+	if (stat(name, &st) || !S_ISCHR(st.st_mode))
 		return false;
 	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device",
 		 major(st.st_rdev), minor(st.st_rdev));
 	if (!realpath(path, device))
 		return false;
 
-	snprintf(location->node, sizeof(location->node), "%s", node);
+	*node = (struct node){ 0 };
+	snprintf(location->node, sizeof(location->node), "%s", name);
 	snprintf(location->bdf, sizeof(location->bdf), "%s",
 		 strrchr(device, '/') + 1);
+	/* The file's mode refuses with EACCES, and the device cgroup with EPERM. */
+	node->closed = access(name, R_OK | W_OK);
+	node->withheld = node->closed && errno == EPERM;
+	node->symlink = !lstat(name, &st) && S_ISLNK(st.st_mode);
+
 	snprintf(path, sizeof(path), DRIVER_DIR "/%s", location->bdf);
 	return !access(path, F_OK);
 }
 
-static int compare_addresses(const void *left, const void *right)
+static int compare_shorter_first(const char *a, const char *b)
 {
-	const struct tcim_location *a = left, *b = right;
-
-	/* Only the domain varies in width. */
-	if (strlen(a->bdf) != strlen(b->bdf))
-		return strlen(a->bdf) < strlen(b->bdf) ? -1 : 1;
-	return strcmp(a->bdf, b->bdf);
+	return (int)strlen(a) - (int)strlen(b) ?: strcmp(a, b);
 }
 
-/* Counts the chips, and fills in @location if @index is one of them. */
-static unsigned int scan(unsigned int index, struct tcim_location *location)
+/* Chips in the order of their numbers, and the best name of each chip first. */
+static int compare_nodes(const void *left, const void *right)
 {
-	struct tcim_location *chips;
-	unsigned int count = 0;
-	glob_t nodes;
+	const struct node *a = left, *b = right;
+	int order = a->withheld - b->withheld;
 
-	if (glob(NODES, GLOB_BRACE, NULL, &nodes))
-		return 0;
-	chips = calloc(nodes.gl_pathc, sizeof(*chips));
-	for (size_t i = 0; chips && i < nodes.gl_pathc; i++)
-		count += identify(nodes.gl_pathv[i], &chips[count]);
-	globfree(&nodes);
+	if (!order)
+		order = compare_shorter_first(a->location.bdf, b->location.bdf);
+	if (!order)
+		order = a->closed - b->closed ?: a->symlink - b->symlink;
+	return order ?:
+		       compare_shorter_first(a->location.node,
+					     b->location.node);
+}
 
-	if (index < count) {
-		qsort(chips, count, sizeof(*chips), compare_addresses);
-		*location = chips[index];
+static void add_unless_known(struct chips *chips, const struct node *node)
+{
+	for (unsigned int i = 0; i < chips->count; i++)
+		if (!strcmp(chips->nodes[i].location.bdf, node->location.bdf))
+			return;
+	chips->numbered += !node->withheld;
+	chips->nodes[chips->count++] = *node;
+}
+
+/* The caller frees the nodes. */
+static struct chips scan(void)
+{
+	struct chips chips = { 0 };
+	size_t found = 0;
+	glob_t names;
+
+	if (glob(NODES, GLOB_BRACE, NULL, &names))
+		return chips;
+	chips.nodes = calloc(names.gl_pathc, sizeof(*chips.nodes));
+	for (size_t i = 0; chips.nodes && i < names.gl_pathc; i++)
+		found += identify(names.gl_pathv[i], &chips.nodes[found]);
+	globfree(&names);
+
+	if (found)
+		qsort(chips.nodes, found, sizeof(*chips.nodes), compare_nodes);
+	for (size_t i = 0; i < found; i++)
+		add_unless_known(&chips, &chips.nodes[i]);
+	return chips;
+}
+
+static enum tcim_status check_number(const struct chips *chips,
+				     unsigned long long number)
+{
+	if (!chips->count)
+		return refuse_no_chip();
+	if (!chips->numbered)
+		return refuse_withheld(&chips->nodes[0].location);
+	if (number < chips->numbered)
+		return TCIM_OK;
+	return fail(
+		TCIM_OUT_OF_RANGE,
+		"there is no device %llu, the last is %u%s; hm_smi lists them",
+		number, chips->numbered - 1,
+		chips->numbered < chips->count ?
+			", as only the chips that the device cgroup allows are counted" :
+			"");
+}
+
+static enum tcim_status find_address(const struct chips *chips,
+				     const char *name, unsigned int *index)
+{
+	const struct node *found = NULL;
+	struct address address;
+
+	if (!parse_address(name, &address))
+		return fail(
+			TCIM_INVALID_ARGUMENT,
+			"'%.64s' is neither a device number nor a PCI address such as 0000:01:00.0",
+			name);
+	if (!chips->count)
+		return refuse_no_chip();
+
+	for (unsigned int i = 0; i < chips->count; i++) {
+		if (!is_at(&chips->nodes[i], &address))
+			continue;
+		if (found)
+			return fail(TCIM_INVALID_ARGUMENT,
+				    "%s could be %s or %s; give its domain too",
+				    name, found->location.bdf,
+				    chips->nodes[i].location.bdf);
+		found = &chips->nodes[i];
 	}
-	free(chips);
-	return count;
-}
-
-static bool any_path(const char *pattern, bool (*test)(const char *path))
-{
-	bool found = false;
-	glob_t paths;
-
-	if (glob(pattern, GLOB_BRACE, NULL, &paths))
-		return false;
-	for (size_t i = 0; !found && i < paths.gl_pathc; i++)
-		found = !test || test(paths.gl_pathv[i]);
-	globfree(&paths);
-	return found;
-}
-
-static bool is_m50_modalias(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char text[MODALIAS_SIZE];
-	bool match;
-
-	if (!file)
-		return false;
-	match = fgets(text, sizeof(text), file) && modalias_is_m50(text);
-	fclose(file);
-	return match;
-}
-
-static bool has_another_driver(const char *modalias)
-{
-	char path[PATH_MAX], driver[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%.*s/driver",
-		 (int)(strrchr(modalias, '/') - modalias), modalias);
-	return is_m50_modalias(modalias) && realpath(path, driver) &&
-	       strcmp(driver, DRIVER_DIR) != 0;
-}
-
-static enum tcim_status explain_absence(void)
-{
-	/* To glob(), a folder that it cannot open is an empty one. */
-	int spare = open("/dev/null", O_RDONLY | O_CLOEXEC);
-
-	if (spare >= 0)
-		close(spare);
-	else if (errno == EMFILE || errno == ENFILE)
-		return fail(TCIM_RESOURCE_EXHAUSTED,
-			    "cannot look for chips: %m");
-
-	if (!any_path(CARDS, is_m50_modalias))
+	if (!found)
 		return fail(
 			TCIM_OUT_OF_RANGE,
-			"no M50 card is on the PCI bus; check with 'lspci -d 1f6b:0c00', or use the model in tools/m50-vm");
-	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL) &&
-	    any_path(CARDS, has_another_driver))
-		return fail(
-			TCIM_UNINITIALIZED,
-			"another driver has the M50 card, as 'lspci -k' shows; the manual's page 'Installing' says how to switch");
-	if (access(DRIVER_DIR, F_OK))
-		return fail(
-			TCIM_UNINITIALIZED,
-			"an M50 card is present, but the m50 driver is not loaded; run 'modprobe m50' as root");
-	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL))
-		return fail(
-			TCIM_UNINITIALIZED,
-			"the m50 driver is loaded, but has not taken the card; see 'dmesg | grep m50'");
-	return fail(
-		TCIM_UNINITIALIZED,
-		"the M50 has no node in /dev; give a container one, as with '--device /dev/accel/accel0'");
+			"there is no device %s among the chips that have a node in /dev; hm_smi lists them",
+			name);
+	if (found->withheld)
+		return refuse_withheld(&found->location);
+	*index = found - chips->nodes;
+	return TCIM_OK;
 }
 
 unsigned int tcim_device_count(void)
 {
-	return scan(UINT_MAX, NULL);
+	struct chips chips = scan();
+
+	free(chips.nodes);
+	return chips.numbered;
 }
 
 enum tcim_status tcim_device_locate(unsigned int index,
 				    struct tcim_location *location)
 {
-	unsigned int count = scan(index, location);
+	struct chips chips = scan();
+	enum tcim_status status = check_number(&chips, index);
 
-	if (!count)
-		return explain_absence();
-	if (index >= count)
-		return fail(
-			TCIM_OUT_OF_RANGE,
-			"there is no device %u, the last is %u; hm_smi lists them",
-			index, count - 1);
-	return TCIM_OK;
+	if (index < chips.numbered)
+		*location = chips.nodes[index].location;
+	free(chips.nodes);
+	return status;
+}
+
+enum tcim_status tcim_device_find(const char *name, unsigned int *index)
+{
+	struct chips chips = scan();
+	enum tcim_status status;
+
+	if (*name && !name[strspn(name, "0123456789")]) {
+		unsigned long long number = strtoull(name, NULL, 10);
+
+		status = check_number(&chips, number);
+		if (!status)
+			*index = number;
+	} else {
+		status = find_address(&chips, name, index);
+	}
+	free(chips.nodes);
+	return status;
 }

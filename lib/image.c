@@ -229,7 +229,7 @@ static enum tcim_status read_header_size(const struct source *source,
 	if (start[LENGTH_SIZE] != '{')
 		return fail(
 			TCIM_UNSUPPORTED,
-			"not a .m50 module (the vendor's .hmm cannot be loaded); make one from ONNX with m50-import");
+			"not a .m50 module (the vendor's .hmm format is closed, and cannot be loaded); make one from ONNX with m50-import");
 
 	memcpy(size, start, LENGTH_SIZE);
 	*size = le64toh(*size);

@@ -97,20 +97,25 @@ static const char *rung_name(uint32_t rung)
 static enum tcim_status fail_reset(struct tcim_device *device, int err)
 {
 	enum tcim_status status =
-		fail_errno(device->index, "cannot reset it", err);
+		fail_errno(device->bdf, "cannot reset it", err);
 	struct tcim_device_info info;
 
+	if (status == TCIM_PERMISSION_DENIED)
+		return fail(
+			status,
+			"chip %s: a manual reset needs CAP_SYS_ADMIN, which this process lacks; run 'hm_smi -r %s' as root on the host",
+			device->bdf, device->bdf);
 	if (status != TCIM_ERR_FATAL)
 		return status;
 	if (!tcim_device_query(device, &info) && info.state != TCIM_STATE_LOST)
 		return fail(
 			status,
-			"device %u: no reset passed the self-test, and the chip stays failed; see the kernel log, then try again or power the card off and on",
-			device->index);
+			"chip %s: no reset passed the self-test, and the chip stays failed; see the kernel log, then try again or power the card off and on",
+			device->bdf);
 	return fail(
 		status,
-		"device %u: the chip is off the bus; remove its PCI device and rescan",
-		device->index);
+		"chip %s: the chip is off the bus; remove its PCI device and rescan",
+		device->bdf);
 }
 
 enum tcim_status tcim_device_reset(unsigned int index, unsigned int flags,

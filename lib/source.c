@@ -10,13 +10,6 @@
 
 #include "image.h"
 
-static bool is_vendor_model(const char *path)
-{
-	const char *dot = strrchr(path, '.');
-
-	return dot && (!strcasecmp(dot, ".hmm") || !strcasecmp(dot, ".hmms"));
-}
-
 static enum tcim_status status_of(int err)
 {
 	if (err == EMFILE || err == ENFILE || err == ENOMEM)
@@ -33,12 +26,6 @@ enum tcim_status source_open_file(struct source *source, const char *path)
 {
 	struct stat st;
 	int fd;
-
-	if (is_vendor_model(path))
-		return fail(
-			TCIM_UNSUPPORTED,
-			"%s: the vendor's .hmm format is closed and cannot be loaded; make a .m50 module with m50-import",
-			path);
 
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

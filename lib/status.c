@@ -32,8 +32,10 @@ static const struct {
 	{ ENOLINK, TCIM_ERR_FATAL, "a link between its chips is down" },
 	{ ESTALE, TCIM_SESSION_EXPIRED,
 	  "a reset destroyed data that only the device held; write all of it again" },
-	{ EACCES, TCIM_PERMISSION_DENIED, "permission denied; run as root" },
-	{ EPERM, TCIM_PERMISSION_DENIED, "permission denied; run as root" },
+	{ EACCES, TCIM_PERMISSION_DENIED,
+	  "the kernel refused; see the log of its security module, or the sandbox's rules" },
+	{ EPERM, TCIM_PERMISSION_DENIED,
+	  "the kernel refused; see the log of its security module, or the sandbox's rules" },
 	{ E2BIG, TCIM_OUT_OF_RANGE, "a size or count is past its limit" },
 	{ EINVAL, TCIM_INVALID_ARGUMENT,
 	  "the driver refused a size, range, flag, core or kind of buffer" },
@@ -95,20 +97,19 @@ void set_message(const char *format, ...)
 	memcpy(message, text, strlen(text) + 1);
 }
 
-enum tcim_status fail_errno(unsigned int index, const char *what, int err)
+enum tcim_status fail_errno(const char *bdf, const char *what, int err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(errno_table); i++) {
 		if (errno_table[i].err != err)
 			continue;
-		set_message("device %u: %s: %s", index, what,
-			    errno_table[i].text);
+		set_message("chip %s: %s: %s", bdf, what, errno_table[i].text);
 		if (errno_table[i].status == TCIM_ERR_FATAL)
-			set_message("%s; run 'hm_smi -r %u' as root", message,
-				    index);
+			set_message("%s; run 'hm_smi -r %s' as root", message,
+				    bdf);
 		return errno_table[i].status;
 	}
-	return fail(TCIM_ERR_UNDEFINED, "device %u: %s: %s; see the kernel log",
-		    index, what, strerror(err));
+	return fail(TCIM_ERR_UNDEFINED, "chip %s: %s: %s; see the kernel log",
+		    bdf, what, strerror(err));
 }
 
 enum tcim_status check_flags(unsigned int flags, unsigned int known)

@@ -196,8 +196,8 @@ static enum tcim_status restore(struct run *run,
 	if (++run->restores > MAX_RESTORES)
 		return fail(
 			link ? TCIM_ERR_FATAL : TCIM_SESSION_EXPIRED,
-			"device %u: %s was lost %u times during one run; see the kernel log",
-			culprit->index,
+			"chip %s: %s was lost %u times during one run; see the kernel log",
+			culprit->bdf,
 			link ? "a link in its chain" : "its memory",
 			run->restores);
 	if (link)

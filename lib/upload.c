@@ -30,8 +30,8 @@ static enum tcim_status read_piece(const struct tcim_buffer *buffer,
 			    source->name, tcim_last_error());
 	return fail(
 		TCIM_SESSION_EXPIRED,
-		"device %u: a reset wiped its memory, and '%s' cannot be put back: %s; load the module again",
-		buffer->device->index, source->name, tcim_last_error());
+		"chip %s: a reset wiped its memory, and '%s' cannot be put back: %s; load the module again",
+		buffer->device->bdf, source->name, tcim_last_error());
 }
 
 /*

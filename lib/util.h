@@ -19,8 +19,12 @@ void set_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define fail_no_memory() \
 	fail(TCIM_RESOURCE_EXHAUSTED, "the host is out of memory")
 
-/* The driver gave the positive errno @err when device @index was to do @what. */
-enum tcim_status fail_errno(unsigned int index, const char *what, int err);
+/*
+ * The driver gave the positive errno @err when the chip at @bdf was to do @what.
+ * Messages name a chip by its address, which is the same in a container and on its
+ * host, and stays when other chips come and go.
+ */
+enum tcim_status fail_errno(const char *bdf, const char *what, int err);
 
 enum tcim_status check_flags(unsigned int flags, unsigned int known);
 

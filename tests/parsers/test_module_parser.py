@@ -246,8 +246,16 @@ def test_files_that_are_no_modules(load, tmp_path):
     refused(load(tmp_path), "regular file")
     os.mkfifo(tmp_path / "fifo")
     refused(load(tmp_path / "fifo"), "regular file")
-    refused(load(tmp_path / "net.hmm"), "closed", "UNSUPPORTED")
     refused(load(single("Relu", [4]).SerializeToString()), "m50-import", "UNSUPPORTED")
+
+
+def test_a_file_is_judged_by_its_contents_and_not_its_name(load, tmp_path):
+    path = tmp_path / "net.hmm"
+    refused(load(path), "No such file")
+    path.write_bytes(bytes(range(64)))
+    refused(load(path), "closed", "UNSUPPORTED")
+    path.write_bytes(GOOD)
+    assert load(path) == load(GOOD) and load(path).status == "OK"
 
 
 def test_importer_and_library_agree_on_the_most_inputs(load, tmp_path):

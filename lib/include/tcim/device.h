@@ -28,8 +28,9 @@ struct tcim_location {
 /**
  * tcim_device_count() - Count the chips that have a node in /dev.
  *
- * They are numbered from 0, in PCI address order. If there is none,
- * tcim_device_locate() says why.
+ * They are numbered from 0, in PCI address order. A chip that the process's device
+ * cgroup does not allow is left out, and one with several nodes counts once. If
+ * there is none, tcim_device_locate() says why.
  */
 unsigned int tcim_device_count(void);
 
@@ -40,6 +41,18 @@ unsigned int tcim_device_count(void);
  * Return: TCIM_UNSUPPORTED for another chip's backend.
  */
 enum tcim_status tcim_backend_check(const char *name);
+
+/**
+ * tcim_device_find() - Turn a user's name for a chip into its device number.
+ * @name: A device number in decimal, or a PCI address such as "0000:01:00.0". The
+ *        address may be in either case, and may lack its domain.
+ * @index: The result.
+ *
+ * Return: TCIM_INVALID_ARGUMENT for other text, or for an address without a domain
+ * that two chips have; TCIM_OUT_OF_RANGE if there is no such chip;
+ * TCIM_PERMISSION_DENIED if the device cgroup does not allow it.
+ */
+enum tcim_status tcim_device_find(const char *name, unsigned int *index);
 
 /**
  * tcim_device_locate() - Find a chip without opening it.

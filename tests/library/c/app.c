@@ -117,6 +117,15 @@ bool app_running(const struct app *app)
 	return running;
 }
 
+const char *reset_remedy(int chip)
+{
+	static char command[64];
+
+	snprintf(command, sizeof(command), "'hm_smi -r %s'",
+		 chip_address(chip));
+	return command;
+}
+
 void no_backoff(int chip)
 {
 	CHECK_OK(sysfs_write(chip, "backoff_limit_ms", "0"));

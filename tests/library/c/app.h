@@ -85,6 +85,9 @@ void tensor_fill(float *x, int value);
 
 /* Faults: app.c */
 
+/* The command that a fatal error must advise, until the next call. */
+const char *reset_remedy(int chip);
+
 /* For a case that hangs more often than a stream may. It needs root. */
 void no_backoff(int chip);
 /* Arms the model so that the next recovery ends at this rung, as sysfs names it. */

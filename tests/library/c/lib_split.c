@@ -164,7 +164,7 @@ TEST(lost_memory_is_put_back_on_any_stage)
 	}
 	linked.file[linked.file_size - 5] ^= 1;
 	wipe(3);
-	EXPECT_SAYS(staged_infer(&linked, 9), SESSION_EXPIRED, "device 3");
+	EXPECT_SAYS(staged_infer(&linked, 9), SESSION_EXPIRED, chip_address(3));
 }
 
 TEST(queued_runs_keep_their_order_across_a_cut)
@@ -233,9 +233,10 @@ TEST(lost_chip_is_named)
 	MUST(staged_infer(&unlinked, 1));
 	fault(2, "gone");
 	for (int i = 0; i < 2; i++) {
-		EXPECT_SAYS(staged_infer(&linked, 2), ERR_FATAL, "hm_smi -r 2");
+		EXPECT_SAYS(staged_infer(&linked, 2), ERR_FATAL,
+			    reset_remedy(2));
 		EXPECT_SAYS(staged_infer(&unlinked, 2), ERR_FATAL,
-			    "hm_smi -r 2");
+			    reset_remedy(2));
 	}
 	bring_back(2);
 	MUST(staged_infer(&unlinked, 3));
@@ -255,7 +256,8 @@ TEST(timed_wait_keeps_its_limit_while_a_stage_is_stranded)
 	MUST(tcim_stream_wait(staged.stream, 50000, &running));
 	CHECK(running);
 	fault(0, "ipu-release");
-	EXPECT_SAYS(tcim_stream_sync(staged.stream), ERR_FATAL, "hm_smi -r 1");
+	EXPECT_SAYS(tcim_stream_sync(staged.stream), ERR_FATAL,
+		    reset_remedy(1));
 	bring_back(1);
 }
 

@@ -247,7 +247,7 @@ static void check_fatal_until_reset(const struct app *app)
 	struct tcim_buffer *buffer;
 
 	CHECK_EQ(app_info(app).state, TCIM_STATE_FAILED);
-	EXPECT_SAYS(app_infer(app, 2), ERR_FATAL, "hm_smi -r 0");
+	EXPECT_SAYS(app_infer(app, 2), ERR_FATAL, reset_remedy(0));
 	EXPECT(tcim_buffer_create(app->device, 1, 0, &buffer), ERR_FATAL);
 	fault(0, "clear");
 	MUST(tcim_device_reset(0, 0, NULL));

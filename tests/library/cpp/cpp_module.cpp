@@ -46,7 +46,7 @@ TEST(a_failed_load_is_named_by_every_call)
 	std::string bytes = Bytes("add"), path = PathOf("add");
 	Module module = Load("add");
 
-	EXPECT(Module("model.hmm"), UNSUPPORTED, "closed");
+	EXPECT(Module("/bin/sh"), UNSUPPORTED, "closed");
 	EXPECT(Module(path + '\0'), INVALID_ARGUMENT, "NUL");
 	EXPECT(Module(nullptr, 10), INVALID_ARGUMENT, "NULL");
 	EXPECT(Module(bytes.data(), bytes.size() - 1), INVALID_ARGUMENT,

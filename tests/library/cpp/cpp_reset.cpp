@@ -251,7 +251,8 @@ TEST(a_chip_is_known_by_its_new_number)
 	MUST(Load("add").SetDevInput("x", old.GetDevOutput("y")));
 	fault(1, "gone");
 	wait_state(1, "lost");
-	EXPECT(old.Run(true), ERR_FATAL, "hm_smi -r 0");
+	EXPECT(old.Run(true), ERR_FATAL,
+	       (std::string("hm_smi -r ") + chip_address(1)).c_str());
 	fault(1, "clear");
 	MUST(hal->IpuReset(0));
 	CHECK_OK(file_write("/sys/bus/pci/drivers/m50/bind", "%s",

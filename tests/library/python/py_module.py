@@ -44,7 +44,7 @@ class Modules(Case):
         for path, option, status, words in (
                 ("missing", None, "INVALID_ARGUMENT", "cannot open"),
                 ("\udcff", None, "INVALID_ARGUMENT", "cannot open"),
-                ("model.hmm", None, "UNSUPPORTED", "closed"),
+                ("/bin/sh", None, "UNSUPPORTED", "closed"),
                 (f"{path_of('add')}\0", None, "INVALID_ARGUMENT", "NUL"),
                 (path_of("add"), Option().set_model_offset(0, 99), "INVALID_ARGUMENT", "truncated"),
                 (path_of("add"), Option(DevManager([0, 1])), "INVALID_ARGUMENT", "for 1 chip")):
