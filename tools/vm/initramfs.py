@@ -71,6 +71,7 @@ def settings(options: Namespace, cwd: Path, terminal: bool, end: str) -> str:
     size = shutil.get_terminal_size()
     variables = {
         "cwd": cwd, "checkout": ROOT, "cache": cache.folder(), "end": end,
+        "cache_folder": "yes" * options.cache_folder,
         "load": "" if options.no_module else "yes",
         "parameters": " ".join(options.module_opt),
         "terminal": f"rows {size.lines} cols {size.columns}" * terminal,

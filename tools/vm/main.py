@@ -14,12 +14,19 @@ from types import FrameType
 from . import checkout, initramfs, kernels, machine, qemu_base, splats
 from .host import BUILD, Error, locked, say, tail
 from .options import parse
-from .session import STEP_SECONDS, Outcome, Session, on_terminal
+from .session import Outcome, Session, on_terminal
 
 TIMED_OUT = 124
 FAILED = 125
 KEPT_LOGS = 100
 SHOWN_LINES = 120
+# How long after the time limit cleaning up may end. kmemleak's scans are slow.
+GRACE_SECONDS = 20
+DEBUG_GRACE_SECONDS = 120
+
+
+class Overdue(BaseException):
+    """The time limit has passed, and something on the host still blocks."""
 
 
 def new_log() -> Path:
@@ -57,14 +64,16 @@ def judge(options: Namespace, outcome: Outcome, console: Path,
     }
     problems = {title: lines for title, lines in found.items() if lines}
     ending = tail(console, 40).splitlines()
-    overran = outcome.timed_out and outcome.last_event == "started"
+    overran = outcome.timed_out and outcome.last_event in ("started",
+                                                           "finished")
     if outcome.output_error:
         problems["cannot pass on the output:"] = [str(outcome.output_error)]
     elif overran:
-        problems[f"the time limit of {options.timeout} s passed"] = []
+        unread = " before the output was read" * (outcome.status is not None)
+        problems[f"the time limit of {options.timeout} s passed{unread}"] = []
     elif outcome.timed_out:
         step = "booting" if outcome.status is None else "cleaning up"
-        problems[f"the guest was stuck for {STEP_SECONDS} s {step}:"] = ending
+        problems[f"the guest was stuck {step}:"] = ending
     elif outcome.last_event != "finished":
         problems["the VM stopped early:"] = (
             ending * (not splat or not outcome.last_event) +
@@ -82,6 +91,9 @@ def boot(options: Namespace, scratch: Path) -> int:
     cwd = Path.cwd()
     if cwd.parts[1:2] in (("proc",), ("sys",)) or str(cwd) in ("/dev", "/run"):
         raise Error(f"the guest has its own {cwd}; start in another folder")
+    if options.log and options.log.is_fifo():
+        raise Error(f"--log takes a file that can be read back, and "
+                    f"{options.log} is a pipe")
     terminal = not options.command and on_terminal()
     end = secrets.token_hex(16)
     image = scratch / "initramfs"
@@ -106,7 +118,9 @@ def boot(options: Namespace, scratch: Path) -> int:
         "-chardev", f"file,id=console,path={machine.escaped(console)}",
         "-serial", "chardev:console", *machine.arguments(options, cwd),
         *options.qemu_arg]
-    session = Session(terminal, end, options.timeout)
+    session = Session(terminal, end, options.timeout,
+                      DEBUG_GRACE_SECONDS if kernel.name == "debug"
+                      else GRACE_SECONDS)
     if options.suspend:
         command += session.waker_arguments()
     outcome = session.run(command, qemu_log)
@@ -121,16 +135,31 @@ def stop(number: int, _frame: FrameType | None) -> None:
     sys.exit(128 + number)
 
 
-def main() -> int:
-    options = parse(sys.argv[1:])
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, stop)
-    # In the background of a terminal, input ends rather than stopping us.
-    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+def give_up(_number: int, _frame: FrameType | None) -> None:
+    raise Overdue
+
+
+def run(options: Namespace) -> int:
     try:
         with tempfile.TemporaryDirectory(prefix="m50-vm.") as scratch:
             return boot(options, Path(scratch))
     except (Error, OSError) as error:
         say(str(error))
         return FAILED
+
+
+def main() -> int:
+    options = parse(sys.argv[1:])
+    signal.signal(signal.SIGALRM, give_up)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    # In the background of a terminal, input ends rather than stopping us.
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    try:
+        status = run(options)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        return status
+    except Overdue:
+        # An ordinary exit would flush standard error, and block again.
+        os._exit(TIMED_OUT)

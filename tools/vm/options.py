@@ -96,6 +96,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--hotplug", action="store_true", help="give the ports hot-plug")
     add("--suspend", action="store_true",
         help="wake the guest from a suspend to RAM, with its folders intact")
+    add("--cache-folder", action="store_true",
+        help="allow writable shared mappings in the current folder, at the "
+        "price of not seeing what the host changes there")
     add("--iommu", choices=IOMMU_MODES, default="off",
         help="Intel IOMMU with interrupt remapping (default: off)")
     add("--memory", type=shaped(r"[1-9]\d*[MG]", "a size such as 512M or 8G"),

@@ -3,11 +3,14 @@
 
 import contextlib
 import json
+import math
 import os
 import queue
+import signal
 import socket
 import subprocess
 import threading
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +20,8 @@ from .host import Command
 # For each step of booting and of cleaning up, on a slow and loaded host.
 STEP_SECONDS = 300
 DUMP_SECONDS = 10
+# For a reader to take the last output, and again for our own last messages.
+LAST_SECONDS = 5
 
 
 @dataclass
@@ -31,10 +36,14 @@ class Outcome:
 
 
 class Session:
-    def __init__(self, terminal: bool, end: str, limit: int | None) -> None:
+    def __init__(self, terminal: bool, end: str, limit: int | None,
+                 grace: int) -> None:
+        """Cleaning up may end `grace` seconds after the limit."""
         self.terminal = terminal
         self.mark = b"\xff" + end.encode()
         self.limit = limit
+        self.grace = grace
+        self.deadline: float | None = None
         self.outcome = Outcome()
         self.events: queue.Queue[str] = queue.Queue()
         self.ports: dict[str, socket.socket] = {}
@@ -98,36 +107,75 @@ class Session:
             self.ports["control"].sendall(b"dump\n")
             self.events.get(timeout=DUMP_SECONDS)
 
+    def time_left(self) -> float | None:
+        if self.deadline is None:
+            return None
+        return self.deadline - time.monotonic()
+
+    def patience(self) -> float | None:
+        """How long the next event may take, or None for any time."""
+        left = self.time_left()
+        event = self.outcome.last_event
+        if left is None:
+            return None if event in ("started", "finished") else STEP_SECONDS
+        if event == "started":
+            return max(left, 0)
+        if event == "finished":
+            return max(left, LAST_SECONDS)
+        return min(max(left + self.grace, 0), STEP_SECONDS)
+
     def follow(self, stack: contextlib.ExitStack) -> None:
         outcome = self.outcome
-        while outcome.last_event != "finished":
-            running = outcome.last_event == "started"
+        while True:
             try:
                 event, _, detail = self.events.get(
-                    timeout=self.limit if running else STEP_SECONDS
-                ).partition(" ")
+                    timeout=self.patience()).partition(" ")
             except queue.Empty:
                 outcome.timed_out = True
-                self.ask_for_dump()
+                if outcome.last_event != "finished":
+                    self.ask_for_dump()
                 return
             if event == "gone":
                 return
+            if event == "flushed":
+                self.await_readers()
+                return
+            if event == "error":
+                outcome.errors.append(detail)
+                continue
             outcome.last_event = event
             if event == "started":
+                if self.limit:
+                    self.deadline = time.monotonic() + self.limit
                 self.connect(stack)
             elif event == "exit":
                 outcome.status = int(detail)
             elif event == "taint":
                 outcome.taint = int(detail)
-            elif event == "error":
-                outcome.errors.append(detail)
             elif event == "leak":
                 outcome.leaks.append(detail)
-        # Output may still be on its way to a slow reader.
-        while not (self.terminal or outcome.output_error) and \
-                any(copier.is_alive() for copier in self.copiers):
-            for copier in self.copiers:
-                copier.join(0.1)
+
+    def join_copiers(self, seconds: float) -> bool:
+        """Whether all output was passed on within this time."""
+        end = time.monotonic() + seconds
+        for copier in self.copiers:
+            copier.join(max(end - time.monotonic(), 0))
+        return not any(copier.is_alive() for copier in self.copiers)
+
+    def await_readers(self) -> None:
+        """Output may still be on its way to a slow reader."""
+        end = time.monotonic() + (self.patience() or math.inf)
+        while not (self.terminal or self.outcome.output_error or
+                   self.join_copiers(0.1)):
+            if time.monotonic() > end:
+                self.outcome.timed_out = True
+                return
+
+    def set_alarm(self) -> None:
+        """What is left to do can block too: on a full pipe, for example."""
+        if (left := self.time_left()) is not None:
+            signal.setitimer(signal.ITIMER_REAL,
+                             max(left, 0) + 2 * LAST_SECONDS, LAST_SECONDS)
 
     def run(self, command: Command, messages: Path) -> Outcome:
         # With pdeathsig, even SIGKILL to us leaves no QEMU behind.
@@ -146,9 +194,9 @@ class Session:
             finally:
                 # QEMU flushes each line of its logs, so none is lost.
                 qemu.kill()
+                self.set_alarm()
                 qemu.wait()
-            for copier in self.copiers:
-                copier.join(DUMP_SECONDS)
+            self.join_copiers(LAST_SECONDS)
         return self.outcome
 
 

@@ -78,10 +78,43 @@ def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
     assert b"unreferenced object" in done.stderr
 
 
+@pytest.mark.parametrize("options, access, mapped", [
+    ([], "ACCESS_COPY", b"old"), (["--cache-folder"], "ACCESS_WRITE", b"new")])
+def test_shared_folder_takes_appends_programs_and_mappings(tmp_path, options, access, mapped):
+    (tmp_path / "map.py").write_text(f"""import mmap
+with open("mapped", "r+b") as file, mmap.mmap(file.fileno(), 0, access=mmap.{access}) as memory:
+    assert memory[:] == b"old"
+    memory[:] = b"new"
+""")
+    (tmp_path / "mapped").write_bytes(b"old")
+    done = boot("""set -e; exec 3>>log
+        while :; do [ -s log ] || :; done & watcher=$!
+        for i in $(seq 1 300); do echo $i >>log; done & other=$!
+        for i in $(seq 301 600); do echo $i >&3; done
+        wait $other; kill $watcher
+        cp /bin/echo .; ./echo ran; python3 -S map.py""", *options, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, b"ran\n"), done.stderr
+    assert sorted(map(int, (tmp_path / "log").read_text().split())) == [*range(1, 601)]
+    assert (tmp_path / "mapped").read_bytes() == mapped
+
+
 def test_time_limit():
     done = boot("sleep 1000", "--timeout", "1")
     assert done.returncode == 124
     assert b"time limit of 1 s" in done.stderr
+
+
+def test_time_limit_holds_when_nobody_reads():
+    with subprocess.Popen([*VM, "--timeout", "2", "--", "yes"], stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as vm:
+        assert vm.wait(300) == 124
+
+
+def test_killing_the_guests_helpers_ends_the_run():
+    done = boot("""[ $(cat /proc/1/oom_score_adj) = -1000 ] &&
+        [ $(cat /proc/self/oom_score_adj) = 0 ] && kill -KILL -1""")
+    assert done.returncode == 125
+    assert b"output was lost" in done.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -2,10 +2,11 @@
 """The parts of m50-vm that need no boot."""
 
 import re
+import time
 
 import pytest
 
-from vm import cache, kernels, machine, options, splats, streams
+from vm import cache, kernels, machine, options, session, splats, streams
 
 
 @pytest.mark.parametrize("line", [
@@ -64,6 +65,15 @@ def test_end_mark_is_found_across_reads(size):
 
 def test_output_without_a_mark_is_not_lost():
     assert b"".join(streams.until_mark([b"a\xffe"], b"\xffend")) == b"a\xffe"
+
+
+@pytest.mark.parametrize("event, patience", [
+    ("started", 0), ("exit", 0), ("taint", 0), ("finished", session.LAST_SECONDS)])
+def test_no_step_waits_long_after_the_time_limit(event, patience):
+    run = session.Session(False, "end", limit=1, grace=20)
+    run.deadline = time.monotonic() - 20
+    run.outcome.last_event = event
+    assert run.patience() == patience
 
 
 def test_arguments_are_kept_whole():
