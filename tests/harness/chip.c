@@ -73,12 +73,18 @@ int chip_count(void)
 void need_chips(int count)
 {
 	if (chip_count() < count)
-		skip("the machine has too few chips");
+		FAIL("needs %d chips, and the machine has %d", count,
+		     chip_count());
+}
+
+bool have_fault_injection(void)
+{
+	return !access("/sys/kernel/debug/failslab", F_OK);
 }
 
 void need_fault_injection(void)
 {
-	if (access("/sys/kernel/debug/failslab", F_OK))
+	if (!have_fault_injection())
 		skip("this kernel has no fault injection");
 }
 

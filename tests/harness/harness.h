@@ -19,6 +19,7 @@
 
 #include "fault.h"
 #include "m50_accel.h"
+#include "m50_events.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_CHIPS 12
@@ -91,6 +92,7 @@ _Noreturn void test_fail(const char *file, int line, const char *fmt, ...)
 _Noreturn void test_fail_op(const char *file, int line, const char *text,
 			    long long a, long long b);
 long test_check_sys(const char *file, int line, const char *text, long value);
+/* For what the kernel lacks. The runner allows it on other kernels than ours only. */
 _Noreturn void skip(const char *why);
 void note(const char *fmt, ...) PRINTF(1);
 /* Names what this thread is doing, such as a loop's round, should it fail. */
@@ -134,8 +136,9 @@ int file_write(const char *path, const char *fmt, ...) PRINTF(2);
 
 /* The PCI functions present, bound or not. */
 int chip_count(void);
-/* Skips the case if there are fewer. */
+/* Fails the case if there are fewer: it is in the wrong boot. */
 void need_chips(int count);
+bool have_fault_injection(void);
 void need_fault_injection(void);
 /* Skips the case if the machine could not go on after a suspend. */
 void need_suspend(void);
@@ -165,6 +168,11 @@ int try_ioctl(int fd, unsigned long request, void *arg);
 #define IOCTL(fd, NAME, name, ...)          \
 	try_ioctl(fd, DRM_IOCTL_M50_##NAME, \
 		  &(struct drm_m50_##name){ __VA_ARGS__ })
+
+/* The request's bit in a set of the driver's ioctls; 0 for another's ioctl. */
+uint64_t ioctl_bit(unsigned long request);
+/* Fails unless the set has every ioctl that the running driver has. */
+void check_every_ioctl(int fd, uint64_t set);
 
 struct drm_m50_info chip_info(int fd);
 struct drm_m50_reset chip_reset(int fd, uint32_t flags);

@@ -59,6 +59,9 @@ class Run:
                 continue
             tally = (Tally(failed=["the VM ended first"]) if status is None
                      else tap.parse(text, status))
+            # The boots' own kernels have all that their programs need.
+            if not os.environ.get("M50_KERNEL"):
+                tally.refuse_skips()
             self.report(f"boot/{boot.name}/{program}", tally, since, text)
             since = time.monotonic()
 

@@ -22,6 +22,11 @@ class Tally:
         self.failed += [f"{prefix}: {name}" for name in other.failed]
         self.skipped += [f"{prefix}: {name}" for name in other.skipped]
 
+    def refuse_skips(self) -> None:
+        self.failed += [f"{name} (this boot must be able to run it)"
+                        for name in self.skipped]
+        self.skipped = []
+
     def __str__(self) -> str:
         text = f"{self.passed} passed, {len(self.failed)} failed"
         return text + f", {len(self.skipped)} skipped" * bool(self.skipped)

@@ -57,6 +57,12 @@ def test_nested_failure_is_named_in_full():
     assert failed == ["suite: table: row b"]
 
 
+def test_skip_can_be_refused():
+    tally = tap.parse(KUNIT.format(row="ok"))
+    tally.refuse_skips()
+    assert str(tally) == "3 passed, 1 failed"
+
+
 def test_output_is_split_by_program():
     lines = ["a\n", "mark 0\n", "other 1\n", "mark 3\n", "cut off"]
     assert list(boots.split_output(lines, "mark")) == [

@@ -1,60 +1,88 @@
 // SPDX-License-Identifier: MIT
+/* What a job costs in bus accesses, interrupts and system calls. */
+#include <sys/param.h>
+
+#include "pipeline.h"
+
+#define JOBS 200
+
+/* The driver's timers. */
+#define WATCHDOG_NS (10 * MS)
+#define FASTEST_POLL_NS 20000
+#define LOAD_PERIOD_NS (100 * MS)
+/* Writing the load value moves the register window there and back. */
+#define LOAD_READS 2
+#define LOAD_WRITES 11
+
 /*
- * What a job costs on the bus. The watchdog's look and the load value add to
- * whichever job they fall in, so these cases wait for a job that neither did.
+ * Every one of many runs must cost that many reads and writes. Beyond that, the
+ * driver may only do what its timers have had the time to ask for: look at a job
+ * that is slow to end, which costs @reads_per_look, and write the load value.
  */
-#include <json-c/json.h>
-
-#include "harness.h"
-
-/* In one request, since a slow guest has time for few between two load values. */
-static void add_accesses(int sign, int64_t *read, int64_t *written)
+static void check_cost(struct job *job, int reads, int writes,
+		       int reads_per_look)
 {
-	struct json_object *stats = m50_fault_stats(0);
+	struct stream stream = stream_create(job->fd, 0, 0);
+	int64_t began, loads, read, written, looks = 0, polled_jobs = 0;
 
-	CHECK(stats);
-	*read += sign * json_object_get_int64(
-				json_object_object_get(stats, "mmio_reads"));
-	*written += sign * json_object_get_int64(json_object_object_get(
-				   stats, "mmio_writes"));
-	json_object_put(stats);
-}
-
-static bool costs(struct job *job, struct stream stream, int reads, int writes)
-{
-	int64_t read = 0, written = 0;
-
-	add_accesses(-1, &read, &written);
+	/* Link training uses the bus, and so does a look at a tile that lags. */
+	chip_links(0);
+	fault(0, "skew 0");
 	CHECK_OK(job_run(job, stream));
-	add_accesses(1, &read, &written);
-	context("%lld reads and %lld writes", (long long)read,
-		(long long)written);
-	return read == reads && written == writes;
+	began = now_ns();
+	read = -model_counter(0, "mmio_reads");
+	written = -model_counter(0, "mmio_writes");
+	for (int i = 0; i < JOBS; i++) {
+		/* On a loaded host, interrupts can be so late that it polls for a while. */
+		bool polled = sysfs_is(0, "irq_mode", "polling");
+		struct drm_m50_wait run =
+			stream_wait(stream, job_submit(job, stream), 0);
+		int64_t took = run.end_ns - run.submit_ns;
+
+		CHECK_OK(run.status);
+		looks += took / (polled ? FASTEST_POLL_NS : WATCHDOG_NS);
+		/* If the timer saw the end first, the interrupt may meet the next job. */
+		looks += polled || took >= WATCHDOG_NS;
+		polled_jobs += polled;
+	}
+	read += model_counter(0, "mmio_reads");
+	written += model_counter(0, "mmio_writes");
+	loads = 1 + (now_ns() - began) / LOAD_PERIOD_NS;
+	/* Idle cores have their load written twice more: the last period's, and 0. */
+	if (!job->args.launches.count)
+		loads = MIN(loads, 2);
+	fault(0, "skew 3000");
+
+	note("%d jobs: %ld reads, %ld writes; time for %ld looks, %ld loads",
+	     JOBS, read, written, looks, loads);
+	CHECK_LE(polled_jobs, JOBS / 2);
+	CHECK_GE(read, JOBS * reads);
+	CHECK_LE(read,
+		 JOBS * reads + looks * reads_per_look + loads * LOAD_READS);
+	CHECK_GE(written, JOBS * writes);
+	CHECK_LE(written, JOBS * writes + loads * LOAD_WRITES);
 }
 
 /* For each tile: two words a kernel, a read-back, a doorbell and a pointer. */
 TEST(kernels_cost_eight_reads_a_job)
 {
-	int fd = chip_open(0);
-	struct stream stream = stream_create(fd, 0, 0);
-	struct job *job = job_new(fd);
+	struct job *job = job_new(chip_open(0));
 
 	job_nop(job);
-	WAIT_UNTIL(costs(job, stream, 8, 13));
+	check_cost(job, 8, 13, 4);
 	while (job->args.launches.count < 32)
 		job_nop(job);
-	WAIT_UNTIL(costs(job, stream, 8, 261));
+	check_cost(job, 8, 261, 4);
 }
 
 TEST(a_transfer_costs_one_read)
 {
 	int fd = chip_open(0);
 	struct bo device = bo_device(fd, 4096), host = bo_host(fd, 4096);
-	struct stream stream = stream_create(fd, 0, 0);
 	struct job *job = job_new(fd);
 
 	job_copy_in(job, &device, &host);
-	WAIT_UNTIL(costs(job, stream, 1, 16));
+	check_cost(job, 1, 16, 1);
 }
 
 /* The first two jobs find room in the rings, and the rest form two batches. */

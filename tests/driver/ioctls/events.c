@@ -2,7 +2,6 @@
 /* DRM_IOCTL_M50_EVENTS, and the tracepoints that tell the same. */
 #include <sched.h>
 
-#include "m50_events.h"
 #include "pipeline.h"
 
 #define TRACING "/sys/kernel/tracing/"
@@ -204,8 +203,7 @@ static void record_as_init(void *unused)
 
 TEST(a_container_sees_its_own_process_ids)
 {
-	if (unshare(CLONE_NEWPID))
-		skip("this kernel has no PID namespaces");
+	CHECK_SYS(unshare(CLONE_NEWPID));
 	CHECK_OK(child_wait(child_start(record_as_init, NULL)));
 }
 
@@ -237,8 +235,7 @@ TEST(tracepoints_follow_a_job)
 	size_t seen = 0;
 	FILE *trace;
 
-	if (file_write(TRACING "events/m50/enable", "1"))
-		skip("this kernel has no event tracing");
+	CHECK_OK(file_write(TRACING "events/m50/enable", "1"));
 	run_a_job(NULL);
 	CHECK_OK(file_write(TRACING "events/m50/enable", "0"));
 

@@ -236,8 +236,9 @@ TEST(dma_buf_from_another_driver)
 	struct bo bo;
 	void *pages;
 
-	if (udmabuf < 0)
+	if (udmabuf < 0 && errno == ENOENT)
 		skip("this kernel has no udmabuf");
+	CHECK_SYS(udmabuf);
 	create.memfd = CHECK_SYS(memfd_create("data", MFD_ALLOW_SEALING));
 	CHECK_SYS(ftruncate(create.memfd, create.size));
 	CHECK_SYS(fcntl(create.memfd, F_ADD_SEALS, F_SEAL_SHRINK));
@@ -280,8 +281,8 @@ TEST(exclusive_use_keeps_others_off_the_chip)
 	CHECK_EQ(IOCTL(other, STREAM_CREATE, stream_create, 0), -EBUSY);
 	CHECK_EQ(IOCTL(other, BO_CREATE, bo_create, .size = 1), -EBUSY);
 	check_chip_works(fd);
-	if (chip_count() > 1)
-		check_chip_works(chip_open(1));
+	need_chips(2);
+	check_chip_works(chip_open(1));
 
 	CHECK_OK(hold(fd, 0));
 	check_chip_works(other);

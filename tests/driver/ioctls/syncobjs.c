@@ -243,7 +243,7 @@ TEST(foreign_fence_delays_a_job_and_is_no_hang)
 	struct relay r = relay_new(100);
 	uint32_t step = 1;
 
-	if (timeline < 0)
+	if (timeline < 0 && errno == ENOENT)
 		skip("this kernel has no sw_sync");
 	CHECK_OK(try_ioctl(timeline, SW_SYNC_CREATE_FENCE, &fence));
 	job_after(r.first, import_sync_file(r.fd, fence.fd), 0);

@@ -25,7 +25,8 @@ def main(words):
         for _, text in result.errors + result.failures:
             print("#", text.replace("\n", "\n# "))
         failed |= not result.wasSuccessful()
-        print("ok" if result.wasSuccessful() else "not ok", number, case.id(), flush=True)
+        print("ok" if result.wasSuccessful() else "not ok", number,
+              case.id() + " # SKIP" * bool(result.skipped), flush=True)
     return int(failed)
 
 
