@@ -10,6 +10,27 @@ int try_ioctl(int fd, unsigned long request, void *arg)
 	return ioctl(fd, request, arg) ? -errno : 0;
 }
 
+uint64_t ioctl_bit(unsigned long request)
+{
+	unsigned int nr = _IOC_NR(request) - DRM_COMMAND_BASE;
+
+	return _IOC_TYPE(request) == DRM_IOCTL_BASE && nr < 64 ? 1ULL << nr : 0;
+}
+
+/* DRM refuses an unknown number before it looks at the argument. */
+void check_every_ioctl(int fd, uint64_t set)
+{
+	for (int nr = 0; nr < DRM_COMMAND_END - DRM_COMMAND_BASE; nr++) {
+		unsigned long request = DRM_IOCTL_M50(nr, drm_m50_info);
+		bool known = try_ioctl(fd, request, NULL) != -EINVAL;
+
+		if (known != !!(set & ioctl_bit(request)))
+			FAIL(known ? "this test leaves out ioctl %#x" :
+				     "the driver has no ioctl %#x",
+			     nr);
+	}
+}
+
 struct drm_m50_info chip_info(int fd)
 {
 	struct drm_m50_info info = { 0 };

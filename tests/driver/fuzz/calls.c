@@ -14,9 +14,8 @@
 
 #define THREADS 3
 #define CALLS 150
-#define SLOTS 3
+#define CALLS_IN_CHILD 10
 #define MOST 4
-#define MAX_SIZE (2 * MIB)
 #define SMALLEST 256
 #define ARGS_ROOM 256
 
@@ -31,20 +30,22 @@ static const struct {
 	{ "M50S", 1, OP_HANG, 0, 0, 0 },
 };
 
-static int fd, own_chip;
-static atomic_uint text_bo, device_bos[SLOTS], host_bos[SLOTS];
-static atomic_uint streams[SLOTS], syncobjs[SLOTS];
-static atomic_ulong seqnos[SLOTS];
+struct fuzzed_file file;
 /* The other chip's part of a linked submission, if this file has a partner. */
 static struct drm_m50_linked_job partner;
-/* MAX_SIZE bytes that a copy may use, and then as many that it may not. */
-static uint8_t *arena;
-
-#define ANY(slots) (slots)[below(SLOTS)]
+static bool forked;
 
 static void shorten(__s64 *deadline_ns)
 {
 	*deadline_ns = MIN(*deadline_ns, now_ns() + 20 * MS);
+}
+
+/* Moves what could be an address of the fuzzer's own into the arena. */
+static void confine(__u64 *address)
+{
+	if (*address >> 32 && *address < 1ULL << 57 &&
+	    *address - (uintptr_t)file.arena >= MAX_SIZE)
+		*address = (uintptr_t)file.arena + *address % MAX_SIZE;
 }
 
 /* Keeps a valid call from taking long, or from writing over the fuzzer itself. */
@@ -52,23 +53,24 @@ static void tame(unsigned long request, void *args)
 {
 	struct drm_m50_bo_create *create = args;
 	struct drm_m50_bo_copy *copy = args;
+	struct drm_m50_events *events = args;
 	struct drm_m50_submit *submit = args;
 	struct drm_m50_wait *wait = args;
 
 	if (request == DRM_IOCTL_M50_BO_CREATE && create->size > MAX_SIZE &&
 	    create->size <= (create->flags ? M50_MAX_HOST_SIZE : 1ULL << 37))
 		create->size %= MAX_SIZE;
-	if (request == DRM_IOCTL_M50_BO_COPY && copy->flags &&
-	    copy->data >> 32 && copy->data < 1ULL << 57 &&
-	    copy->data - (uintptr_t)arena >= MAX_SIZE)
-		copy->data = (uintptr_t)arena + copy->data % MAX_SIZE;
+	if (request == DRM_IOCTL_M50_BO_COPY && copy->flags)
+		confine(&copy->data);
+	if (request == DRM_IOCTL_M50_EVENTS)
+		confine(&events->events.ptr);
 	if (request == DRM_IOCTL_M50_SUBMIT)
 		shorten(&submit->deadline_ns);
 	if (request == DRM_IOCTL_M50_WAIT)
 		shorten(&wait->deadline_ns);
 }
 
-static int call(unsigned long request, void *args)
+int call(unsigned long request, void *args)
 {
 	size_t ours = _IOC_SIZE(request), size = ours;
 	uint64_t block[ARGS_ROOM / sizeof(uint64_t)] = { 0 };
@@ -82,7 +84,7 @@ static int call(unsigned long request, void *args)
 		memset((uint8_t *)block + size, 0, ARGS_ROOM - size);
 	}
 	tame(request, block);
-	ret = checked_ioctl(fd,
+	ret = checked_ioctl(file.fd,
 			    _IOC(_IOC_DIR(request), _IOC_TYPE(request),
 				 _IOC_NR(request), size),
 			    block);
@@ -90,10 +92,7 @@ static int call(unsigned long request, void *args)
 	return ret;
 }
 
-#define CALL(NAME, name, ...) \
-	call(DRM_IOCTL_M50_##NAME, &(struct drm_m50_##name){ __VA_ARGS__ })
-
-static uint64_t some_size(void)
+uint64_t some_size(void)
 {
 	return SMALLEST + below(one_in(16) ? MAX_SIZE - SMALLEST : 20000);
 }
@@ -111,21 +110,21 @@ static uint32_t create(atomic_uint *slot, uint64_t size, uint32_t flags)
 
 static void load_text(void)
 {
-	CALL(BO_COPY, bo_copy, .handle = create(&text_bo, sizeof(text), 0),
+	CALL(BO_COPY, bo_copy, .handle = create(&file.text_bo, sizeof(text), 0),
 	     .size = sizeof(text), .data = (uintptr_t)text);
 }
 
 static void new_buffer(void)
 {
 	if (one_in(2))
-		create(&ANY(device_bos), some_size(), 0);
+		create(&ANY(file.device_bos), some_size(), 0);
 	else
-		create(&ANY(host_bos), some_size(), M50_BO_HOST);
+		create(&ANY(file.host_bos), some_size(), M50_BO_HOST);
 }
 
 static void copy(void)
 {
-	struct drm_m50_bo_info info = { .handle = ANY(device_bos) };
+	struct drm_m50_bo_info info = { .handle = ANY(file.device_bos) };
 	uint64_t offset = 0;
 
 	call(DRM_IOCTL_M50_BO_INFO, &info);
@@ -133,7 +132,7 @@ static void copy(void)
 		offset = below(info.size);
 	CALL(BO_COPY, bo_copy, .handle = info.handle, .flags = below(2),
 	     .offset = offset, .size = info.size - offset,
-	     .data = (uintptr_t)arena + below(MAX_SIZE));
+	     .data = (uintptr_t)file.arena + below(MAX_SIZE));
 }
 
 static void validate(void)
@@ -141,18 +140,18 @@ static void validate(void)
 	struct drm_m50_info info = { 0 };
 
 	call(DRM_IOCTL_M50_INFO, &info);
-	CALL(BO_VALIDATE, bo_validate, .handle = ANY(device_bos),
+	CALL(BO_VALIDATE, bo_validate, .handle = ANY(file.device_bos),
 	     .generation = info.generation);
 }
 
 static void map(void)
 {
-	struct drm_m50_bo_info info = { .handle = ANY(host_bos) };
+	struct drm_m50_bo_info info = { .handle = ANY(file.host_bos) };
 	volatile uint8_t *data;
 
 	if (call(DRM_IOCTL_M50_BO_INFO, &info))
 		return;
-	data = mmap(NULL, SMALLEST, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+	data = mmap(NULL, SMALLEST, PROT_READ | PROT_WRITE, MAP_SHARED, file.fd,
 		    info.mmap_offset);
 	if (data == MAP_FAILED)
 		return;
@@ -160,23 +159,6 @@ static void map(void)
 	/* Else it stays, to outlive its handle. */
 	if (one_in(2))
 		CHECK_SYS(munmap((void *)data, SMALLEST));
-}
-
-static void export_and_import(void)
-{
-	struct drm_prime_handle prime = {
-		.handle = one_in(4) ? ANY(device_bos) : ANY(host_bos),
-		.flags = DRM_RDWR,
-	};
-
-	if (checked_ioctl(fd, DRM_IOCTL_PRIME_HANDLE_TO_FD, &prime))
-		return;
-	if (one_in(2))
-		call(DRM_IOCTL_GEM_CLOSE,
-		     &(struct drm_gem_close){ prime.handle, 0 });
-	if (!checked_ioctl(fd, DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime))
-		ANY(host_bos) = prime.handle;
-	CHECK_SYS(close(prime.fd));
 }
 
 static void new_stream_in(int slot)
@@ -188,7 +170,8 @@ static void new_stream_in(int slot)
 
 	if (!call(DRM_IOCTL_M50_STREAM_CREATE, &args))
 		CALL(STREAM_DESTROY, stream_destroy,
-		     .stream = atomic_exchange(&streams[slot], args.stream));
+		     .stream =
+			     atomic_exchange(&file.streams[slot], args.stream));
 }
 
 static void new_stream(void)
@@ -198,7 +181,7 @@ static void new_stream(void)
 
 static void control(void)
 {
-	CALL(STREAM_CONTROL, stream_control, .stream = ANY(streams),
+	CALL(STREAM_CONTROL, stream_control, .stream = ANY(file.streams),
 	     .flags = one_in(3) ? below(4) : M50_CONTROL_ACK);
 }
 
@@ -209,7 +192,7 @@ static void new_syncobj_in(int slot)
 	if (!call(DRM_IOCTL_SYNCOBJ_CREATE, &args))
 		call(DRM_IOCTL_SYNCOBJ_DESTROY,
 		     &(struct drm_syncobj_destroy){
-			     atomic_exchange(&syncobjs[slot], args.handle),
+			     atomic_exchange(&file.syncobjs[slot], args.handle),
 			     0 });
 }
 
@@ -234,7 +217,7 @@ static void make_partner(void)
 	static struct drm_m50_buffer_ref code = { .access = READ };
 	struct drm_m50_bo_create bo = { .size = sizeof(text) };
 	struct drm_m50_stream_create stream = { .timeout_us = 1 };
-	int other = chip_open(!own_chip);
+	int other = chip_open(!file.chip);
 
 	/* That chip may be failed or held. */
 	if (checked_ioctl(other, DRM_IOCTL_M50_BO_CREATE, &bo) ||
@@ -261,24 +244,25 @@ static int submit_linked(struct drm_m50_submit *args)
 		      &(struct drm_m50_stream_control){
 			      .stream = partner.submit.stream,
 			      .flags = M50_CONTROL_ACK });
-	jobs[own_chip] = (struct drm_m50_linked_job){ fd, 0, *args };
-	jobs[!own_chip] = partner;
+	jobs[file.chip] = (struct drm_m50_linked_job){ file.fd, 0, *args };
+	jobs[!file.chip] = partner;
 	both = ARRAY(jobs, CHIPS);
 	for (int i = 0; i < CHIPS; i++)
 		shorten(&jobs[i].submit.deadline_ns);
 	ret = CALL(SUBMIT_LINKED, submit_linked, .jobs = both);
-	args->seqno = jobs[own_chip].submit.seqno;
+	args->seqno = jobs[file.chip].submit.seqno;
 	return ret;
 }
 
-static void submit(void)
+void submit(void)
 {
 	enum { TEXT, DEVICE, HOST };
 	struct drm_m50_buffer_ref buffers[] = {
-		[TEXT] = { text_bo, READ },
-		[DEVICE] = { ANY(device_bos), WRITE | (one_in(2) ? READ : 0) |
-						      (one_in(4) ? WHOLE : 0) },
-		[HOST] = { ANY(host_bos), READ | WRITE },
+		[TEXT] = { file.text_bo, READ },
+		[DEVICE] = { ANY(file.device_bos),
+			     WRITE | (one_in(2) ? READ : 0) |
+				     (one_in(4) ? WHOLE : 0) },
+		[HOST] = { ANY(file.host_bos), READ | WRITE },
 	};
 	struct drm_m50_launch launches[MOST];
 	struct drm_m50_copy in[MOST], out[MOST];
@@ -295,12 +279,13 @@ static void submit(void)
 		in[i] = (struct drm_m50_copy){ HOST, DEVICE, below(128),
 					       below(128), 1 + below(128) };
 		out[i] = in[i];
-		waits[i] = (struct drm_m50_sync){ ANY(syncobjs), 0, one_in(8) };
-		signals[i] =
-			(struct drm_m50_sync){ ANY(syncobjs), 0, below(3) };
+		waits[i] = (struct drm_m50_sync){ ANY(file.syncobjs), 0,
+						  one_in(8) };
+		signals[i] = (struct drm_m50_sync){ ANY(file.syncobjs), 0,
+						    below(3) };
 	}
 	args = (struct drm_m50_submit){
-		.stream = streams[slot],
+		.stream = file.streams[slot],
 		.flags = one_in(3) ? M50_SUBMIT_WAIT | 2 * below(2) : 0,
 		.buffers = ARRAY(buffers, ARRAY_SIZE(buffers)),
 		.copies_in = ARRAY(in, one_in(2) ? below(MOST) : 0),
@@ -317,15 +302,16 @@ static void submit(void)
 	}
 	if (!(partner.fd && one_in(3) ? submit_linked(&args) :
 					call(DRM_IOCTL_M50_SUBMIT, &args)))
-		seqnos[slot] = args.seqno;
+		file.seqnos[slot] = args.seqno;
 }
 
 static void wait_for_job(void)
 {
 	int slot = below(SLOTS);
 
-	CALL(WAIT, wait, .stream = streams[slot], .flags = below(2),
-	     .seqno = seqnos[slot], .deadline_ns = one_in(4) ? 0 : INT64_MAX);
+	CALL(WAIT, wait, .stream = file.streams[slot], .flags = below(2),
+	     .seqno = file.seqnos[slot],
+	     .deadline_ns = one_in(4) ? 0 : INT64_MAX);
 }
 
 static void links(void)
@@ -350,34 +336,65 @@ static void signal_soon(void)
 	CHECK_SYS(setitimer(ITIMER_REAL, &once, NULL));
 }
 
-static void *make_calls(void *seed)
+static void make_calls(int count);
+
+static void call_as_child(void *unused)
 {
+	(void)unused;
+	forked = true;
+	failures_after_fork();
+	totals->forks++;
+	make_calls(CALLS_IN_CHILD);
+	totals->forks_done++;
+}
+
+/* The child shares the file and the mappings, and outlives a parent that is killed. */
+static void fork_and_call(void)
+{
+	if (!forked)
+		CHECK_OK(child_wait(child_start(call_as_child, NULL)));
+}
+
+static void make_calls(int count)
+{
+	/* In parts of 200. */
 	static const struct {
 		int weight;
 		void (*run)(void);
 	} choices[] = {
-		{ 39, submit },	  { 1, links },	      { 12, wait_for_job },
-		{ 12, control },  { 8, copy },	      { 7, new_buffer },
-		{ 5, load_text }, { 4, new_stream },  { 3, validate },
-		{ 3, map },	  { 2, new_syncobj }, { 2, export_and_import },
-		{ 1, hold },	  { 1, reset },
+		{ 70, submit },	       { 2, links },
+		{ 22, wait_for_job },  { 22, control },
+		{ 14, copy },	       { 13, new_buffer },
+		{ 10, load_text },     { 8, new_stream },
+		{ 5, validate },       { 5, map },
+		{ 4, new_syncobj },    { 4, export_and_import },
+		{ 3, import_foreign }, { 6, access_shared },
+		{ 6, take_events },    { 1, record_briefly },
+		{ 1, fork_and_call },  { 2, hold },
+		{ 2, reset },
 	};
+
+	for (int i = 0; i < count && !totals->stop; i++) {
+		int part = below(200), choice = 0;
+
+		while (part >= choices[choice].weight)
+			part -= choices[choice++].weight;
+		if (one_in(8))
+			signal_soon();
+		choices[choice].run();
+		totals->steps[file.chip]++;
+	}
+}
+
+static void *calling_thread(void *seed)
+{
 	sigset_t alarm;
 
 	random_state = *(uint64_t *)seed;
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
 	CHECK_OK(pthread_sigmask(SIG_UNBLOCK, &alarm, NULL));
-	for (int i = 0; i < CALLS && !totals->stop; i++) {
-		int percent = below(100), choice = 0;
-
-		while (percent >= choices[choice].weight)
-			percent -= choices[choice++].weight;
-		if (one_in(8))
-			signal_soon();
-		choices[choice].run();
-		totals->steps[own_chip]++;
-	}
+	make_calls(CALLS);
 	return NULL;
 }
 
@@ -385,11 +402,12 @@ static void *make_calls(void *seed)
 static void wait_for_all(void)
 {
 	for (int slot = 0; slot < SLOTS; slot++) {
-		struct drm_m50_stream_control state = { .stream =
-								streams[slot] };
-		struct stream stream = { fd, state.stream };
+		struct drm_m50_stream_control state = {
+			.stream = file.streams[slot]
+		};
+		struct stream stream = { file.fd, state.stream };
 
-		if (!try_ioctl(fd, DRM_IOCTL_M50_STREAM_CONTROL, &state))
+		if (!try_ioctl(file.fd, DRM_IOCTL_M50_STREAM_CONTROL, &state))
 			WAIT_UNTIL(stream_ended(stream, state.submitted));
 	}
 }
@@ -416,24 +434,26 @@ void fuzz_one_file(int chip)
 
 	/* A damaged file descriptor must not name the bystander's file. */
 	closefrom(STDERR_FILENO + 1);
-	own_chip = chip;
-	fd = chip_open(chip);
-	arena = shared_alloc(2 * MAX_SIZE);
-	CHECK_SYS(mprotect(arena + MAX_SIZE, MAX_SIZE, PROT_NONE));
+	file.chip = chip;
+	file.fd = chip_open(chip);
+	file.records = one_in(2);
+	file.arena = shared_alloc(2 * MAX_SIZE);
+	CHECK_SYS(mprotect(file.arena + MAX_SIZE, MAX_SIZE, PROT_NONE));
 	if (one_in(2))
 		make_partner();
 	load_text();
 	for (int slot = 0; slot < SLOTS; slot++) {
-		create(&device_bos[slot], some_size(), 0);
-		create(&host_bos[slot], some_size(), M50_BO_HOST);
+		create(&file.device_bos[slot], some_size(), 0);
+		create(&file.host_bos[slot], some_size(), M50_BO_HOST);
 		new_stream_in(slot);
 		new_syncobj_in(slot);
+		file.dma_bufs[slot] = CHECK_SYS(open("/dev/null", O_RDONLY));
 	}
 
 	catch_signals();
 	for (int i = 0; i < THREADS; i++) {
 		seeds[i] = random_next(&random_state);
-		CHECK_OK(pthread_create(&threads[i], NULL, make_calls,
+		CHECK_OK(pthread_create(&threads[i], NULL, calling_thread,
 					&seeds[i]));
 	}
 	for (int i = 0; i < THREADS; i++)

@@ -23,13 +23,17 @@ static const int documented[IOCTLS][8] = {
 	[DRM_M50_LINKS] = { EINTR },
 	[DRM_M50_SUBMIT_LINKED] = { ENOENT, E2BIG, EBUSY, ENOSPC, EIO, ENODEV,
 				    EBADF },
+	[DRM_M50_EVENTS] = { E2BIG },
 };
+
+static bool injecting;
+static __thread int fail_nth;
 
 void failures_enable(bool enable)
 {
 	const char *spare = enable ? "N" : "Y";
 
-	need_fault_injection();
+	injecting = enable;
 	CHECK_OK(file_write(DEBUGFS "failslab/ignore-gfp-wait", "%s", spare));
 	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "%s",
 			    spare));
@@ -42,9 +46,14 @@ void failures_enable(bool enable)
 	CHECK_OK(file_write(DEBUGFS "fail_usercopy/verbose", "0"));
 }
 
+/* The inherited descriptor is that of the parent's thread. */
+void failures_after_fork(void)
+{
+	fail_nth = 0;
+}
+
 static int ioctl_with_failure(int fd, unsigned long request, void *args)
 {
-	static __thread int fail_nth;
 	sigset_t all, before;
 	char text[16];
 	int ret;
@@ -71,11 +80,11 @@ static int ioctl_with_failure(int fd, unsigned long request, void *args)
 int checked_ioctl(int fd, unsigned long request, void *args)
 {
 	unsigned int nr = _IOC_NR(request) - DRM_COMMAND_BASE;
-	int ret = one_in(6) ? ioctl_with_failure(fd, request, args) :
-			      try_ioctl(fd, request, args);
+	int ret = injecting && one_in(6) ?
+			  ioctl_with_failure(fd, request, args) :
+			  try_ioctl(fd, request, args);
 
-	/* The others are the DRM core's. */
-	if (nr >= IOCTLS)
+	if (!ioctl_bit(request))
 		return ret;
 	totals->calls[nr]++;
 	totals->successes[nr] += !ret;

@@ -12,7 +12,9 @@
 #include "harness.h"
 
 #define CHIPS 2
-#define IOCTLS (DRM_M50_SUBMIT_LINKED + 1)
+#define IOCTLS (DRM_M50_EVENTS + 1)
+#define SLOTS 3
+#define MAX_SIZE (2 * MIB)
 
 /* In memory that all the processes share. */
 struct totals {
@@ -24,6 +26,12 @@ struct totals {
 	atomic_long injected;
 	atomic_long files;
 	atomic_long results;
+	atomic_long events;
+	atomic_long imports;
+	atomic_long syncs;
+	/* Children of fork() that began their calls, and that got through them. */
+	atomic_long forks;
+	atomic_long forks_done;
 };
 
 extern struct totals *totals;
@@ -37,13 +45,48 @@ void mutate(void *data, size_t size);
 
 /* checked.c */
 void failures_enable(bool enable);
+void failures_after_fork(void);
 /*
  * Makes a call, now and then with one of its allocations or user copies failing.
  * An errno that the manual does not give for that ioctl fails the test.
  */
 int checked_ioctl(int fd, unsigned long request, void *args);
 
-/* calls.c. Opens a chip, makes random calls on it and waits for their jobs. */
+/* calls.c */
+
+/* The open file that this process fuzzes, and the handles that its threads share. */
+extern struct fuzzed_file {
+	int fd;
+	int chip;
+	bool records;
+	atomic_uint text_bo, device_bos[SLOTS], host_bos[SLOTS];
+	atomic_uint streams[SLOTS], syncobjs[SLOTS];
+	atomic_ulong seqnos[SLOTS];
+	/* Descriptors that stay open: of /dev/null, until a dma-buf takes its place. */
+	int dma_bufs[SLOTS];
+	/* MAX_SIZE bytes that the driver may write, and then as many that it may not. */
+	uint8_t *arena;
+} file;
+
+#define ANY(slots) (slots)[below(SLOTS)]
+
+/* Makes a call on the file, and may damage it first. */
+int call(unsigned long request, void *args);
+#define CALL(NAME, name, ...) \
+	call(DRM_IOCTL_M50_##NAME, &(struct drm_m50_##name){ __VA_ARGS__ })
+uint64_t some_size(void);
+void submit(void);
+/* Opens a chip, makes random calls on it and waits for their jobs. */
 void fuzz_one_file(int chip);
+
+/* events.c */
+void take_events(void);
+void record_briefly(void);
+
+/* sharing.c */
+bool have_udmabuf(void);
+void export_and_import(void);
+void import_foreign(void);
+void access_shared(void);
 
 #endif

@@ -169,6 +169,8 @@ static void report(void)
 	}
 	note("%ld calls on %ld files: %ld succeeded", calls, totals->files,
 	     successes);
+	note("%ld events, %ld foreign dma-bufs, %ld dma-buf syncs, %ld forks",
+	     totals->events, totals->imports, totals->syncs, totals->forks);
 	note("%ld injected failures, %ld right results for the bystander",
 	     totals->injected, totals->results);
 }
@@ -179,7 +181,9 @@ static bool reached_everything(void)
 	for (int nr = 0; nr < IOCTLS; nr++)
 		if (!totals->successes[nr])
 			return false;
-	return totals->injected && totals->results;
+	return totals->results && totals->events && totals->syncs &&
+	       totals->forks && (totals->imports || !have_udmabuf()) &&
+	       (totals->injected || !have_fault_injection());
 }
 
 static void run_for(int64_t seconds)
@@ -191,7 +195,7 @@ static void run_for(int64_t seconds)
 			FAIL("one of the fuzzer's processes failed");
 		if (now_ns() > end + 4 * PATIENCE) {
 			report();
-			FAIL("some ioctl never succeeded");
+			FAIL("some kind of call never succeeded");
 		}
 		usleep(200000);
 	}
@@ -205,7 +209,10 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	long jobs, hangs, resets;
 
 	need_chips(CHIPS);
-	failures_enable(true);
+	/* A run ends only once each of these has succeeded. */
+	check_every_ioctl(chip_open(0), (1ULL << IOCTLS) - 1);
+	if (have_fault_injection())
+		failures_enable(true);
 	random_state = test_seed();
 	totals = shared_alloc(sizeof(*totals));
 	jobs = sum("stats/jobs");
@@ -223,7 +230,9 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	run_for(env_number("M50_SECONDS", 600));
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
 		CHECK_OK(child_wait(children[i]));
-	failures_enable(false);
+	WAIT_UNTIL(totals->forks_done == totals->forks);
+	if (have_fault_injection())
+		failures_enable(false);
 
 	report();
 	note("%ld jobs, %ld hangs, %ld resets", sum("stats/jobs") - jobs,

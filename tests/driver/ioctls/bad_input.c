@@ -2,12 +2,14 @@
 /* Bad handles, ranges, flags, pointers and counts: each is refused and harms nothing. */
 #include <sys/mman.h>
 
-#include "harness.h"
+#include "pipeline.h"
 
 #define PAGE 4096
 #define UNKNOWN 0x7654321
 #define UNMAPPED 0x10
 #define KERNEL_ADDRESS 0xffffffff81000000
+
+static uint64_t flags_checked;
 
 static void check_each_flag_refused(int fd, unsigned long request, void *args,
 				    uint32_t *flags, uint32_t known)
@@ -21,6 +23,7 @@ static void check_each_flag_refused(int fd, unsigned long request, void *args,
 	*flags = 0;
 	context("ioctl %#lx", request);
 	CHECK_OK(try_ioctl(fd, request, args));
+	flags_checked |= ioctl_bit(request);
 }
 
 /* Every bit of @field but the @known is refused, in a call that is otherwise good. */
@@ -36,6 +39,7 @@ TEST(unknown_flags_and_padding)
 	int fd = chip_open(0);
 	uint32_t bo = bo_device(fd, 1).handle, id = stream_create(fd, 0, 0).id;
 	struct drm_m50_info info = chip_info(fd);
+	struct pipeline *linked;
 	char byte = 0;
 
 	CHECK_BITS(INFO, info, pad, 0, 0);
@@ -58,6 +62,22 @@ TEST(unknown_flags_and_padding)
 	CHECK_BITS(RESET, reset, flags, M50_RESET_FULL, 0);
 	CHECK_BITS(RESET, reset, pad, 0, 0);
 	CHECK_EQ(chip_info(fd).reset_count, info.reset_count + 2);
+	CHECK_BITS(EVENTS, events, flags, M50_EVENTS_KERNELS, .flags = 0);
+	CHECK_BITS(LINKS, links, flags, M50_LINKS_SETTLE, 0);
+
+	need_chips(2);
+	chip_links(0);
+	linked = pipeline_new((const int[]){ 0, 1 }, 2, 64, 0);
+	CHECK_OK(pipeline_run(linked));
+	struct drm_m50_array jobs = { (uintptr_t)linked->members, 2,
+				      sizeof(linked->members[0]) };
+
+	CHECK_BITS(SUBMIT_LINKED, submit_linked, flags, 0, .jobs = jobs);
+	CHECK_BITS(SUBMIT_LINKED, submit_linked, pad, 0, .jobs = jobs);
+	CHECK_OK(pipeline_finish(linked));
+
+	/* BO_INFO takes nothing but a handle. */
+	check_every_ioctl(fd, flags_checked | ioctl_bit(DRM_IOCTL_M50_BO_INFO));
 }
 
 static void check_unknown(int fd, uint32_t bo, uint32_t id)
@@ -94,15 +114,18 @@ TEST(unknown_foreign_and_closed_handles)
 TEST(bad_argument_pointer_or_number)
 {
 	int fd = chip_open(0);
+	uint64_t checked = 0;
 
-	for (int nr = DRM_M50_INFO; nr <= DRM_M50_EXCLUSIVE; nr++) {
+	for (int nr = DRM_M50_INFO; nr <= DRM_M50_EVENTS; nr++) {
 		unsigned long request = DRM_IOCTL_M50(nr, drm_m50_exclusive);
 
 		context("ioctl %d", nr);
 		CHECK_EQ(try_ioctl(fd, request, NULL), -EFAULT);
 		CHECK_EQ(try_ioctl(fd, request, (void *)KERNEL_ADDRESS),
 			 -EFAULT);
+		checked |= ioctl_bit(request);
 	}
+	check_every_ioctl(fd, checked);
 	CHECK_EQ(try_ioctl(fd, DRM_IOCTL_M50(0x3f, drm_m50_info),
 			   &(struct drm_m50_info){ 0 }),
 		 -EINVAL);
@@ -198,6 +221,44 @@ TEST(wait_for_a_job_never_submitted)
 			       .seqno = seqnos[i],
 			       .deadline_ns = M50_NO_DEADLINE),
 			 -EINVAL);
+}
+
+static int take_events(int fd, uint64_t to, uint32_t count, uint32_t stride)
+{
+	struct drm_m50_events args = { .events = { to, count, stride } };
+
+	return try_ioctl(fd, DRM_IOCTL_M50_EVENTS, &args) ?: (int)args.count;
+}
+
+/* An event that cannot be delivered stays for the next call. */
+TEST(event_arrays)
+{
+	const size_t size = sizeof(struct drm_m50_event);
+	uint8_t *room = shared_alloc(2 * PAGE), *guard = room + PAGE;
+	const uint64_t bad[] = { 0, UNMAPPED, KERNEL_ADDRESS, UINT64_MAX,
+				 (uintptr_t)guard - size + 1 };
+	const struct drm_m50_event *event = (void *)(guard - size);
+	int fd = chip_open(0);
+	struct stream stream = stream_create(fd, 0, 0);
+
+	CHECK_SYS(mprotect(guard, PAGE, PROT_NONE));
+	chip_links(0);
+	CHECK_EQ(take_events(fd, 0, 0, 0), 0);
+	CHECK_OK(job_run(job_new(fd), stream));
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		CHECK_EQ(take_events(fd, bad[i], 1, size), -EFAULT);
+	CHECK_EQ(take_events(fd, (uintptr_t)event, 1, size + 1), -EFAULT);
+	CHECK_EQ(take_events(fd, (uintptr_t)room, 1, 0), -EINVAL);
+	CHECK_EQ(take_events(fd, (uintptr_t)room, 1, size - 1), -EINVAL);
+	CHECK_EQ(take_events(fd, (uintptr_t)room, 1, 4097), -E2BIG);
+	CHECK_EQ(take_events(fd, 0, 0, size), 0);
+
+	CHECK_EQ(take_events(fd, (uintptr_t)event, UINT32_MAX, size), 1);
+	CHECK_EQ(event->type, M50_EVENT_SUBMIT);
+	CHECK_EQ(take_events(fd, (uintptr_t)event, UINT32_MAX, size), 1);
+	CHECK_EQ(event->type, M50_EVENT_JOB);
+	CHECK_EQ(take_events(fd, (uintptr_t)event, UINT32_MAX, size), 0);
 }
 
 TEST(reset_needs_privilege)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Programs built against an older or a newer m50_accel.h than the driver's. */
-#include "harness.h"
+#include "pipeline.h"
 
 #define EXTRA 40
 #define CANARY 0xa5
+
+static uint64_t called;
 
 static unsigned long resized(unsigned long request, size_t size)
 {
@@ -25,6 +27,7 @@ static int call_sized(int fd, unsigned long request, void *args, size_t size)
 	CHECK(all_bytes(theirs + common, size - common, 0));
 	CHECK(all_bytes(theirs + size, sizeof(theirs) - size, CANARY));
 	memcpy(args, theirs, common);
+	called |= ioctl_bit(request);
 	return ret;
 }
 
@@ -33,6 +36,45 @@ static int call_sized(int fd, unsigned long request, void *args, size_t size)
 	CHECK_OK(call_sized(fd, DRM_IOCTL_M50_##NAME, &(args), \
 			    newer ? sizeof(args) + EXTRA :     \
 				    offsetof(__typeof__(args), field)))
+
+static void use_links(int fd, bool newer)
+{
+	struct drm_m50_links links = { .flags = M50_LINKS_SETTLE };
+	struct pipeline *pipeline;
+
+	need_chips(2);
+	CALL(LINKS, links, side);
+	CHECK_EQ(links.size, chip_count());
+
+	pipeline = pipeline_new((const int[]){ 0, 1 }, 2, 64, 0);
+	CHECK_OK(pipeline_run(pipeline));
+	struct drm_m50_submit_linked linked = {
+		.jobs = { (uintptr_t)pipeline->members, 2,
+			  sizeof(pipeline->members[0]) },
+	};
+	CALL(SUBMIT_LINKED, linked, flags);
+	CHECK_EQ(pipeline->members[1].submit.seqno, 2);
+	CHECK_OK(pipeline_finish(pipeline));
+}
+
+static void use_events(int fd, bool newer)
+{
+	struct {
+		struct drm_m50_event event;
+		uint8_t future[EXTRA];
+	} room[2];
+	struct drm_m50_events events = {
+		.events = { (uintptr_t)room, 2, sizeof(room[0]) },
+	};
+
+	CALL(EVENTS, events, lost);
+	CHECK_OK(job_run(job_new(fd), stream_create(fd, 0, 0)));
+	memset(room, CANARY, sizeof(room));
+	CALL(EVENTS, events, lost);
+	CHECK_EQ(events.count, 2);
+	CHECK_EQ(room[1].event.type, M50_EVENT_JOB);
+	CHECK(all_bytes(room[0].future, EXTRA, 0));
+}
 
 static void use_every_ioctl(bool newer)
 {
@@ -94,6 +136,11 @@ static void use_every_ioctl(bool newer)
 	CALL(STREAM_DESTROY, destroy, pad);
 	CHECK_EQ(job_try(job, (struct stream){ fd, stream.stream }, 0),
 		 -ENOENT);
+
+	CHECK_OK(IOCTL(fd, EXCLUSIVE, exclusive, .enable = 0));
+	use_links(fd, newer);
+	use_events(fd, newer);
+	check_every_ioctl(fd, called);
 }
 
 TEST(scenario_22_shorter_structures)
