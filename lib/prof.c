@@ -28,6 +28,7 @@ static const char *const operators[] = {
 struct thread {
 	uint32_t pid;
 	uint32_t tid;
+	int64_t clock_offset; /* of the process's time namespace */
 	bool in_call;
 	unsigned int depth;
 	struct note ranges[MAX_DEPTH];
@@ -74,18 +75,45 @@ static bool recorded(void)
 	return ring;
 }
 
+/* The file's first line is "monotonic SECONDS NANOSECONDS". */
+static int64_t read_clock_offset(void)
+{
+	int saved = errno;
+	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	char text[128] = "", *at;
+	int64_t offset = 0;
+
+	if (fd >= 0) {
+		if (read(fd, text, sizeof(text) - 1) > 0 &&
+		    (at = strchr(text, ' '))) {
+			offset = strtoll(at, &at, 10) * NS_PER_S;
+			offset += strtoll(at, NULL, 10);
+		}
+		close(fd);
+	}
+	errno = saved;
+	return offset;
+}
+
+/* Notes are on the driver's clock, which no time namespace shifts. */
+static int64_t note_time(void)
+{
+	if (!self.pid) {
+		self.pid = getpid();
+		self.tid = gettid();
+		self.clock_offset = read_clock_offset();
+	}
+	return monotonic_ns() - self.clock_offset;
+}
+
 static void send_note(struct note *note)
 {
 	struct note_slot *slot;
 	unsigned int number;
 
-	if (!self.pid) {
-		self.pid = getpid();
-		self.tid = gettid();
-	}
+	note->end_ns = note_time();
 	note->pid = self.pid;
 	note->tid = self.tid;
-	note->end_ns = monotonic_ns();
 
 	do {
 		/* Read in this order, the tail cannot be past the head. */
@@ -115,7 +143,7 @@ int64_t prof_begin_call(void)
 	if (self.in_call || !recorded())
 		return 0;
 	self.in_call = true;
-	return monotonic_ns();
+	return note_time();
 }
 
 void prof_send_call(const struct prof_call *call)
@@ -170,7 +198,7 @@ void tcim_prof_push(const char *name)
 	if (!recorded() || self.depth++ >= MAX_DEPTH)
 		return;
 	note = &self.ranges[self.depth - 1];
-	*note = (struct note){ .type = NOTE_RANGE, .start_ns = monotonic_ns() };
+	*note = (struct note){ .type = NOTE_RANGE, .start_ns = note_time() };
 	set_name(note, name);
 }
 

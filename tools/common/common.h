@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* What hm_smi and tcim-prof both need. */
+/* What several of the tools need. */
 #ifndef M50_TOOLS_COMMON_H
 #define M50_TOOLS_COMMON_H
 
 #include <dirent.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define NS_PER_S 1000000000LL
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
 /* A short string by value: format(...).text lasts to the end of the statement. */
@@ -18,6 +21,22 @@ struct line format(const char *fmt, ...) PRINTF(1);
 
 /* Ends the program if @allocation failed. */
 void *must(void *allocation) __attribute__((returns_nonnull));
+
+int64_t clock_ns(clockid_t clock);
+
+/* Returns 0 or an errno. */
+int write_all(int fd, const void *data, size_t size);
+
+/*
+ * Keeps files from taking the place of a closed standard stream, where messages would
+ * land in them. The stream still acts as closed, and is closed for a child.
+ */
+void reserve_standard_streams(void);
+
+/* Whether @text is a PCI address. Its domain may be left out. */
+bool is_pci_address(const char *text);
+/* Whether @text, as a user gave it, names the device at @bdf. */
+bool pci_address_matches(const char *text, const char *bdf);
 
 /* Whether @fd, an entry of a /proc/PID/fd, could be a chip. */
 bool is_drm_node(DIR *fds, const char *fd);

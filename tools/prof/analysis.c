@@ -41,23 +41,36 @@ struct analysis {
 
 static FILE *marks;
 
-static void spill(FILE **file, struct task task)
+static FILE *open_tasks(const char *folder)
 {
-	if (!*file)
-		*file = tmpfile();
-	if (!*file || fwrite(&task, sizeof(task), 1, *file) != 1)
-		err(EXIT_FAILURE, "cannot write a temporary file");
+	return must(fdopen(file_create_scratch(folder), "w+"));
+}
+
+void analysis_open(const char *folder, struct chip *chips, int count)
+{
+	marks = open_tasks(folder);
+	for (int i = 0; i < count; i++)
+		for (int core = 0; core < CORES; core++)
+			chips[i].tasks[core] = open_tasks(folder);
+}
+
+/* A failure stays with the file, for analysis_write() to find. */
+static void spill(FILE *file, struct task task)
+{
+	if (!ferror(file))
+		fwrite(&task, sizeof(task), 1, file);
 }
 
 void analysis_add_task(struct chip *chip, int core, bool communicates,
 		       int64_t start, int64_t end)
 {
-	spill(&chip->tasks[core], (struct task){ start, end, communicates });
+	chip->has_tasks = true;
+	spill(chip->tasks[core], (struct task){ start, end, communicates });
 }
 
 void analysis_add_step(int64_t time)
 {
-	spill(&marks, (struct task){ .start = time });
+	spill(marks, (struct task){ .start = time });
 }
 
 static void refill(struct merge *merge, int source)
@@ -159,13 +172,17 @@ void analysis_write(struct chip *chip, int64_t end)
 	struct merge merge = { 0 };
 	int source;
 
-	if (!chip->tasks[0] && !chip->tasks[1])
+	if (!chip->has_tasks)
 		return;
 	for (source = 0; source <= MARKS; source++) {
 		FILE *file = source == MARKS ? marks : chip->tasks[source];
 
-		if (file && fseek(file, 0, SEEK_SET))
-			err(EXIT_FAILURE, "cannot write a temporary file");
+		if (ferror(file) || fseek(file, 0, SEEK_SET)) {
+			writer_warn(
+				"chip %s has no overlap and step lanes, as their temporary file could not be written",
+				chip->location.bdf);
+			return;
+		}
 		merge.files[source] = file;
 		refill(&merge, source);
 	}

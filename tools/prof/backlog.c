@@ -3,6 +3,7 @@
  * Making text of an event costs more than all else in recording, and would slow
  * the program that is being timed. So events wait in a file until it pauses or ends.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -23,19 +24,36 @@ struct entry {
 static struct entry latest[BATCH];
 static size_t num_latest;
 static off_t written, shown;
+static uint64_t lost;
 static int fd = -1;
 
 /* Beside the trace, since /tmp may be memory. */
 void backlog_open(const char *folder)
 {
-	char *path;
+	fd = file_create_scratch(folder);
+}
 
-	if (asprintf(&path, "%s/.backlog-XXXXXX", folder) < 0)
-		must(NULL);
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd < 0 || unlink(path))
-		err(EXIT_FAILURE, "cannot create %s", path);
-	free(path);
+static void lose_batch(int error)
+{
+	if (!lost)
+		writer_warn("cannot keep all events on the disk: %s",
+			    strerror(error));
+	lost += BATCH;
+}
+
+uint64_t backlog_lost(void)
+{
+	return lost;
+}
+
+bool backlog_make_room(void)
+{
+	if (shown == written)
+		return false;
+	written -= sizeof(latest);
+	shorten(fd, written);
+	lose_batch(ENOSPC);
+	return true;
 }
 
 static void show(struct entry *entries, size_t count)
@@ -50,15 +68,25 @@ static void show(struct entry *entries, size_t count)
 	}
 }
 
+static void store_latest(void)
+{
+	int error;
+
+	lseek(fd, written, SEEK_SET);
+	error = write_all(fd, latest, sizeof(latest));
+	if (error) {
+		shorten(fd, written);
+		lose_batch(error);
+	} else {
+		written += sizeof(latest);
+	}
+	num_latest = 0;
+}
+
 static struct entry *add(void)
 {
-	if (num_latest == BATCH) {
-		if (pwrite(fd, latest, sizeof(latest), written) !=
-		    sizeof(latest))
-			errx(EXIT_FAILURE, "no room for the trace's events");
-		written += sizeof(latest);
-		num_latest = 0;
-	}
+	if (num_latest == BATCH)
+		store_latest();
 	return &latest[num_latest++];
 }
 
@@ -85,16 +113,23 @@ void backlog_add_sample(struct chip *chip, int64_t time)
 bool backlog_show_some(void)
 {
 	static struct entry stored[BATCH];
+	bool whole;
 
 	if (shown == written) {
+		if (written)
+			shorten(fd, 0);
+		shown = written = 0;
 		show(latest, num_latest);
 		num_latest = 0;
-		shown = written = 0;
 		return false;
 	}
-	if (pread(fd, stored, sizeof(stored), shown) != sizeof(stored))
-		err(EXIT_FAILURE, "cannot read the trace's events back");
+	whole = pread(fd, stored, sizeof(stored), shown) == sizeof(stored);
 	shown += sizeof(stored);
-	show(stored, BATCH);
+	/* The trace may need the room. Not every file system can give it back. */
+	fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, shown);
+	if (whole)
+		show(stored, BATCH);
+	else
+		lose_batch(EIO);
 	return true;
 }

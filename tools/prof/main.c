@@ -34,6 +34,7 @@ int main(int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : "";
 
+	reserve_standard_streams();
 	if (!strcmp(command, "record"))
 		return record_main(argc - 1, argv + 1);
 	if (!strcmp(command, "report"))

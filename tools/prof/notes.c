@@ -12,18 +12,35 @@
 static struct note_ring *ring;
 static uint64_t lost;
 
+/* Under a /proc of another PID namespace, getpid() would name another process. */
+static bool publish(int fd)
+{
+	char pid[32] = "";
+
+	return readlink("/proc/self", pid, sizeof(pid) - 1) > 0 &&
+	       !setenv(NOTE_RING, format("/proc/%s/fd/%d", pid, fd).text, 1);
+}
+
 void notes_start(void)
 {
 	int fd = memfd_create("tcim-prof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	void *map = MAP_FAILED;
 
-	if (fd < 0 || ftruncate(fd, sizeof(*ring)) ||
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
-		err(EXIT_FAILURE, "cannot create the ring for the library");
-	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
-		    MAP_SHARED | MAP_POPULATE, fd, 0);
-	if (ring == MAP_FAILED ||
-	    setenv(NOTE_RING, format("/proc/%d/fd/%d", getpid(), fd).text, 1))
-		err(EXIT_FAILURE, "cannot map the ring for the library");
+	/* An outer recorder's ring is not for this command. */
+	unsetenv(NOTE_RING);
+	if (fd >= 0 && !ftruncate(fd, sizeof(*ring)) &&
+	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
+		map = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_POPULATE, fd, 0);
+	if (map == MAP_FAILED)
+		writer_warn(
+			"library calls are not recorded: cannot make %zu KiB of shared memory: %m",
+			sizeof(*ring) / 1024);
+	else if (!publish(fd))
+		writer_warn(
+			"library calls are not recorded: cannot read /proc/self: %m");
+	else
+		ring = map;
 }
 
 bool notes_drain(int64_t now)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Output files, JSON and fatal errors. */
+#include <fcntl.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "prof.h"
 
@@ -49,4 +51,23 @@ void file_finish(FILE *file, const char *path)
 		die("cannot write %s: %m", path);
 	if (failed)
 		die("cannot write all of %s", path);
+}
+
+int file_create_scratch(const char *folder)
+{
+	char *path;
+	int fd;
+
+	if (asprintf(&path, "%s/.scratch-XXXXXX", folder) < 0)
+		must(NULL);
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0 || unlink(path))
+		die("cannot create %s: %m", path);
+	free(path);
+	return fd;
+}
+
+void shorten(int fd, off_t size)
+{
+	int ignored __attribute__((unused)) = ftruncate(fd, size);
 }

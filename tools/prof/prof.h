@@ -17,6 +17,8 @@
 #define EXIT_USAGE 2
 #define REPORT_VERSION 1
 #define LOST_EVENTS "Lost events"
+/* A metadata event whose "text" says what a recording lacks. */
+#define RECORDING_WARNING "recording_warning"
 
 /* A slice's kind is its category in a trace of ours. */
 enum kind {
@@ -61,6 +63,10 @@ double option_number(const char *option, const char *text, double most);
 uint64_t option_integer(const char *option, const char *text, uint64_t most);
 FILE *file_create(const char *path);
 void file_finish(FILE *file, const char *path);
+/* Returns a new file without a name in @folder, or ends the program. */
+int file_create_scratch(const char *folder);
+/* Frees what a file has beyond @size. A failure only leaves that room in use. */
+void shorten(int fd, off_t size);
 
 /* overlap.c: splits a chip's time by what it was doing. Starts as zeros. */
 

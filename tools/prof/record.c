@@ -7,15 +7,15 @@
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "record.h"
+#include "sink.h"
 
-#define NS_PER_S 1000000000LL
 #define DRAIN_NS 20000000
 #define SAMPLE_NS 200000000
 #define QUIET_NS 100000000
+#define CLOCK_SLACK_NS (5 * NS_PER_S)
 #define MAX_SECONDS 1e9
 #define EXIT_CANNOT_RUN 127
 #define EXIT_SIGNALLED 128
@@ -31,15 +31,11 @@ struct request {
 
 static struct chip chips[MAX_CHIPS];
 static int num_chips;
+static int64_t started;
 static bool has_news;
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
+static bool has_room = true; /* for the trace to grow */
+static pid_t running; /* the command, until it has been waited for */
+static sigset_t original_mask;
 
 static struct request parse(int argc, char **argv)
 {
@@ -82,14 +78,29 @@ static struct request parse(int argc, char **argv)
 	return request;
 }
 
+/* Without /proc, the offset of a time namespace is unknown. */
+static void check_clock(const struct drm_m50_event *event)
+{
+	static bool checked;
+
+	if (checked)
+		return;
+	checked = true;
+	if (event->end_ns < started - CLOCK_SLACK_NS ||
+	    event->end_ns > driver_now() + CLOCK_SLACK_NS)
+		writer_warn(
+			"the chips' times are wrong, as the driver's clock is not this process's; in a time namespace, mount /proc");
+}
+
 static void take_event(struct chip *chip, const struct drm_m50_event *event)
 {
 	static int64_t notes_drained;
 
+	check_clock(event);
 	/* Kernels are named before their job is submitted. */
 	if (event->type == M50_EVENT_KERNELS &&
 	    event->submit_ns >= notes_drained) {
-		notes_drained = now_ns();
+		notes_drained = driver_now();
 		notes_drain(notes_drained);
 	}
 	if (event->pid)
@@ -118,7 +129,8 @@ static void drain_chip(struct chip *chip, bool kernels)
 	if (chip->fd < 0)
 		return;
 	if (ioctl(chip->fd, DRM_IOCTL_M50_EVENTS, &args)) {
-		warn("chip %d is not recorded from here on", chip->index);
+		writer_warn("the recording of chip %s ended early: %m",
+			    chip->location.bdf);
 		close(chip->fd);
 		chip->fd = -1;
 		return;
@@ -134,24 +146,35 @@ static void drain(const struct request *request)
 		tracepoints_drain(take_traced);
 	for (int i = 0; i < num_chips; i++)
 		drain_chip(&chips[i], request->kernels);
-	has_news |= notes_drain(now_ns());
+	has_news |= notes_drain(driver_now());
 }
 
-/* Returns the events lost so far. */
+/* Returns the events that have been lost on their way to the recorder. */
 static uint64_t sample(const struct request *request)
 {
 	uint64_t lost = notes_lost() + (request->all ? tracepoints_lost() : 0);
-	int64_t now = now_ns();
+	int64_t now = driver_now();
 
 	for (int i = 0; i < num_chips; i++) {
 		lost += chips[i].lost;
 		backlog_add_sample(&chips[i], now);
 	}
 	counters_sample(chips, num_chips, now);
-	write_counter(HOST, LOST_EVENTS, now,
-		      format("\"count\":%" PRIu64, lost).text);
-	writer_flush();
+	write_lost(now, lost + backlog_lost());
+	has_room = writer_flush();
 	return lost;
+}
+
+/* The library knows the causes of a refusal, and their remedies. */
+static void warn_unrecorded(const struct chip *chip)
+{
+	const char *cause = strerror(errno);
+	struct tcim_device *device = NULL;
+
+	if (tcim_device_open(chip->index, &device))
+		cause = tcim_last_error();
+	writer_warn("chip %s is not recorded: %s", chip->location.bdf, cause);
+	tcim_device_release(device);
 }
 
 static void find_chips(const struct request *request)
@@ -165,14 +188,13 @@ static void find_chips(const struct request *request)
 					  open(chip->location.node,
 					       O_RDWR | O_CLOEXEC);
 		if (chip->fd < 0 && !request->all)
-			warn("chip %d is not recorded: %s", chip->index,
-			     chip->location.node);
+			warn_unrecorded(chip);
 		if (request->insight)
 			writer_add_rank(request->folder, chip->index);
 		write_chip(chip);
 	}
 	if (!num_chips)
-		warnx("only the host is recorded: %s", tcim_last_error());
+		writer_warn("only the host is recorded: %s", tcim_last_error());
 }
 
 static pid_t start_command(char **command, const sigset_t *mask)
@@ -193,15 +215,21 @@ static pid_t start_command(char **command, const sigset_t *mask)
 	return child;
 }
 
+static void show_some(void)
+{
+	backlog_show_some();
+	has_room = writer_flush();
+}
+
 /* Records until @child ends or, with none, until the time is up or a signal comes. */
 static int follow(const struct request *request, pid_t child,
 		  const sigset_t *signals)
 {
 	const struct timespec pause = { .tv_nsec = DRAIN_NS };
-	int64_t start = now_ns(), sampled = start, busy = start;
+	int64_t start = driver_now(), sampled = start, busy = start;
 	int status;
 
-	while (now_ns() - start < request->duration) {
+	while (driver_now() - start < request->duration) {
 		siginfo_t info;
 		int number = sigtimedwait(signals, &info, &pause);
 
@@ -219,61 +247,96 @@ static int follow(const struct request *request, pid_t child,
 		}
 		drain(request);
 		if (has_news)
-			busy = now_ns();
-		else if (now_ns() - busy >= QUIET_NS)
-			backlog_show_some();
+			busy = driver_now();
+		else if (has_room && driver_now() - busy >= QUIET_NS)
+			show_some();
 		has_news = false;
-		if (now_ns() - sampled >= SAMPLE_NS) {
-			sampled = now_ns();
+		if (driver_now() - sampled >= SAMPLE_NS) {
+			sampled = driver_now();
 			sample(request);
 		}
 	}
 	return EXIT_SUCCESS;
 }
 
-int record_main(int argc, char **argv)
+/* Whatever ends the recorder early, its caller still gets to wait for the command. */
+static void wait_for_command(void)
 {
-	static const int handled[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM,
-				       SIGHUP };
-	struct request request = parse(argc, argv);
-	sigset_t signals, original;
-	pid_t child = 0;
-	uint64_t lost;
-	int64_t end;
-	int status;
+	if (running <= 0)
+		return;
+	sigprocmask(SIG_SETMASK, &original_mask, NULL);
+	waitpid(running, NULL, 0);
+}
+
+/* Returns the signals that follow() is to wait for. */
+static sigset_t block_signals(void)
+{
+	static const int handled[] = { SIGCHLD, SIGINT,	 SIGQUIT, SIGTERM,
+				       SIGUSR1, SIGUSR2, SIGALRM };
+	struct sigaction hangup;
+	sigset_t signals, blocked;
 
 	sigemptyset(&signals);
 	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
 		sigaddset(&signals, handled[i]);
-	sigprocmask(SIG_BLOCK, &signals, &original);
+	/* Not under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	/* The write that would raise one of these then fails instead. */
+	blocked = signals;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &original_mask);
 	signal(SIGCHLD, SIG_DFL);
+	return signals;
+}
 
-	if (request.all)
-		tracepoints_start(request.kernels);
-	writer_open(request.folder, now_ns());
-	backlog_open(request.folder);
-	find_chips(&request);
-	drain(&request);
-	sample(&request);
-	if (request.command) {
-		notes_start();
-		child = start_command(request.command, &original);
-	} else {
-		warnx("recording");
-	}
-	status = child < 0 ? EXIT_CANNOT_RUN :
-			     follow(&request, child, &signals);
+/* Returns whether all that was collected is in the trace. */
+static bool finish(const struct request *request)
+{
+	uint64_t lost;
+	int64_t end;
 
-	drain(&request);
+	drain(request);
 	notes_drain(FOR_GOOD);
-	lost = sample(&request);
-	end = now_ns();
+	/* The earliest events are kept, since later ones need their names. */
+	sink_make_room = backlog_make_room;
+	lost = sample(request);
+	end = driver_now();
 	while (backlog_show_some())
 		;
 	for (int i = 0; i < num_chips; i++)
 		analysis_write(&chips[i], end);
-	writer_close();
-	if (lost)
-		warnx("%" PRIu64 " events were lost", lost);
+	return writer_close(end, lost + backlog_lost()) && !backlog_lost();
+}
+
+int record_main(int argc, char **argv)
+{
+	struct request request = parse(argc, argv);
+	sigset_t signals = block_signals();
+	int status;
+
+	atexit(wait_for_command);
+	started = driver_now();
+	if (request.all)
+		tracepoints_start(request.kernels);
+	writer_open(request.folder, driver_now());
+	backlog_open(request.folder);
+	find_chips(&request);
+	analysis_open(request.folder, chips, num_chips);
+	drain(&request);
+	sample(&request);
+	if (request.command) {
+		notes_start();
+		running = start_command(request.command, &original_mask);
+	} else {
+		warnx("recording");
+	}
+	status = running < 0 ? EXIT_CANNOT_RUN :
+			       follow(&request, running, &signals);
+	running = 0;
+
+	if (!finish(&request) && !status)
+		return EXIT_FAILURE;
 	return status;
 }

@@ -23,7 +23,8 @@ struct chip {
 	uint64_t bytes[TRAFFICS]; /* since @bytes_from */
 	int64_t bytes_from;
 	double busy_ns[CORES]; /* at the last sample */
-	FILE *tasks[CORES]; /* kept for the analysis, or NULL */
+	FILE *tasks[CORES]; /* kept for the analysis */
+	bool has_tasks;
 	/* The job whose kernels have been seen in a core's present run. */
 	struct {
 		uint64_t stream_key;
@@ -49,12 +50,20 @@ struct lane {
 	uint32_t tid;
 };
 
+/* clock.c */
+int64_t driver_now(void);
+
 /* writer.c. Arguments are the inside of a JSON object. */
 void writer_open(const char *folder, int64_t time);
 /* Also writes the host's events and this chip's in Insight's layout. */
 void writer_add_rank(const char *folder, int chip);
-void writer_flush(void);
-void writer_close(void);
+/* Returns false while a file cannot grow. */
+bool writer_flush(void);
+/* Says what the recording lacks, at once and in the trace. @fmt may have %m. */
+PRINTF(1) void writer_warn(const char *fmt, ...);
+void write_lost(int64_t time, uint64_t lost);
+/* Adds its own losses to @lost and tells of them. Returns whether it wrote all. */
+bool writer_close(int64_t time, uint64_t lost);
 void write_chip(const struct chip *chip);
 struct lane chip_lane(int chip, uint64_t number, const char *name);
 struct lane thread_lane(uint32_t pid, uint32_t tid);
@@ -72,6 +81,9 @@ void backlog_add_event(struct chip *chip, const struct drm_m50_event *event);
 void backlog_add_sample(struct chip *chip, int64_t time);
 /* Returns whether there may be more. */
 bool backlog_show_some(void);
+/* Gives up the latest entries on the disk. Returns false if there is none. */
+bool backlog_make_room(void);
+uint64_t backlog_lost(void);
 
 /* notes.c */
 #define FOR_GOOD INT64_MAX /* as a time: wait for no note any longer */
@@ -85,6 +97,7 @@ void show_note(struct note *note);
 void show_event(struct chip *chip, const struct drm_m50_event *event);
 
 /* analysis.c */
+void analysis_open(const char *folder, struct chip *chips, int count);
 void analysis_add_task(struct chip *chip, int core, bool communicates,
 		       int64_t start, int64_t end);
 void analysis_add_step(int64_t time);

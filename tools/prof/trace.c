@@ -23,8 +23,9 @@ const char *member_text(json_object *object, const char *key)
 
 void trace_warn(struct trace *trace, struct line warning)
 {
-	json_object_array_add(trace->warnings,
-			      must(json_object_new_string(warning.text)));
+	json_object_array_add(
+		trace->warnings,
+		must(json_object_new_string(make_printable(warning.text))));
 }
 
 static const char *intern(const char *text)
@@ -100,6 +101,9 @@ static void add_metadata(struct trace *trace, json_object *event)
 		lane_of(trace, event)->name = intern(member_text(args, "name"));
 	else if (!strcmp(what, "thread_sort_index"))
 		lane_of(trace, event)->sort_index = sort_index;
+	else if (!strcmp(what, RECORDING_WARNING))
+		trace_warn(trace, format("In recording: %s.",
+					 member_text(args, "text")));
 }
 
 static enum kind kind_of(json_object *event)

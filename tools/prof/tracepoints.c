@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Everybody's events, from the driver's tracepoints in a trace buffer of our own. */
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/file.h>
 #include <tracefs.h>
 #include <unistd.h>
 
 #include "record.h"
 
 #define SYSTEM "m50"
+#define PREFIX "tcim-prof-"
 #define BUFFER_KIB 2048
 
 static const char *const names[] = {
@@ -17,26 +21,62 @@ static const char *const names[] = {
 };
 
 static struct tracefs_instance *instance;
+/* An open file of the instance. While it is held, nobody can remove that. */
+static int hold = -1;
 static struct tep_handle *formats;
 static void (*taker)(const char *bdf, const struct drm_m50_event *event);
 
 static void remove_instance(void)
 {
-	tracefs_instance_destroy(instance);
+	close(hold);
+	if (tracefs_instance_destroy(instance))
+		warn("cannot remove the trace instance %s",
+		     tracefs_instance_get_name(instance));
 	tracefs_instance_free(instance);
+}
+
+/* A recorder that was killed leaves its tracepoints on, at a cost to every job. */
+static void remove_abandoned(const char *folder)
+{
+	glob_t found;
+
+	if (glob(format("%s/" PREFIX "*", folder).text, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		rmdir(found.gl_pathv[i]);
+	globfree(&found);
+}
+
+static void create_instance(void)
+{
+	const char *root = tracefs_tracing_dir();
+	struct line folder =
+		format("%s/instances", root ?: "/sys/kernel/tracing");
+	/* Keeps another recorder from removing ours before we hold it. */
+	int lock = open(folder.text, O_RDONLY | O_CLOEXEC);
+
+	if (lock >= 0 && !flock(lock, LOCK_EX)) {
+		remove_abandoned(folder.text);
+		/* Recorders in different containers can have the same pid. */
+		instance = tracefs_instance_create(
+			format(PREFIX "%d-%" PRId64, getpid(), driver_now())
+				.text);
+	}
+	if (!instance)
+		err(EXIT_FAILURE,
+		    "--all needs the right to use tracefs, which root has: %s",
+		    folder.text);
+	atexit(remove_instance);
+	hold = tracefs_instance_file_open(instance, "tracing_on",
+					  O_RDONLY | O_CLOEXEC);
+	close(lock);
 }
 
 void tracepoints_start(bool kernels)
 {
 	static const char *const systems[] = { SYSTEM, NULL };
 
-	instance =
-		tracefs_instance_create(format("tcim-prof-%d", getpid()).text);
-	if (!instance)
-		err(EXIT_FAILURE,
-		    "--all needs the right to use tracefs, which root has");
-	atexit(remove_instance);
-
+	create_instance();
 	formats = tracefs_local_events_system(NULL, systems);
 	if (!formats ||
 	    tracefs_instance_set_buffer_size(instance, BUFFER_KIB, -1))

@@ -1,44 +1,53 @@
 // SPDX-License-Identifier: MIT
-/* Chrome trace JSON, as a bare array, which viewers open even if it has no end. */
+/* Slices, arrows and counters as Chrome trace events. */
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
 #include "record.h"
+#include "sink.h"
 
 /* Lanes that are not threads have ids above those of any process. */
 #define MACHINE_PID 9000000
 #define CHIP_IDS 10000000
 #define TRACE_VERSION 1
 #define FIRST_NS 1000
+#define MAX_WARNINGS 8
 #define US "%" PRId64 ".%03d"
 #define US_OF(ns) (ns) / 1000, (int)((ns) % 1000)
 
 struct output {
-	FILE *file;
-	char *path;
+	struct sink sink;
 	int chip; /* HOST for the file with all of them */
-	bool begun;
 };
 
 static struct output outputs[1 + MAX_CHIPS];
 static int num_outputs;
 static int64_t origin;
+static struct line warnings[MAX_WARNINGS];
+static int num_warnings;
+/* While a file is being closed, all events go to it alone. */
+static struct sink *closing;
 
 PRINTF(2) static void emit(int chip, const char *fmt, ...)
 {
-	for (int i = 0; i < num_outputs; i++) {
-		struct output *out = &outputs[i];
-		va_list args;
+	static const char metadata_start[] = "{\"ph\":\"M\"";
+	char event[MAX_EVENT_SIZE];
+	bool is_metadata;
+	va_list args;
 
-		if (chip != HOST && out->chip != HOST && out->chip != chip)
-			continue;
-		fputs(out->begun ? ",\n" : "[\n", out->file);
-		out->begun = true;
-		va_start(args, fmt);
-		vfprintf(out->file, fmt, args);
-		va_end(args);
+	va_start(args, fmt);
+	vsnprintf(event, sizeof(event), fmt, args);
+	va_end(args);
+	if (closing) {
+		sink_add_last(closing, event);
+		return;
 	}
+	/* Without its name, a lane's later slices would be misread. */
+	is_metadata = !strncmp(event, metadata_start, strlen(metadata_start));
+	for (struct output *out = outputs; out < outputs + num_outputs; out++)
+		if (chip == HOST || out->chip == HOST || out->chip == chip)
+			sink_add(&out->sink, event, is_metadata);
 }
 
 static struct line escaped(const char *name)
@@ -217,11 +226,10 @@ static char *make_path(const char *folder, const char *name)
 
 static void add_output(const char *folder, const char *name, int chip)
 {
-	char *path = make_path(folder, name);
+	struct output *out = &outputs[num_outputs++];
 
-	outputs[num_outputs++] = (struct output){ .file = file_create(path),
-						  .path = path,
-						  .chip = chip };
+	out->chip = chip;
+	sink_open(&out->sink, make_path(folder, name));
 }
 
 void writer_open(const char *folder, int64_t time)
@@ -239,7 +247,8 @@ void writer_add_rank(const char *folder, int chip)
 	FILE *info = file_create(path);
 
 	fprintf(info, "{\"rank_id\": %d}\n", chip);
-	file_finish(info, path);
+	if (fclose(info))
+		writer_warn("cannot write %s: %m", path);
 	free(path);
 	add_output(folder,
 		   format("%s/ASCEND_PROFILER_OUTPUT/trace_view.json",
@@ -248,18 +257,79 @@ void writer_add_rank(const char *folder, int chip)
 		   chip);
 }
 
-void writer_flush(void)
+bool writer_flush(void)
 {
+	bool all = true;
+
 	for (int i = 0; i < num_outputs; i++)
-		fflush(outputs[i].file);
+		all &= sink_flush(&outputs[i].sink);
+	return all;
 }
 
-void writer_close(void)
+void writer_warn(const char *fmt, ...)
 {
-	for (int i = 0; i < num_outputs; i++) {
-		fputs(outputs[i].begun ? "\n]\n" : "[]\n", outputs[i].file);
-		file_finish(outputs[i].file, outputs[i].path);
-		free(outputs[i].path);
+	struct line line;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(line.text, sizeof(line.text), fmt, args);
+	va_end(args);
+	warnx("%s", make_printable(line.text));
+	if (num_warnings < MAX_WARNINGS)
+		warnings[num_warnings++] = line;
+}
+
+static void write_warning(const char *text)
+{
+	emit(HOST,
+	     "{\"ph\":\"M\",\"name\":\"" RECORDING_WARNING
+	     "\",\"pid\":%u,\"tid\":%u,\"args\":{\"text\":\"%s\"}}",
+	     MACHINE_PID, MACHINE_PID, escaped(text).text);
+}
+
+void write_lost(int64_t time, uint64_t lost)
+{
+	write_counter(HOST, LOST_EVENTS, time,
+		      format("\"count\":%" PRIu64, lost).text);
+}
+
+static bool close_output(struct sink *sink, int64_t time, uint64_t lost)
+{
+	int error;
+
+	closing = sink;
+	if (sink->lost) {
+		const char *cause = strerror(sink->cause);
+
+		warnx("cannot write all of %s: %s", sink->path, cause);
+		write_lost(time, lost + sink->lost);
+		write_warning(
+			format("cannot write all of the trace: %s", cause).text);
+	} else if (lost) {
+		write_lost(time, lost);
 	}
+	for (int i = 0; i < num_warnings; i++)
+		write_warning(warnings[i].text);
+	closing = NULL;
+
+	error = sink_close(sink);
+	if (error)
+		warnx("cannot finish %s: %s", sink->path, strerror(error));
+	free(sink->path);
+	return !error && !sink->lost;
+}
+
+bool writer_close(int64_t time, uint64_t lost)
+{
+	bool whole = true;
+
+	for (int i = 0; i < num_outputs; i++) {
+		sink_begin_closing(&outputs[i].sink);
+		whole &= close_output(&outputs[i].sink, time, lost);
+	}
+	lost += outputs[0].sink.lost;
+	if (lost)
+		warnx("%" PRIu64 " events were lost", lost);
 	num_outputs = 0;
+	return whole;
 }

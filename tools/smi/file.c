@@ -40,19 +40,11 @@ bool file_read(const char *path, char *text, size_t size)
 /* Closes @fd, which may be -1 with errno set. Returns 0 or an errno. */
 static int write_and_close(int fd, const struct document *document)
 {
-	int error = 0;
+	int error;
 
 	if (fd < 0)
 		return errno;
-	for (size_t done = 0; !error && done < document->size;) {
-		ssize_t put =
-			write(fd, document->data + done, document->size - done);
-
-		if (put < 0)
-			error = errno;
-		else
-			done += put;
-	}
+	error = write_all(fd, document->data, document->size);
 	return close(fd) && !error ? errno : error;
 }
 

@@ -40,8 +40,21 @@ user tcim-prof record -o user -- sh -c '{RUN} 30 tiny.m50; sleep 1; {RUN} 30 tin
 cp -r /tmp/public/user .
 user tcim-prof record -o all --all --duration 0 2>refused || true
 
+unshare -Tf --monotonic 1000 tcim-prof record -o shifted -- \\
+    unshare -Tf --monotonic 5000 {RUN} 5 quick.m50 >shifted.out
+unshare -m sh -c 'mount -o remount,bind,ro /tmp
+    tcim-prof record -o read-only -- {RUN} 5 quick.m50' >read-only.out
+mkdir /run/small
+mount -t tmpfs -o size=300k small /run/small
+tcim-prof record -o /run/small --all -- {RUN} 1000 tiny.m50 >full.out 2>full.err ||
+    echo $? >full.status
+cp -r /run/small full
+
+# As a recorder leaves it when it is killed.
+mkdir /sys/kernel/tracing/instances/tcim-prof-1
 tcim-prof record -o all --all &
 until [ -s all/trace_view.json ]; do sleep 0.1; done
+record second --all --duration 0
 user {RUN} 5 tiny.m50 >all.out
 kill $!
 wait $!
@@ -116,6 +129,32 @@ def test_a_user_records_children_with_an_arrow_from_each_call(folder):
     assert len({call["pid"] for call in calls}) == 2
     for call, mark in zip(calls, marks):
         assert call["tid"] == mark["tid"] and call["ts"] < mark["ts"] < call["ts"] + call["dur"]
+
+
+def test_time_namespaces_shift_nothing(folder):
+    events = traces.load(folder / "shifted")
+    calls = [event for event in events if event["name"] == "tcim_module_run"]
+    runs = traces.of_kind(events, "compute")
+    assert len(calls) == len(runs) == 5
+    for call, run in zip(calls, runs):
+        assert run["dur"] >= 5000 and call["ts"] < run["ts"] < call["ts"] + call["dur"]
+    assert not report(folder / "shifted")["warnings"]
+
+
+def test_a_read_only_tmp_costs_nothing(folder):
+    events = traces.load(folder / "read-only")
+    assert sum(event.get("lane") == "Computing" for event in events) == 5
+
+
+def test_a_full_disk_keeps_what_fits_and_says_so(folder):
+    assert "runs 1000," in (folder / "full.out").read_text()
+    assert (folder / "full.status").read_text() == "1\n"
+    assert "No space left" in (folder / "full.err").read_text()
+    assert (folder / "full/trace_view.json").stat().st_size > 200_000
+    assert json.loads((folder / "full/trace_view.json").read_text())
+    found = report(folder / "full")
+    assert found["lost_events"] and found["operators"]
+    assert any("No space left" in warning for warning in found["warnings"])
 
 
 def test_a_hang(folder):

@@ -4,6 +4,7 @@
 import collections
 import json
 import os
+import resource
 import subprocess
 import sys
 
@@ -28,11 +29,11 @@ def program(built):
 
 @pytest.fixture
 def record(program, tmp_path):
-    def record(script):
+    def record(script, **options):
         return subprocess.run([program, "record", "-o", tmp_path, "--", sys.executable, "-c",
                                PRELUDE + script, ROOT / "build/lib/libtcim.so"],
                               env=os.environ | {"PYTHONPATH": str(ROOT / "lib/python")},
-                              capture_output=True, text=True)
+                              text=True, **({"stderr": subprocess.PIPE} | options))
     return record
 
 
@@ -119,3 +120,53 @@ if child:
     threads = collections.Counter(event["tid"]
                                   for event in traces.of_kind(traces.load(tmp_path), "range"))
     assert list(threads.values()) == 8 * [1000]
+
+
+def limit_files(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def test_a_file_size_limit_keeps_the_earliest_events(record, program, tmp_path):
+    done = record("""
+import mmap
+ring = mmap.mmap(os.open(os.environ["TCIM_PROF_RING_1"], os.O_RDWR), 0)
+head, tail = (ctypes.c_uint.from_buffer(ring, offset) for offset in (0, 4))
+for number in range(30000):
+    mark(b"%d" % number)
+    while head.value - tail.value > 4096:
+        os.sched_yield()
+print("done")""", preexec_fn=limit_files(2 << 20), stdout=subprocess.PIPE)
+    assert (done.returncode, done.stdout) == (1, "done\n")
+    assert "File too large" in done.stderr
+    kept = [int(event["name"]) for event in traces.of_kind(traces.load(tmp_path), "range")]
+    assert kept[:10000] == [*range(10000)]
+    report = json.loads(subprocess.check_output([program, "report", tmp_path, "--json"]))
+    assert report["lost_events"] + len(kept) >= 30000 > len(kept)
+    assert any("File too large" in warning for warning in report["warnings"])
+
+
+@pytest.mark.parametrize("size", [0, 4096])
+def test_the_command_runs_even_if_nothing_can_be_kept(record, size):
+    done = record("sys.exit(3)", preexec_fn=limit_files(size))
+    assert done.returncode == 3
+    assert "library calls are not recorded" in done.stderr and "File too large" in done.stderr
+
+
+def test_closed_streams_stay_closed_and_out_of_the_trace(record, tmp_path):
+    assert record("""
+mark(b"x")
+sys.exit(any((sys.stdin, sys.stdout, sys.stderr)))""",
+                  preexec_fn=lambda: os.closerange(0, 3)).returncode == 0
+    assert len(traces.of_kind(traces.load(tmp_path), "range")) == 1
+
+
+def test_a_broken_pipe_for_messages_does_not_end_the_recording(record, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = record("""
+os.kill(os.getppid(), signal.SIGSTOP)
+for _ in range(9000):
+    mark(b"x")
+os.kill(os.getppid(), signal.SIGCONT)""", stderr=writer)
+    os.close(writer)
+    assert done.returncode == 0 and traces.of_kind(traces.load(tmp_path), "range")
