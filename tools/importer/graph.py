@@ -15,7 +15,8 @@ from .operators import OPERATORS
 from .split import split
 
 MAX_FILE_BYTES = (1 << 31) - 1
-MAX_OPSET = 24
+# Up to this one, the changelog of each of OPERATORS has been read. Since 22 they gain only types.
+MAX_OPSET = 27
 DOMAINS = ("", "ai.onnx")
 DAMAGED = "it is not an ONNX model, or is truncated or corrupt"
 
@@ -43,6 +44,8 @@ def _load(path: Path) -> tuple[onnx.GraphProto, int]:
     versions = [entry.version for entry in model.opset_import if entry.domain in DOMAINS]
     require(model.opset_import or model.ir_version < 3, f"{DAMAGED} (no opset)")
     opset = max(versions, default=1)
+    # A missing operator is the reason that a user can least work around, so it comes first.
+    _check_operators(model.graph)
     require(1 <= opset <= MAX_OPSET, f"opset {opset} is unknown; export for {MAX_OPSET} or lower")
     require(not model.graph.sparse_initializer, "sparse initializers are not supported")
     return model.graph, opset
@@ -77,6 +80,30 @@ def _describe(index: int, node: onnx.NodeProto) -> str:
     return f"node {name} ({ascii(node.op_type)[1:-1]})"
 
 
+def _nodes(graph: onnx.GraphProto) -> Iterator[tuple[int, onnx.NodeProto]]:
+    """Number the nodes, those in the bodies of loops and branches too."""
+    for index, node in enumerate(graph.node):
+        yield index, node
+        for attribute in node.attribute:
+            for body in attribute.g, *attribute.graphs:
+                yield from _nodes(body)
+
+
+def _check_operators(graph: onnx.GraphProto) -> None:
+    """Refuse with one line for each operator that is missing."""
+    missing: dict[tuple[str, str], list[str]] = {}
+    for index, node in _nodes(graph):
+        domain = "" if node.domain in DOMAINS else node.domain
+        if domain or node.op_type not in OPERATORS:
+            missing.setdefault((domain, node.op_type), []).append(_describe(index, node))
+    lines = [first + f" and {len(others)} more" * bool(others)
+             + (f": domain {domain!r}" if domain else ": the operator") + " is not supported"
+             for (domain, _), (first, *others) in missing.items()]
+    require(len(lines) < 2,
+            "\n  ".join([f"{len(lines)} operators are missing; see --help", *lines]))
+    require(not lines, f"{''.join(lines)}; see --help")
+
+
 def convert(path: Path, batch: int, chips: int = 1, **metadata: str) -> bytes:
     """Return the module file for an ONNX file."""
     graph, opset = _load(path)
@@ -89,11 +116,6 @@ def convert(path: Path, batch: int, chips: int = 1, **metadata: str) -> bytes:
         require(name in values, f"no input, initializer or earlier node gives {name!r}")
         return values[name]
 
-    # A missing operator is the reason that a user can least work around, so it comes first.
-    for index, proto in enumerate(graph.node):
-        with _about(_describe(index, proto)):
-            require(proto.domain in DOMAINS, f"domain {proto.domain!r} is not supported")
-            require(proto.op_type in OPERATORS, "the operator is not supported; see --help")
     for stored in graph.initializer:
         with _about(f"initializer {stored.name!r}"):
             values[stored.name] = read_tensor(stored, path.parent)

@@ -188,6 +188,28 @@ def test_refusal_names_the_cause_and_keeps_the_output(reason, capsys):
     assert Path("m.m50").read_text() == "older"
 
 
+def test_every_missing_operator_is_named_at_once(capsys):
+    model = single("Sigmoid", [3], opset=99)
+    body = helper.make_graph([helper.make_node("Erf", [], [], "inner")], "body", [], [])
+    model.graph.node.extend([helper.make_node("Sigmoid", [], []), helper.make_node("Relu", [], []),
+                             helper.make_node("Relu", [], [], domain="org.example"),
+                             helper.make_node("Loop", [], [], body=body)])
+    assert run(model) == 1
+    assert capsys.readouterr().err.splitlines() == [
+        "m50-import: cannot import m.onnx: 4 operators are missing; see --help",
+        "  node 'it' (Sigmoid) and 1 more: the operator is not supported",
+        "  node #3 (Relu): domain 'org.example' is not supported",
+        "  node #4 (Loop): the operator is not supported",
+        "  node 'inner' (Erf): the operator is not supported"]
+
+
+@pytest.mark.parametrize("opset", [25, 26, 27])
+def test_current_opsets_give_the_same_module(opset):
+    older, current = branching(), branching()
+    older.opset_import[0].version, current.opset_import[0].version = 13, opset
+    assert imported(current) == imported(older)
+
+
 def test_every_truncation_is_refused(capsys):
     data = conv().SerializeToString()
     for size in range(len(data)):
