@@ -63,6 +63,14 @@ void reserve_standard_streams(void)
 		close(fd);
 }
 
+bool is_whole_number(const char *text, unsigned int min, unsigned int max)
+{
+	unsigned long long value = strtoull(text, NULL, 10);
+
+	return *text && !text[strspn(text, "0123456789")] && value >= min &&
+	       value <= max;
+}
+
 /* Fills in the domain, or -1 if there is none, and then bus, slot and function. */
 static bool parse_pci_address(const char *text, int64_t parts[4])
 {

@@ -33,6 +33,9 @@ int write_all(int fd, const void *data, size_t size);
  */
 void reserve_standard_streams(void);
 
+/* Whether @text is decimal digits alone, with a value in this range. */
+bool is_whole_number(const char *text, unsigned int min, unsigned int max);
+
 /* Whether @text is a PCI address. Its domain may be left out. */
 bool is_pci_address(const char *text);
 /* Whether @text, as a user gave it, names the device at @bdf. */

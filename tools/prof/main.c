@@ -17,7 +17,7 @@ static const char help[] =
 	"  --from US, --to US  the slices in this time from the trace's start\n"
 	"  --search TEXT       the slices whose name has TEXT\n"
 	"  --lane TEXT         the slices whose lane or process has TEXT\n"
-	"  --chip N            this chip alone\n"
+	"  --chip CHIP         this chip alone: its number or PCI address\n"
 	"  --slice ID          one slice's detail\n"
 	"  --top N             rows in a table (20; 0 for all)\n"
 	"  --json              print JSON\n"

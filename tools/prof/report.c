@@ -10,6 +10,7 @@
 
 struct request {
 	struct query query;
+	const char *address; /* of the chip, which only the trace can look up */
 	uint32_t slice;
 	bool json;
 	const char *html;
@@ -50,7 +51,10 @@ static void take_option(struct request *request, int option)
 		query->to = option_time("--to");
 		break;
 	case 'c':
-		query->chip = option_integer("--chip", optarg, MAX_CHIPS - 1);
+		request->address = is_pci_address(optarg) ? optarg : NULL;
+		if (!request->address)
+			query->chip =
+				option_integer("--chip", optarg, MAX_CHIPS - 1);
 		break;
 	case 'l':
 		query->lane = optarg;
@@ -114,6 +118,8 @@ int report_main(int argc, char **argv)
 	trace.detail_id = request.slice;
 	trace.warnings = must(json_object_new_array());
 	read_file_or_folder(&trace, argv[optind]);
+	if (request.address)
+		request.query.chip = trace_find_chip(request.address);
 	report = report_make(&trace, &request.query);
 
 	if (request.html) {

@@ -66,6 +66,8 @@ void trace_read(struct trace *trace, const char *path);
 /* trace.c */
 void trace_add(struct trace *trace, json_object *event);
 void trace_finish(struct trace *trace);
+/* Returns the number that the chip had in the recording, or ends the program. */
+int trace_find_chip(const char *address);
 void trace_warn(struct trace *trace, struct line warning);
 json_object *member(json_object *object, const char *key);
 /* Returns "" if there is no such member. */

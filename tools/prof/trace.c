@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Makes slices and lanes of Chrome trace events, ours or Ascend's. */
+#include <json-c/linkhash.h>
+
 #include "report.h"
 
 /* Two times of this size can be added in nanoseconds. */
@@ -216,6 +218,30 @@ static int chip_of(const struct process *process)
 	else
 		chip = strtoul(process->labels + 3, NULL, 10);
 	return chip < MAX_CHIPS ? (int)chip : HOST;
+}
+
+/* Ours are named "Chip 1 (0000:02:00.0)". */
+int trace_find_chip(const char *address)
+{
+	struct lh_entry *entry = processes ? lh_table_head(processes) : NULL;
+	int found = HOST;
+
+	for (; entry; entry = lh_entry_next(entry)) {
+		const struct process *process = lh_entry_v(entry);
+		char bdf[32];
+
+		if (chip_of(process) == HOST ||
+		    sscanf(process->name, "Chip %*s (%31[^)]", bdf) != 1 ||
+		    !pci_address_matches(address, bdf))
+			continue;
+		if (found != HOST)
+			die("several chips are at %s; give the domain too",
+			    address);
+		found = chip_of(process);
+	}
+	if (found == HOST)
+		die("the trace has no chip at %s", address);
+	return found;
 }
 
 /* For a slice with no category of ours. Metadata may come after it. */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-RUN_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/run/*.c))
+RUN_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/run/*.c tools/common/*.c))
 
 PROGRAMS += $(B)/bin/tcim-run
 

@@ -11,15 +11,21 @@ static struct tally tally = { .lock = PTHREAD_MUTEX_INITIALIZER };
 static struct options options;
 static struct tcim_device *devices[TCIM_MAX_CHIPS];
 static struct tcim_placement placement = { .devices = devices };
+static unsigned int numbers[TCIM_MAX_CHIPS];
 
 /* After a failure there are no chips, and a module can only be described. */
-static void open_devices(void)
+static void open_devices(unsigned int count)
 {
-	while (placement.count < options.num_devices) {
-		enum tcim_status status =
-			tcim_device_open(options.devices[placement.count],
-					 &devices[placement.count]);
+	for (unsigned int i = placement.count; i < count; i++) {
+		enum tcim_status status = TCIM_OK;
 
+		if (i < options.num_devices)
+			status = tcim_device_find(options.devices[i],
+						  &numbers[i]);
+		else
+			numbers[i] = numbers[i - 1] + 1;
+		if (!status)
+			status = tcim_device_open(numbers[i], &devices[i]);
 		if (status) {
 			complain_status(status);
 			placement.count = 0;
@@ -41,11 +47,8 @@ static enum tcim_status load(struct tcim_module **module)
 	status = tcim_module_load_file(NULL, options.model, NULL, module);
 	if (status)
 		return status;
-	options.num_devices = tcim_module_chips(*module);
+	open_devices(tcim_module_chips(*module));
 	tcim_module_release(*module);
-	for (unsigned int i = 1; i < options.num_devices; i++)
-		options.devices[i] = options.devices[0] + i;
-	open_devices();
 	return tcim_module_load_file_on(&placement, options.model, NULL,
 					module);
 }
@@ -81,9 +84,10 @@ static void run(void)
 
 int main(int argc, char **argv)
 {
+	reserve_standard_streams();
 	options_parse(argc, argv, &options);
 	placement.flags = options.links_only ? TCIM_LINKS_ONLY : 0;
-	open_devices();
+	open_devices(options.num_devices);
 	/* Even with no chip, say what is wrong with the files. */
 	run();
 	for (unsigned int i = 0; i < TCIM_MAX_CHIPS; i++)

@@ -17,8 +17,8 @@ static const char help[] =
 	"\n"
 	"  -i, --input X.npy...   one file for each input, in the module's order\n"
 	"  -o, --output Y.npy...  one file for each output, or none to keep nothing\n"
-	"  -d, --device N[,N...]  the chip, as hm_smi numbers it (default 0). A split\n"
-	"                         module takes a list, or those from N on\n"
+	"  -d, --device D[,D...]  the chip's number or PCI address (default 0). A split\n"
+	"                         module takes a list, or those from D on\n"
 	"      --links-only       fail rather than copy from chip to chip via the host\n"
 	"      --batch            inputs have extra leading rows: run each in turn,\n"
 	"                         and stack the outputs\n"
@@ -61,14 +61,11 @@ static const struct option long_options[] = {
 static unsigned int number(const char *option, const char *text,
 			   unsigned int min, unsigned int max)
 {
-	unsigned long long value = strtoull(text, NULL, 10);
-
-	if (!*text || text[strspn(text, "0123456789")] || value < min ||
-	    value > max)
+	if (!is_whole_number(text, min, max))
 		errx(EXIT_USAGE,
 		     "%s takes a whole number from %u to %u, not '%s'", option,
 		     min, max, text);
-	return value;
+	return strtoul(text, NULL, 10);
 }
 
 static void parse_devices(struct options *options)
@@ -80,8 +77,11 @@ static void parse_devices(struct options *options)
 		if (options->num_devices == TCIM_MAX_CHIPS)
 			errx(EXIT_USAGE, "--device takes at most %u chips",
 			     TCIM_MAX_CHIPS);
-		options->devices[options->num_devices++] =
-			number("--device", word, 0, INT_MAX);
+		if (!is_pci_address(word) && !is_whole_number(word, 0, INT_MAX))
+			errx(EXIT_USAGE,
+			     "--device takes a whole number or a PCI address, not '%s'",
+			     word);
+		options->devices[options->num_devices++] = word;
 	}
 }
 
@@ -105,6 +105,7 @@ void options_parse(int argc, char **argv, struct options *options)
 	*options = (struct options){
 		.inputs.at = calloc(argc, sizeof(char *)),
 		.outputs.at = calloc(argc, sizeof(char *)),
+		.devices = { "0" },
 		.num_devices = 1,
 		.repeat = 1,
 		.threads = 1,

@@ -41,13 +41,13 @@ static void make_printable(char *text)
 		freelocale(utf8);
 }
 
-bool complain(const char *format, ...)
+bool complain(const char *fmt, ...)
 {
 	char text[MESSAGE_SIZE];
 	va_list args;
 
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	make_printable(text);
 

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "../common/common.h"
 #include "npy.h"
 
 #define EXIT_USAGE 2
@@ -20,7 +21,7 @@ struct options {
 	const char *model;
 	struct paths inputs;
 	struct paths outputs;
-	unsigned int devices[TCIM_MAX_CHIPS];
+	const char *devices[TCIM_MAX_CHIPS]; /* numbers or PCI addresses */
 	unsigned int num_devices;
 	unsigned int repeat;
 	unsigned int threads;
@@ -64,7 +65,7 @@ struct tally {
 void options_parse(int argc, char **argv, struct options *options);
 
 /* report.c. complain() prints an error, keeps the first, and returns false. */
-bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool complain(const char *fmt, ...) PRINTF(1);
 bool complain_status(enum tcim_status status);
 bool complained(void);
 void report_print(const struct tally *tally, bool json);

@@ -182,8 +182,8 @@ static void print_summary(json_object *report)
 		printf("It has no chip: %s.\n",
 		       get_text(report, "listing_error"));
 	json_object_object_foreach(get(report, "missing"), name, why)
-		printf("It lacks %s (%s); run hm_smi as root.\n", name,
-		       json_object_get_string(why));
+		printf("It lacks %s (%s); run hm_smi as root on the host.\n",
+		       name, json_object_get_string(why));
 }
 
 /* A chip that the driver would not take is a good reason for a bundle, and no failure. */
@@ -195,7 +195,7 @@ bool bundle_run(const struct options *options, json_object *report)
 	bool ok;
 
 	add(report, "file", NULL);
-	if (!list_collect(options, report) && options->device >= 0)
+	if (!list_collect(options, report) && options->device)
 		return false;
 	add(report, "listing_error", json_object_get(get(report, "error")));
 	add(report, "error", NULL);

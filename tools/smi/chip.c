@@ -247,16 +247,25 @@ json_object *chip_describe(unsigned int index,
 	return chip;
 }
 
+bool chip_find(const struct options *options, unsigned int *index,
+	       struct tcim_location *location, json_object *report)
+{
+	if (tcim_device_find(options->device ?: "0", index) ||
+	    tcim_device_locate(*index, location))
+		return report_fail(report, "%s", tcim_last_error());
+	return true;
+}
+
 bool chips_collect(const struct options *options, json_object *report)
 {
 	json_object *chips = add(report, "devices", json_object_new_array());
-	unsigned int first = options->device < 0 ? 0 : options->device;
 	struct tcim_location location;
+	unsigned int index;
 
-	for (unsigned int i = first; !tcim_device_locate(i, &location); i++) {
-		json_object_array_add(chips, chip_describe(i, &location));
-		if (options->device >= 0)
-			break;
-	}
-	return length(chips) || report_fail(report, "%s", tcim_last_error());
+	if (!chip_find(options, &index, &location, report))
+		return false;
+	do
+		json_object_array_add(chips, chip_describe(index, &location));
+	while (!options->device && !tcim_device_locate(++index, &location));
+	return true;
 }

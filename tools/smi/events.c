@@ -224,11 +224,11 @@ bool events_run(const struct options *options, json_object *report)
 	struct pollfd kernel = { .events = POLLIN };
 	struct tcim_location location;
 	int64_t next_look = 0;
+	unsigned int index;
 
-	if (tcim_device_locate(options->device < 0 ? 0 : options->device,
-			       &location))
-		return report_fail(report, "%s", tcim_last_error());
-	if (options->device >= 0)
+	if (!chip_find(options, &index, &location, report))
+		return false;
+	if (options->device)
 		watcher.only = format("%s", location.bdf);
 	watcher.chips = json_object_new_object();
 	/* Before the first look, so that nothing falls between the two. */

@@ -22,6 +22,11 @@ void document_close(struct document *document)
 	document->out = NULL;
 }
 
+bool sysfs_is_mounted(void)
+{
+	return !access("/sys/bus", F_OK);
+}
+
 bool file_read(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);

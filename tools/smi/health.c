@@ -35,6 +35,10 @@ static bool gather(struct health *health)
 	};
 
 	add(health->report, "interval_s", NULL);
+	if (!get(options->settings, "sysfs") && !sysfs_is_mounted())
+		return report_fail(
+			health->report,
+			"sysfs is not visible at /sys; mount it there, or name its folder with --sysfs");
 	if (!survey(options, health->report))
 		return false;
 	if (!(options->given & OPT_INTERVAL))

@@ -20,8 +20,7 @@ static const struct link_property link_properties[] = {
 static void judge_driver(struct health *health, json_object *chip)
 {
 	struct line remedy =
-		format("Run 'hm_smi -r %s' as root.",
-		       get(chip, "device") ? get_text(chip, "device") : "DEV");
+		format("Run 'hm_smi -r %s' as root.", get_text(chip, "bdf"));
 	struct line seen = format("%s", get_text(chip, "state"));
 	enum result result = text_is(chip, "state", "ready") ? PASS : FAIL;
 
@@ -55,9 +54,12 @@ static void judge_iommu(struct health *health, json_object *chip)
 
 static void judge_interrupts(struct health *health, json_object *chip)
 {
+	struct line test = format(
+		"Interrupts do not arrive, so jobs end late. Run 'hm_smi selftest -d %s'.",
+		get_text(chip, "bdf"));
 	const char *remedy =
 		get_number(chip, "irq_vectors") ?
-			"Interrupts do not arrive, so jobs end late. Run 'hm_smi selftest'." :
+			test.text :
 			"Linux gave it no MSI vector, so jobs end late. Boot without pci=nomsi.";
 	enum result result = text_is(chip, "irq_mode", "msi") ? PASS : WARN;
 

@@ -34,9 +34,8 @@ const struct command commands[] = {
 	{ 0 },
 };
 
-int main(int argc, char **argv)
+static int run(struct options options)
 {
-	struct options options = options_parse(argc, argv);
 	json_object *report = report_new();
 	bool ok = options.command->run(&options, report);
 	int status = get_number(report, "exit_status");
@@ -54,5 +53,13 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	if (status)
 		return status;
-	return access(DRIVER_DIR, F_OK) ? EXIT_NO_DRIVER : EXIT_FAILURE;
+	if (sysfs_is_mounted() && access(DRIVER_DIR, F_OK))
+		return EXIT_NO_DRIVER;
+	return EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	reserve_standard_streams();
+	return run(options_parse(argc, argv));
 }

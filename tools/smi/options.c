@@ -13,7 +13,7 @@
 static const char help[] =
 	"\n"
 	"Options:\n"
-	"  -d, --device DEV        only this chip\n"
+	"  -d, --device DEV        only this chip: its number or PCI address\n"
 	"  -a, --all               list, watch: all details, in the vendor's layout\n"
 	"  -f, --field FIELD...    list, watch: only these fields of -a\n"
 	"  -vvv                    list, watch: -a with more of the vendor's fields\n"
@@ -79,16 +79,12 @@ static const char *take_value(struct parser *parser)
 	return value;
 }
 
-static int take_number(struct parser *parser, unsigned int min,
-		       const char *what)
+static int to_number(const struct parser *parser, const char *text,
+		     unsigned int min, const char *what)
 {
-	const char *text = take_value(parser);
-	unsigned long long value = strtoull(text, NULL, 10);
-
-	if (!*text || text[strspn(text, "0123456789")] || value < min ||
-	    value > INT_MAX)
+	if (!is_whole_number(text, min, INT_MAX))
 		usage_error(parser, "'%s' is not %s", text, what);
-	return (int)value;
+	return (int)strtol(text, NULL, 10);
 }
 
 static void set_command(struct parser *parser, const char *name)
@@ -107,9 +103,13 @@ static void set_command(struct parser *parser, const char *name)
 
 static void on_device(struct parser *parser)
 {
-	if (parser->options.device >= 0)
+	const char *text = take_value(parser);
+
+	if (parser->options.device)
 		usage_error(parser, "name one device only");
-	parser->options.device = take_number(parser, 0, "a device number");
+	if (!is_pci_address(text))
+		to_number(parser, text, 0, "a device number or a PCI address");
+	parser->options.device = text;
 }
 
 static void on_reset(struct parser *parser)
@@ -158,7 +158,8 @@ static void on_interval(struct parser *parser)
 
 static void on_count(struct parser *parser)
 {
-	parser->options.count = take_number(parser, 1, "a count from 1 up");
+	parser->options.count =
+		to_number(parser, take_value(parser), 1, "a count from 1 up");
 }
 
 static void on_output(struct parser *parser)
@@ -266,7 +267,7 @@ static const struct flag *parse_flag(struct parser *parser, const char *word)
 struct options options_parse(int argc, char **argv)
 {
 	struct parser parser = {
-		.options = { .device = -1, .interval = 1 },
+		.options = { .interval = 1 },
 		.next = argv + (argc > 0),
 	};
 	const char *spellings[ARRAY_SIZE(flags)] = { 0 };

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The manual reset. */
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "smi.h"
@@ -9,6 +12,39 @@ static bool is_gone(const char *bdf)
 {
 	return chip_state_is(bdf, "lost") ||
 	       access(format(DRIVER_DIR "/%s", bdf).text, F_OK);
+}
+
+static bool has_sys_admin(void)
+{
+	struct __user_cap_header_struct header = {
+		.version = _LINUX_CAPABILITY_VERSION_3
+	};
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return !syscall(SYS_capget, &header, data) &&
+	       (data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective &
+		CAP_TO_MASK(CAP_SYS_ADMIN));
+}
+
+/* The host's own namespace maps every user ID. */
+static bool in_user_namespace(void)
+{
+	struct line map;
+
+	return file_read("/proc/self/uid_map", map.text, sizeof(map.text)) &&
+	       !strstr(map.text, " 4294967295");
+}
+
+bool reset_is_allowed(const char *command, const char *bdf, json_object *report)
+{
+	if (has_sys_admin() && !in_user_namespace())
+		return true;
+	return report_fail(
+		report,
+		"chip %s: a reset needs CAP_SYS_ADMIN, which this process %s; run 'hm_smi %s %s' as root on the host",
+		bdf,
+		has_sys_admin() ? "has only in its user namespace" : "lacks",
+		command, bdf);
 }
 
 bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
@@ -26,53 +62,61 @@ bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
 			report,
 			"%s: echo 1 > /sys/bus/pci/devices/%s/remove; echo 1 > /sys/bus/pci/rescan",
 			tcim_last_error(), location.bdf);
-	if (status == TCIM_PERMISSION_DENIED)
-		return report_fail(
-			report, "no permission to reset %s; run hm_smi as root",
-			location.node);
 	return !status || report_fail(report, "%s", tcim_last_error());
 }
 
-/* The only chip, or the only sick one; else -1. A guess could wipe a working chip. */
-static int obvious_chip(void)
+/* Takes the only sick one of several chips. A guess could wipe a working chip. */
+static bool find_obvious(const char *command, unsigned int *index,
+			 struct tcim_location *location, json_object *report)
 {
-	struct tcim_location location;
-	int chosen = -1, sick = 0;
+	struct line choices = { "" };
+	struct tcim_location chip;
+	unsigned int sick = 0;
 
-	if (tcim_device_count() <= 1)
-		return 0;
-	for (int i = 0; !tcim_device_locate(i, &location); i++) {
-		if (chip_state_is(location.bdf, "failed") ||
-		    chip_state_is(location.bdf, "lost")) {
-			chosen = i;
+	for (unsigned int i = 0; !tcim_device_locate(i, &chip); i++) {
+		choices =
+			format("%s%s%s", choices.text, i ? ", " : "", chip.bdf);
+		if (chip_state_is(chip.bdf, "failed") ||
+		    chip_state_is(chip.bdf, "lost")) {
+			*index = i;
+			*location = chip;
 			sick++;
 		}
 	}
-	return sick == 1 ? chosen : -1;
+	return sick == 1 ||
+	       report_fail(
+		       report,
+		       "there are several chips; name one after 'hm_smi %s': %s",
+		       command, choices.text);
 }
 
 bool reset_run(const struct options *options, json_object *report)
 {
-	int index = options->device < 0 ? obvious_chip() : options->device;
+	bool full = options->given & OPT_FULL;
+	const char *command = full ? "-rd" : "-r";
 	struct tcim_reset_result result = { 0 };
+	struct tcim_location location;
+	unsigned int index;
 	json_object *reset;
 
 	add(report, "reset", NULL);
-	if (index < 0)
-		return report_fail(
-			report,
-			"there are several chips; name one, as in 'hm_smi %s 0'",
-			options->given & OPT_FULL ? "-rd" : "-r");
-	if (!reset_chip(index, options->given & OPT_FULL, &result, report))
+	if (!chip_find(options, &index, &location, report))
+		return false;
+	if (!options->device && tcim_device_count() > 1 &&
+	    !find_obvious(command, &index, &location, report))
+		return false;
+	if (!reset_is_allowed(command, location.bdf, report) ||
+	    !reset_chip(index, full, &result, report))
 		return false;
 
 	reset = add(report, "reset", json_object_new_object());
 	add_number(reset, "device", index);
+	add_text(reset, "bdf", location.bdf);
 	add_text(reset, "rung", result.rung);
 	add_bool(reset, "memory_lost", result.memory_lost);
 	add_number(reset, "duration_us", result.duration_ns / 1000);
 	if (!options->json)
-		printf("Device %d is ready: %s reset in %.1f ms, memory %s.\n",
+		printf("Device %u is ready: %s reset in %.1f ms, memory %s.\n",
 		       index, result.rung, result.duration_ns / 1e6,
 		       result.memory_lost ? "lost" : "kept");
 	return true;

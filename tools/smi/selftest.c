@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs the checks of the self-test, and tells how each went as soon as it has. */
 #include <inttypes.h>
-#include <linux/capability.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "selftest.h"
 
@@ -87,18 +84,6 @@ static bool run_checks(const struct options *options, struct trial *trial,
 	return !counts[FAILED];
 }
 
-static bool may_reset(void)
-{
-	struct __user_cap_header_struct header = {
-		.version = _LINUX_CAPABILITY_VERSION_3
-	};
-	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	return !syscall(SYS_capget, &header, data) &&
-	       (data[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective &
-		CAP_TO_MASK(CAP_SYS_ADMIN));
-}
-
 static bool hold(struct trial *trial, json_object *report)
 {
 	struct tcim_device_info info;
@@ -106,11 +91,8 @@ static bool hold(struct trial *trial, json_object *report)
 
 	if (tcim_device_locate(trial->index, &trial->location))
 		return report_fail(report, "%s", tcim_last_error());
-	if (!may_reset())
-		return report_fail(
-			report,
-			"no permission to reset %s, as the self-test does; run hm_smi as root",
-			trial->location.node);
+	if (!reset_is_allowed("selftest -d", trial->location.bdf, report))
+		return false;
 
 	status = tcim_device_open(trial->index, &trial->device);
 	if (!status)
@@ -118,8 +100,8 @@ static bool hold(struct trial *trial, json_object *report)
 	if (status == TCIM_UNAVAILABLE)
 		return report_fail(
 			report,
-			"device %u is in use; stop the processes that hm_smi lists",
-			trial->index);
+			"device %u is in use; stop the processes that 'hm_smi -d %s' lists",
+			trial->index, trial->location.bdf);
 	if (status || tcim_device_query(trial->device, &info))
 		return report_fail(report, "%s", tcim_last_error());
 	trial->emulated = info.emulated;
@@ -144,8 +126,8 @@ static bool test_chip(const struct options *options, unsigned int index,
 		ok = run_checks(options, &trial, result) ||
 		     report_fail(
 			     report,
-			     "device %u failed its self-test; 'hm_smi bundle' packs what a bug report needs",
-			     index);
+			     "device %u failed its self-test; 'hm_smi bundle -d %s' packs what a bug report needs",
+			     index, trial.location.bdf);
 	}
 	tcim_device_release(trial.device);
 	return ok;
@@ -154,10 +136,12 @@ static bool test_chip(const struct options *options, unsigned int index,
 /* A chip that fails does not keep the others from their turn. */
 bool selftest_run(const struct options *options, json_object *report)
 {
-	unsigned int first = options->device < 0 ? 0 : options->device;
-	unsigned int count = options->device < 0 ? tcim_device_count() : 1;
+	unsigned int first, count = options->device ? 1 : tcim_device_count();
+	struct tcim_location location;
 
 	add(report, "selftest", json_object_new_array());
+	if (!chip_find(options, &first, &location, report))
+		return false;
 	for (unsigned int i = 0; i < (count ?: 1); i++) {
 		json_object *earlier = json_object_get(get(report, "error"));
 

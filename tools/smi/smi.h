@@ -36,7 +36,7 @@ enum option_bit {
 struct options {
 	const struct command *command;
 	unsigned int given; /* of enum option_bit */
-	int device; /* or -1 for all */
+	const char *device; /* a number or a PCI address, or NULL for all */
 	bool json;
 	bool verbose;
 	const char **fields;
@@ -125,6 +125,7 @@ struct document {
 
 void document_open(struct document *document);
 void document_close(struct document *document);
+bool sysfs_is_mounted(void);
 /* Reads a small file, less its last newline. */
 bool file_read(const char *path, char *text, size_t size);
 bool file_save(json_object *report, const char *path, mode_t mode,
@@ -138,6 +139,9 @@ json_object *chip_number(const char *bdf, const char *name);
 bool chip_state_is(const char *bdf, const char *state);
 json_object *chip_describe(unsigned int index,
 			   const struct tcim_location *location);
+/* Finds the chip that -d names, or the first. Explains a failure in the report. */
+bool chip_find(const struct options *options, unsigned int *index,
+	       struct tcim_location *location, json_object *report);
 /* Describes the chips that -d selects, as the report's "devices". */
 bool chips_collect(const struct options *options, json_object *report);
 
@@ -159,7 +163,11 @@ void details_print(FILE *out, const struct options *options,
 		   json_object *report);
 void details_add_fields(const struct options *options, json_object *report);
 
-/* reset.c: explains a failure in the report. */
+/* reset.c. These explain a failure in the report. */
+
+/* @command is the part of hm_smi's command line before the chip's name. */
+bool reset_is_allowed(const char *command, const char *bdf,
+		      json_object *report);
 bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
 		json_object *report);
 

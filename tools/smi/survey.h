@@ -36,6 +36,8 @@ struct line pci_folder(const char *bdf);
 json_object *survey_chips(const struct options *options);
 /* Whether -d leaves @chip in. */
 bool chip_is_selected(const struct options *options, json_object *chip);
+/* The one of @chips that -d names, or NULL. */
+json_object *chip_named(const struct options *options, json_object *chips);
 /* Fails the report if -d names none of @chips. */
 bool chips_have_selected(const struct options *options, json_object *chips,
 			 json_object *report);

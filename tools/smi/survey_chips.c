@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The chips on the bus, and the links between them. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "../../lib/modalias.h"
@@ -147,15 +148,30 @@ json_object *survey_chips(const struct options *options)
 
 bool chip_is_selected(const struct options *options, json_object *chip)
 {
-	return options->device < 0 ||
-	       text_is(chip, "device", format("%d", options->device).text);
+	const char *name = options->device;
+
+	if (!name)
+		return true;
+	if (is_pci_address(name))
+		return pci_address_matches(name, get_text(chip, "bdf"));
+	return get(chip, "device") &&
+	       get_number(chip, "device") == strtoull(name, NULL, 10);
+}
+
+json_object *chip_named(const struct options *options, json_object *chips)
+{
+	json_object *chip;
+
+	for_each(chip, chips)
+		if (options->device && chip_is_selected(options, chip))
+			return chip;
+	return NULL;
 }
 
 bool chips_have_selected(const struct options *options, json_object *chips,
 			 json_object *report)
 {
-	return options->device < 0 ||
-	       find(chips, "device", format("%d", options->device).text) ||
-	       report_fail(report, "there is no device %d; hm_smi lists them",
+	return !options->device || chip_named(options, chips) ||
+	       report_fail(report, "there is no device %s; hm_smi lists them",
 			   options->device);
 }

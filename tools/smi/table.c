@@ -120,6 +120,19 @@ static void note(FILE *out, bool *first, json_object *chip, struct line line)
 	*first = false;
 }
 
+/* The library works out why a node does not open. */
+static struct line describe_refusal(json_object *chip)
+{
+	struct tcim_device *device = NULL;
+	enum tcim_status status =
+		tcim_device_open(get_number(chip, "device"), &device);
+
+	tcim_device_release(device);
+	if (status != TCIM_PERMISSION_DENIED)
+		return format("is closed to you.");
+	return format("is closed to you (%s).", tcim_last_error());
+}
+
 static void print_notes(FILE *out, bool *first, json_object *chip)
 {
 	uint64_t hidden = get_number(chip, "hidden_clients");
@@ -137,13 +150,11 @@ static void print_notes(FILE *out, bool *first, json_object *chip)
 			    " client%s of other users or containers.",
 			    hidden, hidden == 1 ? "" : "s"));
 	if (!get_bool(chip, "accessible"))
-		note(out, first, chip,
-		     format("is closed to you. Join the group of %s (usually 'render').",
-			    get_text(chip, "node")));
+		note(out, first, chip, describe_refusal(chip));
 	if (text_is(chip, "state", "failed") || text_is(chip, "state", "lost"))
 		note(out, first, chip,
 		     format("is %s. Run 'hm_smi -r %s' as root.",
-			    get_text(chip, "state"), get_text(chip, "device")));
+			    get_text(chip, "state"), get_text(chip, "bdf")));
 }
 
 void table_print(FILE *out, json_object *report)

@@ -26,8 +26,7 @@ static int compare_places(const void *left, const void *right)
 static json_object *select_chains(const struct options *options,
 				  json_object *chips)
 {
-	json_object *named =
-		find(chips, "device", format("%d", options->device).text);
+	json_object *named = chip_named(options, chips);
 	json_object *chosen = must(json_object_new_array()), *chip;
 
 	for_each(chip, chips)

@@ -183,3 +183,12 @@ def test_names_stay_text(run, report, tmp_path):
 def test_the_page_does_not_grow_with_the_trace(report, tmp_path):
     assert report(CHIPS + series(50000, 2, 1), "--html=page.html")["slice_count"] == 50000
     assert (tmp_path / "page.html").stat().st_size < 200000
+
+
+def test_a_chip_is_named_by_its_address_in_the_trace(run):
+    trace = SMALL + [meta("process_name", 101, name="Chip 1 (0000:0a:00.0)")]
+    expected = run(trace, "--chip", "1").stdout
+    assert expected != run(trace).stdout
+    for address in "0000:0a:00.0", "0A:00.0":
+        assert run(trace, "--chip", address).stdout == expected
+    assert "no chip at 0001:0a:00.0" in run(trace, "--chip", "0001:0a:00.0").stderr

@@ -15,6 +15,7 @@ from vm.host import BUILD
 X = np.arange(6, dtype="f4").reshape(2, 3)
 BIAS = np.float32([10, 20, 30])
 RUN = "HDPL_API_TIMEOUT=500000 tcim-run add.m50 --input x.npy"
+FIRST, SECOND = "0000:01:00.0", "0000:02:00.0"
 CHIP = "/sys/class/accel/accel{}/device"
 # The checkout may be in a folder that other users cannot enter.
 AS_USER = "cd /tmp/public; PATH=$PWD/bin:$PATH setpriv --reuid 5000 --clear-groups --regid"
@@ -93,14 +94,14 @@ def test_retries_are_bounded(sh, folder):
 def test_auto_reset_off_leaves_the_chip_failed_until_hm_smi(sh, folder):
     requests = sh("m50-fault 0 stats").json["reset_requests"]
     done = sh(f"m50-fault 0 hang; TCIM_XH2_AUTO_RESET=0 {RUN} --json", 1)
-    assert done.json["statuses"] == {"ERR_FATAL": 1} and "hm_smi -r 0" in done.err
+    assert done.json["statuses"] == {"ERR_FATAL": 1} and f"hm_smi -r {FIRST}" in done.err
     assert "ERR_FATAL" in sh(RUN, 1).err
     assert [chip["state"] for chip in chips(sh)] == ["failed", "ready"]
-    assert "Device 0 is failed. Run 'hm_smi -r 0'" in sh("hm_smi").out
+    assert f"Device 0 is failed. Run 'hm_smi -r {FIRST}'" in sh("hm_smi").out
     assert sh("m50-fault 0 stats").json["reset_requests"] == requests
 
     assert "as root" in sh(f"{AS_USER} render hm_smi -r 0", 1).err
-    assert "memory kept" in sh("hm_smi -r 0").out
+    assert "memory kept" in sh(f"hm_smi -r {FIRST}").out
     sh(f"{RUN} --output y.npy")
     assert_result(folder)
 
@@ -167,6 +168,55 @@ def test_container_sees_its_one_chip(sh):
               f"rm /dev/kept; {RUN} >/dev/null; hm_smi --json'")
     assert "give a container one" in done.err
     assert [(c["device"], c["bdf"]) for c in done.json["devices"]] == [(0, chips(sh)[1]["bdf"])]
+
+
+def test_a_pci_address_goes_wherever_a_number_does(sh):
+    before = [chip["stats"]["jobs"] for chip in chips(sh)]
+    sh(f"{RUN} --device {SECOND} && {RUN} --device {SECOND[5:]}")
+    after = [chip["stats"]["jobs"] for chip in chips(sh)]
+    assert after[0] == before[0] and after[1] >= before[1] + 2
+    assert [chip["device"] for chip in sh(f"hm_smi -d {SECOND} --json").json["devices"]] == [1]
+    assert sh(f"hm_smi events -n 1 -d {SECOND} --json").json["device"] == 1
+    assert sh(f"hm_smi -r {SECOND[5:]} --json").json["reset"]["bdf"] == SECOND
+    assert SECOND in sh(f"hm_smi topo -d {SECOND}").out
+    checks = sh(f"hm_smi check -d {SECOND} --json", None).json["checks"]
+    assert {line["subject"] for line in checks if line["name"] == "driver"} == {SECOND}
+    for command in RUN, "hm_smi", "hm_smi reset", "hm_smi selftest", "hm_smi check", "hm_smi topo":
+        assert "no device 0000:7f:00.0" in sh(f"{command} -d 0000:7f:00.0", 1).err
+    assert f"{FIRST}, {SECOND}" in sh("hm_smi -rd", 1).err
+
+
+def test_a_job_that_was_given_the_second_chip(sh):
+    sh("mkdir /run/groups && mount -t cgroup -o devices none /run/groups && mkdir /run/groups/job"
+       " && echo 'c 261:0 rwm' >/run/groups/job/devices.deny")
+    job = "sh -c 'echo $$ >/run/groups/job/cgroup.procs; exec env \"$@\"' sh"
+    sh(f"{job} {RUN}")
+    assert [chip["bdf"] for chip in sh(f"{job} hm_smi --json").json["devices"]] == [SECOND]
+    for command in RUN, "hm_smi reset":
+        assert "device cgroup" in sh(f"{job} {command} -d {FIRST}", 1).err
+    assert not sh(f"{job} tcim-prof record -o /run/prof -- env {RUN}").err
+    assert sh(f"tcim-prof report /run/prof --chip {SECOND} --json").json["operators"]
+
+
+def test_refusals_name_their_true_cause(sh):
+    for prefix, cause in (("setpriv --bounding-set -sys_admin", "lacks"),
+                          ("unshare -Ur", "only in its user namespace")):
+        for command in "-r", "-rd", "selftest -d":
+            error = sh(f"{prefix} hm_smi {command} 1", 1).err
+            assert "CAP_SYS_ADMIN" in error and cause in error
+            assert f"'hm_smi {command} {SECOND}'" in error
+    for command in RUN, "hm_smi", "hm_smi check", "hm_smi topo", "hm_smi -r 0":
+        assert "sysfs is not visible" in sh(
+            f"unshare -m sh -c 'mount -t tmpfs none /sys; {command}'", 1).err
+    assert "join its group 'render'" in sh(f"{AS_USER} 5000 hm_smi").out
+
+
+def test_names_do_not_decide_what_a_node_or_module_is(sh):
+    sh("cp add.m50 /run/add.hmm && tcim-run /run/add.hmm --input x.npy")
+    sh("ln -s accel0 /dev/accel/accel-slot1")
+    found = [chip["node"] for chip in chips(sh)]
+    sh("rm /dev/accel/accel-slot1")
+    assert found == ["/dev/accel/accel0", "/dev/accel/accel1"]
 
 
 def test_lost_chip_and_the_way_back(sh, folder):

@@ -186,7 +186,7 @@ def test_processes_and_who_may_see_them(sh):
     assert 0 < process["busy_ns"] < later["processes"][0]["busy_ns"]
     assert ([p["pid"] for p in own["processes"]], own["hidden_clients"]) == ([pid], 0)
     assert "tcim-run" not in other and "Device 0 has 1 client of other users" in other
-    assert "Join the group" in other
+    assert "join its group 'render'" in other
 
 
 def test_a_shared_descriptor_counts_once(sh):
