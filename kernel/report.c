@@ -125,7 +125,8 @@ static void m50_report_owner(struct seq_buf *line, const struct m50_owner *owner
 	seq_buf_printf(line, "%s[%d]", m50_owner_name(owner, name), owner->pid);
 }
 
-static void m50_report_failure(struct seq_buf *line, const struct m50_event *event)
+static void m50_report_failure(struct seq_buf *line, struct device *dev,
+			       const struct m50_event *event)
 {
 	if (event->outcome.state == M50_STATE_LOST) {
 		seq_buf_puts(line, ": lost, off the bus");
@@ -141,7 +142,7 @@ static void m50_report_failure(struct seq_buf *line, const struct m50_event *eve
 	} else {
 		seq_buf_puts(line, ": failed, and not reset because auto_reset is never");
 	}
-	seq_buf_puts(line, "; hm_smi -r resets it");
+	seq_buf_printf(line, "; hm_smi -r %s resets it", dev_name(dev));
 }
 
 static void m50_report_log(struct device *dev, const struct m50_event *event, const char *causes)
@@ -164,7 +165,7 @@ static void m50_report_log(struct device *dev, const struct m50_event *event, co
 				       ktime_to_us(outcome->duration),
 				       outcome->memory_lost ? "lost" : "kept");
 	} else {
-		m50_report_failure(&line, event);
+		m50_report_failure(&line, dev, event);
 		dev_err(dev, "%s\n", seq_buf_str(&line));
 	}
 }

@@ -55,7 +55,7 @@ static u64 m50_device_features(struct m50_device *mdev)
 {
 	return (mdev->selftest.code_size ? M50_FEATURE_SELFTEST_KERNEL : 0) |
 	       (m50_chip_has_flr(&mdev->hw) ? M50_FEATURE_FLR : 0) |
-	       (m50_chip_below_hotplug(&mdev->hw) ? 0 : M50_FEATURE_AUTO_FULL_RESET);
+	       (m50_config_link_is_guarded(&mdev->hw) ? 0 : M50_FEATURE_AUTO_FULL_RESET);
 }
 
 /* A chip that fails its first self-test is no error: it is failed, and can be reset. */
@@ -81,7 +81,7 @@ int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 	ret = m50_engine_start(mdev);
 	if (ret)
 		return ret;
-	ret = m50_chip_save(&mdev->hw) ?: m50_links_add(mdev);
+	ret = m50_config_init(&mdev->hw) ?: m50_links_add(mdev);
 	if (ret) {
 		m50_engine_stop(mdev);
 		return ret;

@@ -275,6 +275,9 @@ static void m50_links_work(struct work_struct *work)
 	if (todo)
 		m50_links_end(mdev, &ctc,
 			      todo & M50_TODO_TRAINING ? m50_links_train(mdev, &ctc, wait_ms) : 0);
+	/* Work that is left undone then waits until the chip has recovered. */
+	if (m50_bar_gone(&mdev->hw))
+		m50_reset_check_bus(mdev);
 	dma_fence_end_signalling(cookie);
 	wake_up_all(&m50_links_settled);
 }
@@ -347,7 +350,7 @@ void m50_links_look(struct m50_device *mdev)
 		const struct m50_side *end = &node->side[side];
 
 		if (end->started && !(end->peer && end->peer->doing) &&
-		    m50_ctc_width(&ctc, side) != end->width)
+		    (m50_ctc_width(&ctc, side) != end->width || m50_bar_gone(&mdev->hw)))
 			m50_node_ask(&mdev->sched, M50_TODO_LOOK);
 	}
 }

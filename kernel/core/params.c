@@ -15,7 +15,7 @@
 
 struct m50_params m50_params = {
 	.firmware_timeout_ms = 1000,
-	.reset_timeout_ms = 10000,
+	.reset_timeout_ms = 60000,
 	.dma_timeout_ms = 1000,
 	.wait_spin_us = 200,
 };
@@ -54,7 +54,7 @@ MODULE_PARM_DESC(dump_tiles, "Read the tiles' own registers for a coredump (defa
 module_param_cb(firmware_timeout_ms, &m50_timeout_ops, &m50_params.firmware_timeout_ms, 0644);
 MODULE_PARM_DESC(firmware_timeout_ms, "How long the firmware may take to answer (default 1000)");
 module_param_cb(reset_timeout_ms, &m50_timeout_ops, &m50_params.reset_timeout_ms, 0644);
-MODULE_PARM_DESC(reset_timeout_ms, "How long a full-chip reset may take (default 10000)");
+MODULE_PARM_DESC(reset_timeout_ms, "How long a full-chip reset may take (default 60000)");
 module_param_cb(dma_timeout_ms, &m50_timeout_ops, &m50_params.dma_timeout_ms, 0644);
 MODULE_PARM_DESC(dma_timeout_ms, "How long one DMA transfer may take (default 1000)");
 module_param_cb(wait_spin_us, &m50_spin_ops, &m50_params.wait_spin_us, 0644);

@@ -47,6 +47,7 @@ void m50_recover_park(struct m50_recovery *r)
 	lockdep_assert_held(r->lock);
 
 	r->parked = true;
+	wake_up_all(&r->wq);
 	r->ops->schedule(r);
 }
 
@@ -63,11 +64,24 @@ static bool m50_recover_interrupted(struct m50_recovery *r)
 	return r->parked || (r->causes & M50_CAUSE_REMOVED);
 }
 
+/*
+ * A port may report the link drop of a full-chip reset as a fatal error, during
+ * that recovery or after it. The PCI core then resets the link, which calls for
+ * the ladder. That must stop short of the full reset, or it would never end.
+ */
+static enum drm_m50_rung m50_recover_top_rung(struct m50_recovery *r, u32 causes)
+{
+	bool late_report = !(causes & ~(M50_CAUSE_AER | M50_CAUSE_BUS)) && r->full_ended &&
+			   ktime_ms_delta(r->began, r->full_ended) < M50_LATE_REPORT_MS;
+
+	return r->full_done || late_report ? M50_RUNG_FLR : M50_RUNG_FULL;
+}
+
 /* Only a failed rung leads to the next, so a bad job alone never costs memory. */
 static enum drm_m50_state m50_recover_climb(struct m50_recovery *r, struct m50_outcome *out)
 {
 	const struct m50_recover_ops *ops = r->ops;
-	enum drm_m50_rung rung;
+	enum drm_m50_rung rung, top = m50_recover_top_rung(r, out->causes);
 
 	if (!(out->causes & ~M50_CAUSES_FAULT) && !ops->may_reset(r))
 		return M50_STATE_FAILED;
@@ -78,13 +92,14 @@ static enum drm_m50_state m50_recover_climb(struct m50_recovery *r, struct m50_o
 			return M50_STATE_LOST;
 	}
 
-	rung = out->causes & M50_CAUSE_MANUAL_FULL ? M50_RUNG_FULL : M50_RUNG_IPU;
-	for (; rung <= M50_RUNG_FULL && !m50_recover_interrupted(r); rung++) {
+	rung = (out->causes & M50_CAUSE_MANUAL_FULL) && !r->full_done ? top : M50_RUNG_IPU;
+	for (; rung <= top && !m50_recover_interrupted(r); rung++) {
 		if (!ops->has_rung(r, rung, out->causes))
 			continue;
 
 		out->rung = rung;
 		r->memory_lost |= rung >= M50_RUNG_FLR;
+		r->full_done |= rung == M50_RUNG_FULL;
 		if (!ops->reset(r, rung) && !ops->selftest(r))
 			return M50_STATE_READY;
 		if (!ops->present(r))
@@ -98,11 +113,13 @@ static bool m50_recover_owes_more(struct m50_recovery *r, const struct m50_outco
 {
 	u32 late = r->causes & ~out->causes;
 
-	if (late & (M50_CAUSE_REMOVED | M50_CAUSES_WIPED))
+	/* Whoever asks during a climb that fails gets the whole ladder again. */
+	if (out->state != M50_STATE_READY && (late & M50_CAUSES_MANUAL)) {
+		r->full_done = false;
 		return true;
-	if (out->state != M50_STATE_READY)
-		return late & M50_CAUSES_MANUAL;
-	return (late & M50_CAUSE_MANUAL_FULL) && out->rung != M50_RUNG_FULL;
+	}
+	return (late & (M50_CAUSE_REMOVED | M50_CAUSES_WIPED)) ||
+	       ((late & M50_CAUSE_MANUAL_FULL) && !r->full_done);
 }
 
 static void m50_recover_finish(struct m50_recovery *r, struct m50_outcome *out)
@@ -112,9 +129,14 @@ static void m50_recover_finish(struct m50_recovery *r, struct m50_outcome *out)
 	out->causes = r->causes;
 	out->memory_lost = r->memory_lost;
 	out->duration = ktime_sub(ktime_get(), r->began);
+	if (r->full_done) {
+		out->rung = M50_RUNG_FULL;
+		r->full_ended = ktime_get();
+	}
 
 	r->causes = 0;
 	r->memory_lost = false;
+	r->full_done = false;
 	r->quiet = !ready;
 	r->state = out->state;
 	r->last = *out;

@@ -31,6 +31,9 @@
 /* Something other than the driver has, or may have, reset the whole chip. */
 #define M50_CAUSES_WIPED	(M50_CAUSE_BUS | M50_CAUSE_PCI_RESET | M50_CAUSE_RESUME)
 
+/* For this long after a full-chip reset, a port may still report its link drop as an error. */
+#define M50_LATE_REPORT_MS	60000
+
 /**
  * struct m50_outcome - How a recovery ended.
  * @causes: M50_CAUSE_* bits.
@@ -78,7 +81,7 @@ struct m50_recover_ops {
 /**
  * struct m50_recovery - The state of one chip.
  * @lock: The scheduler's, so that no job's result is seen before the state that
- *        goes with it. It protects all but @quiet and @memory_lost, the worker's own.
+ *        goes with it. It protects all but the worker's own fields, @quiet to @full_ended.
  * @ops: The steps.
  * @state: What users see.
  * @causes: Requests since the last recovery ended. They merge into one.
@@ -86,6 +89,8 @@ struct m50_recover_ops {
  * @parked: The PCI core has the chip. It is kept quiet, and requests wait.
  * @quiet: @ops.quiesce has been called, and work not resumed since.
  * @memory_lost: That has happened in the recovery under way.
+ * @full_done: So has a full-chip reset.
+ * @full_ended: When the latest recovery with a full-chip reset ended, or 0.
  * @ended: Recoveries that have ended, in any way.
  * @reset_count: Those that left the chip ready, not counting the one at probe.
  * @last: The outcome of the latest.
@@ -100,6 +105,8 @@ struct m50_recovery {
 	bool parked;
 	bool quiet;
 	bool memory_lost;
+	bool full_done;
+	ktime_t full_ended;
 	unsigned long ended;
 	u64 reset_count;
 	struct m50_outcome last;

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the recovery state machine on a real chip: its steps, and the ways to ask for it. */
 
-#include <linux/delay.h>
-
 #include "device.h"
 #include "note.h"
-
-#define M50_RESET_PAUSE_US	(100 * USEC_PER_MSEC)
 
 static struct m50_device *m50_reset_device(struct m50_recovery *r)
 {
@@ -194,18 +190,16 @@ static int m50_reset_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 	ktime_t start = ktime_get();
 	int ret = 0;
 
-	/* Not msleep(), which comes back early if jiffies lag, as they can in a VM. */
-	if (rung == M50_RUNG_IPU_PAUSED)
-		usleep_range(M50_RESET_PAUSE_US, M50_RESET_PAUSE_US + USEC_PER_MSEC);
 	if (rung >= M50_RUNG_FLR)
 		ret = m50_reset_function(mdev, rung);
 	else if (!m50_chip_answers(&mdev->hw))
 		ret = -ENODEV;
-	else if (!m50_chip_awake(&mdev->hw))
+	else if (!m50_firmware_awake(&mdev->hw))
 		ret = -ETIMEDOUT;
 
 	if (!ret)
-		ret = m50_ipu_reset(&mdev->hw, READ_ONCE(m50_params.firmware_timeout_ms), &why);
+		ret = m50_ipu_reset(&mdev->hw, READ_ONCE(m50_params.firmware_timeout_ms),
+				    rung == M50_RUNG_IPU_PAUSED, &why);
 	m50_note_phase(&mdev->sched, M50_PHASE_RESET, rung, start, ret);
 	return ret ? m50_reset_failed(mdev, ret, why) : 0;
 }
@@ -300,6 +294,13 @@ void m50_reset_request(struct m50_device *mdev, u32 causes)
 /* Waits until the worker has dealt with every request so far. */
 void m50_reset_flush(struct m50_device *mdev)
 {
+	struct m50_recovery *r = &mdev->recovery;
+	unsigned long ended;
+
+	/* The ladder can take minutes, for which flush_work() would be reported as a hung task. */
+	scoped_guard(spinlock_irq, r->lock)
+		ended = r->ended + !!r->causes;
+	wait_event_idle(r->wq, READ_ONCE(r->ended) >= ended || READ_ONCE(r->parked));
 	flush_work(&mdev->recover_work);
 }
 
@@ -335,9 +336,12 @@ void m50_reset_park(struct m50_device *mdev, u32 causes)
 		m50_reset_hold_work(mdev);
 	}
 	m50_reset_flush(mdev);
-	if (causes & M50_CAUSE_AER)
+	if (causes & M50_CAUSE_AER) {
+		/* Only before this reset does the PCI core not save the function itself. */
+		m50_config_save(&mdev->hw);
 		queue_delayed_work(mdev->wq, &mdev->thaw_work,
 				   msecs_to_jiffies(READ_ONCE(m50_params.reset_timeout_ms)));
+	}
 }
 
 /* Takes the chip back, if it is parked or was given up. */

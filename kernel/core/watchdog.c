@@ -84,6 +84,14 @@ static bool m50_watchdog_hung(struct m50_stream *stream, ktime_t before)
 	return before >= m50_watchdog_deadline(stream);
 }
 
+static void m50_watchdog_blame(struct m50_stream *stream)
+{
+	stream->stalled = true;
+	m50_stream_head(stream)->guilty = true;
+	stream->sched->stats.hangs++;
+	m50_sched_fault(stream->sched, M50_CAUSE_HANG);
+}
+
 /* Returns whether it found what an interrupt announces. @before is a time before this call. */
 static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before)
 {
@@ -94,6 +102,11 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 	int ret;
 
 	ret = s->ops->ring_poll(s, stream->cores, &stream->pending);
+	/* An IPU that stops answering has hung. Only the first stream to find that is blamed. */
+	if (ret == -ETIMEDOUT && s->mode == M50_MODE_RUN) {
+		m50_watchdog_blame(stream);
+		return false;
+	}
 	if (ret) {
 		stream->stalled = true;
 		m50_sched_fault(s, ret == -ENODEV ? M50_CAUSE_BUS : M50_CAUSE_RING);
@@ -110,10 +123,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 		return news;
 
 	if (m50_watchdog_hung(stream, before)) {
-		stream->stalled = true;
-		m50_stream_head(stream)->guilty = true;
-		s->stats.hangs++;
-		m50_sched_fault(s, M50_CAUSE_HANG);
+		m50_watchdog_blame(stream);
 		return news;
 	}
 

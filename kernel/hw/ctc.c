@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 
 #include "ctc.h"
+#include "hw.h"
 #include "regs.h"
 
 #define M50_CTC_TIMEOUT_MS	100
@@ -19,27 +20,39 @@ void m50_ctc_allow(struct m50_hw *hw, bool allow)
 	WRITE_ONCE(hw->ctc_epoch, hw->ctc_epoch + ((hw->ctc_epoch & 1) != allow));
 }
 
-/* Returns whether access is allowed now. */
 bool m50_ctc_begin(struct m50_ctc *ctc, struct m50_hw *hw)
 {
 	ctc->hw = hw;
 	ctc->epoch = READ_ONCE(hw->ctc_epoch);
-	return ctc->epoch & 1;
+	return m50_ctc_lasts(ctc);
 }
 
-/* Whether every access since m50_ctc_begin() has reached the chip. */
 bool m50_ctc_lasts(const struct m50_ctc *ctc)
 {
-	return (ctc->epoch & 1) && READ_ONCE(ctc->hw->ctc_epoch) == ctc->epoch;
+	return (ctc->epoch & 1) && READ_ONCE(ctc->hw->ctc_epoch) == ctc->epoch &&
+	       !m50_bar_gone(ctc->hw);
 }
 
-/* No status register reads as all ones, so a chip that is gone reads as zero too. */
+/* No link register holds all ones. On a chip that answers, one such read proves nothing. */
+static u32 m50_ctc_fetch(struct m50_ctc *ctc, u64 addr)
+{
+	u32 value;
+
+	lockdep_assert_held(&ctc->hw->ctc_lock);
+
+	if (!m50_ctc_lasts(ctc))
+		return U32_MAX;
+	value = m50_read(ctc->hw, addr);
+	return PCI_POSSIBLE_ERROR(value) ? m50_read(ctc->hw, addr) : value;
+}
+
+/* A block that does not answer has no lane up. If the whole chip does not, the access ends. */
 static u32 m50_ctc_read(struct m50_ctc *ctc, u64 addr)
 {
 	u32 value;
 
 	guard(spinlock_irqsave)(&ctc->hw->ctc_lock);
-	value = m50_ctc_lasts(ctc) ? m50_read(ctc->hw, addr) : 0;
+	value = m50_ctc_fetch(ctc, addr);
 	return PCI_POSSIBLE_ERROR(value) ? 0 : value;
 }
 
@@ -52,9 +65,12 @@ static void m50_ctc_write(struct m50_ctc *ctc, u64 addr, u32 value)
 
 static void m50_ctc_change(struct m50_ctc *ctc, u64 addr, u32 clear, u32 set)
 {
+	u32 value;
+
 	guard(spinlock_irqsave)(&ctc->hw->ctc_lock);
-	if (m50_ctc_lasts(ctc))
-		m50_write(ctc->hw, addr, (m50_read(ctc->hw, addr) & ~clear) | set);
+	value = m50_ctc_fetch(ctc, addr);
+	if (!PCI_POSSIBLE_ERROR(value))
+		m50_write(ctc->hw, addr, (value & ~clear) | set);
 }
 
 /*
@@ -82,7 +98,6 @@ static void m50_ctc_reset_phys(struct m50_ctc *ctc)
 	m50_ctc_change(ctc, M50_NOC_CLOCKS, 0, M50_NOC_CLOCKS_CTC);
 }
 
-/* Drops both sides. If the network does not connect, the start of each side fails. */
 void m50_ctc_reset(struct m50_ctc *ctc)
 {
 	unsigned int try;
@@ -146,7 +161,6 @@ static int m50_ctc_start_macs(struct m50_ctc *ctc, unsigned int block)
 	return 0;
 }
 
-/* After m50_ctc_reset(). -ENXIO says that @side has no clock, as is normal if it is unused. */
 int m50_ctc_start(struct m50_ctc *ctc, unsigned int side)
 {
 	unsigned int block;
@@ -162,7 +176,6 @@ static u64 m50_ctc_lane(unsigned int side, unsigned int lane)
 	return M50_MAC(2 * side + lane / 2, lane % 2);
 }
 
-/* Gives the lanes of a started side @ms to train. They do so side by side. */
 void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side, unsigned int ms)
 {
 	unsigned int lane;
@@ -176,7 +189,6 @@ void m50_ctc_wait(struct m50_ctc *ctc, unsigned int side, unsigned int ms)
 	}
 }
 
-/* The lanes of a started side that are up. A healthy lane may leave L0 for a moment. */
 u32 m50_ctc_width(struct m50_ctc *ctc, unsigned int side)
 {
 	unsigned int lane;
@@ -195,7 +207,6 @@ void m50_ctc_send(struct m50_ctc *ctc, unsigned int side, u16 word)
 	m50_ctc_receive(ctc, side);
 }
 
-/* The latest word from that side's neighbour, however old. */
 u16 m50_ctc_receive(struct m50_ctc *ctc, unsigned int side)
 {
 	return m50_ctc_read(ctc, M50_CTC(2 * side) + M50_CTC_RECEIVE) & U16_MAX;

@@ -55,14 +55,26 @@ static unsigned int m50_dump_queue_regs(const struct m50_hw_dump *dump)
 	return M50_QUEUE_REGS - !dump->has_tiles;
 }
 
-/* @tiles adds the tiles' own registers, which the vendor's driver reads only on request. */
+/* Each read of a core that does not answer may cost the host a time-out. */
+static u32 m50_dump_answering_cores(struct m50_hw *hw)
+{
+	unsigned int core;
+	u32 cores = 0;
+
+	m50_for_each_core(core, hw->core_mask) {
+		if (!PCI_POSSIBLE_ERROR(m50_read(hw, M50_QUEUE(core, 0) + M50_Q_PTR)))
+			cores |= BIT(core);
+	}
+	return cores;
+}
+
 void m50_dump_take(struct m50_hw *hw, struct m50_hw_dump *dump, bool tiles)
 {
 	unsigned int core, tile, i;
 
 	m50_hdma_dump(hw, dump);
 	dump->temperature = m50_chip_temperature(hw);
-	dump->cores = m50_ipu_connected(hw) ? hw->core_mask : 0;
+	dump->cores = m50_ipu_connected(hw) ? m50_dump_answering_cores(hw) : 0;
 	dump->has_tiles = tiles;
 
 	m50_for_each_core(core, dump->cores) {

@@ -19,11 +19,12 @@ static bool m50_hdma_to_chip(unsigned int chan)
 	return chan < M50_CHANNELS_EACH_WAY;
 }
 
-static void __iomem *m50_hdma_regs(struct m50_hw *hw, unsigned int chan)
+/* The offset of a channel's registers in BAR4. */
+static u32 m50_hdma_regs(unsigned int chan)
 {
 	unsigned int n = chan % M50_CHANNELS_EACH_WAY;
 
-	return hw->ctrl + (m50_hdma_to_chip(chan) ? M50_HDMA_READ(n) : M50_HDMA_WRITE(n));
+	return m50_hdma_to_chip(chan) ? M50_HDMA_READ(n) : M50_HDMA_WRITE(n);
 }
 
 /* The message changes when a CPU goes offline, so each transfer takes the current one. */
@@ -42,9 +43,12 @@ static void m50_hdma_set_msi(struct m50_hw *hw, void __iomem *regs)
 void m50_hdma_start(struct m50_hw *hw, unsigned int chan, dma_addr_t host, u64 chip, u32 size,
 		    bool irq)
 {
-	void __iomem *regs = m50_hdma_regs(hw, chan);
+	void __iomem *regs = hw->ctrl + m50_hdma_regs(chan);
 	bool to_chip = m50_hdma_to_chip(chan);
 	u32 setup = M50_HDMA_SETUP_LOCAL;
+
+	if (m50_bar_gone(hw))
+		return;
 
 	writel_relaxed(M50_HDMA_INT_ALL, regs + M50_HDMA_INT_CLEAR);
 	writel_relaxed(1, regs + M50_HDMA_ENABLE);
@@ -62,34 +66,30 @@ void m50_hdma_start(struct m50_hw *hw, unsigned int chan, dma_addr_t host, u64 c
 	writel(M50_HDMA_START, regs + M50_HDMA_DOORBELL);
 }
 
-/* Returns 0 when the transfer is done, -EINPROGRESS before, and -EIO if it aborted. */
 int m50_hdma_poll(struct m50_hw *hw, unsigned int chan)
 {
-	void __iomem *regs = m50_hdma_regs(hw, chan);
-	u32 status = readl(regs + M50_HDMA_INT_STATUS);
+	u32 regs = m50_hdma_regs(chan);
+	u32 status = m50_ctrl_read(hw, regs + M50_HDMA_INT_STATUS);
 
 	if (PCI_POSSIBLE_ERROR(status))
-		return -ENODEV;
+		return m50_bar_error(hw, -EIO);
 	if (status & M50_HDMA_INT_ABORT)
 		return -EIO;
 	if (!(status & M50_HDMA_INT_STOP))
 		return -EINPROGRESS;
 
-	writel_relaxed(M50_HDMA_INT_ALL, regs + M50_HDMA_INT_CLEAR);
+	m50_ctrl_write(hw, regs + M50_HDMA_INT_CLEAR, M50_HDMA_INT_ALL);
 	__clear_bit(chan, &hw->dma_started);
 	return 0;
 }
 
-/* Asks @channels to stop, without waiting for them. */
 void m50_hdma_halt(struct m50_hw *hw, unsigned long channels)
 {
 	unsigned int chan;
 
 	for_each_set_bit(chan, &channels, M50_CHANNELS) {
-		void __iomem *regs = m50_hdma_regs(hw, chan);
-
-		writel(M50_HDMA_STOP, regs + M50_HDMA_DOORBELL);
-		writel(0, regs + M50_HDMA_ENABLE);
+		m50_ctrl_write(hw, m50_hdma_regs(chan) + M50_HDMA_DOORBELL, M50_HDMA_STOP);
+		m50_ctrl_write(hw, m50_hdma_regs(chan) + M50_HDMA_ENABLE, 0);
 	}
 }
 
@@ -98,20 +98,19 @@ static int m50_hdma_poll_stopped(struct m50_hw *hw)
 	unsigned int chan;
 
 	for_each_set_bit(chan, &hw->dma_started, M50_CHANNELS) {
-		void __iomem *regs = m50_hdma_regs(hw, chan);
-		u32 status = readl(regs + M50_HDMA_STATUS);
+		u32 regs = m50_hdma_regs(chan);
+		u32 status = m50_ctrl_read(hw, regs + M50_HDMA_STATUS);
 
-		if (PCI_POSSIBLE_ERROR(status))
+		if (m50_bar_gone(hw))
 			return -ENODEV;
-		if ((status & M50_HDMA_STATE) == M50_HDMA_RUNNING)
+		if (PCI_POSSIBLE_ERROR(status) || (status & M50_HDMA_STATE) == M50_HDMA_RUNNING)
 			continue;
-		writel(M50_HDMA_INT_ALL, regs + M50_HDMA_INT_CLEAR);
+		m50_ctrl_write(hw, regs + M50_HDMA_INT_CLEAR, M50_HDMA_INT_ALL);
 		__clear_bit(chan, &hw->dma_started);
 	}
 	return hw->dma_started ? -EBUSY : 0;
 }
 
-/* Until this returns 0, a started transfer may still touch its host memory. Sleeps. */
 int m50_hdma_stop(struct m50_hw *hw)
 {
 	int ret;
@@ -128,7 +127,7 @@ void m50_hdma_dump(struct m50_hw *hw, struct m50_hw_dump *dump)
 
 	dump->dma_started = hw->dma_started;
 	for_each_set_bit(chan, &hw->dma_started, M50_CHANNELS) {
-		dump->dma[chan][0] = readl(m50_hdma_regs(hw, chan) + M50_HDMA_STATUS);
-		dump->dma[chan][1] = readl(m50_hdma_regs(hw, chan) + M50_HDMA_INT_STATUS);
+		dump->dma[chan][0] = m50_ctrl_read(hw, m50_hdma_regs(chan) + M50_HDMA_STATUS);
+		dump->dma[chan][1] = m50_ctrl_read(hw, m50_hdma_regs(chan) + M50_HDMA_INT_STATUS);
 	}
 }

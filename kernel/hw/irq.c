@@ -1,24 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * MSI. How the chip routes its sources to vectors is not known, so the routing
- * table is left alone and one handler serves every vector.
+ * table is kept as it was found, and one handler serves every vector.
  */
 
 #include "hw.h"
+#include "regs.h"
 
-/**
- * m50_irq_unmask() - Let the chip interrupt.
- * @hw: The chip.
- *
- * It sends nothing unless all 32 mask bits are clear, and Linux sets those of
- * the vectors not in use whenever it writes the register. Works in any context.
- */
 void m50_irq_unmask(struct m50_hw *hw)
 {
 	struct pci_dev *pdev = hw->pdev;
 	u16 flags;
 
-	if (!hw->vectors)
+	if (!hw->vectors || m50_bar_gone(hw))
 		return;
 
 	pci_read_config_word(pdev, pdev->msi_cap + PCI_MSI_FLAGS, &flags);
@@ -29,7 +23,42 @@ void m50_irq_unmask(struct m50_hw *hw)
 				       0);
 }
 
-/* Having no vector is no error: the caller then polls. */
+/*
+ * The vendor's driver gives every chip the same table. So the latest one found
+ * also serves a chip that lost its own while unbound, as by a hot-plug event.
+ */
+static void m50_irq_share_routes(struct m50_hw *hw)
+{
+	static u32 latest[M50_ROUTE_WORDS];
+	static DEFINE_SPINLOCK(lock);
+
+	guard(spinlock)(&lock);
+	if (memchr_inv(hw->routes, 0, sizeof(hw->routes)))
+		memcpy(latest, hw->routes, sizeof(latest));
+	else
+		memcpy(hw->routes, latest, sizeof(latest));
+}
+
+void m50_irq_keep_routes(struct m50_hw *hw)
+{
+	u32 found[M50_ROUTE_WORDS];
+	unsigned int i;
+
+	for (i = 0; i < M50_ROUTE_WORDS; i++) {
+		found[i] = m50_read(hw, M50_MSI_ROUTE(i));
+		if (PCI_POSSIBLE_ERROR(found[i]))
+			return;
+		/* A firmware that is still booting may yet fill in an empty word. */
+		hw->routes[i] = hw->routes[i] ?: found[i];
+	}
+
+	m50_irq_share_routes(hw);
+	for (i = 0; i < M50_ROUTE_WORDS; i++) {
+		if (found[i] != hw->routes[i])
+			m50_write(hw, M50_MSI_ROUTE(i), hw->routes[i]);
+	}
+}
+
 int m50_irq_init(struct m50_hw *hw, irq_handler_t handler, void *data)
 {
 	int count = pci_alloc_irq_vectors(hw->pdev, 1, M50_MAX_VECTORS, PCI_IRQ_MSI);
@@ -51,7 +80,6 @@ int m50_irq_init(struct m50_hw *hw, irq_handler_t handler, void *data)
 	return 0;
 }
 
-/* The vectors themselves go with the managed device. */
 void m50_irq_fini(struct m50_hw *hw)
 {
 	while (hw->vectors)

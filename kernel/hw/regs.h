@@ -59,7 +59,8 @@
 #define   M50_IATU_BAR			GENMASK(10, 8)
 #define M50_IATU_TARGET			0x14
 
-/* Chip addresses, reached through a window: always-on block. */
+/* Chip addresses, reached through a window: interrupt routing and the always-on block. */
+#define M50_MSI_ROUTE(n)		(0x60500008 + 4 * (n))
 #define M50_LOAD			0x700003c0
 #define M50_RESET_ACK			0x700003e0
 #define   M50_RESET_ACK_DONE		BIT(0)

@@ -24,7 +24,22 @@ static u64 m50_ring_slot(unsigned int core, unsigned int tile, u32 index)
 	return M50_RING(core, tile) + M50_DESC_SIZE * (index % M50_RING_DEPTH);
 }
 
-/* The IPU must just have been reset. */
+void m50_ring_mark(struct m50_hw *hw)
+{
+	unsigned int core = __ffs(hw->core_mask);
+
+	if (m50_ring_unmarked(hw))
+		m50_write(hw, M50_QUEUE(core, 0) + M50_Q_BASE, m50_ring_base(core, 0));
+}
+
+bool m50_ring_unmarked(struct m50_hw *hw)
+{
+	unsigned int core = __ffs(hw->core_mask);
+	u32 base = m50_read(hw, M50_QUEUE(core, 0) + M50_Q_BASE);
+
+	return base != m50_ring_base(core, 0) && !PCI_POSSIBLE_ERROR(base);
+}
+
 void m50_ring_init(struct m50_hw *hw)
 {
 	unsigned int core, tile;
@@ -42,7 +57,6 @@ void m50_ring_init(struct m50_hw *hw)
 	}
 }
 
-/* Checks that m50_ring_init() took effect. Whether SET reads back is not known. */
 int m50_ring_check(struct m50_hw *hw)
 {
 	unsigned int core, tile;
@@ -50,12 +64,13 @@ int m50_ring_check(struct m50_hw *hw)
 	m50_for_each_core(core, hw->core_mask) {
 		for (tile = 0; tile < M50_TILES; tile++) {
 			u64 queue = M50_QUEUE(core, tile);
+			/* Whether SET reads back is not known. */
 			u32 cfg = m50_read(hw, queue + M50_Q_CFG) & ~M50_Q_CFG_SET;
 
 			if (cfg != m50_ring_cfg(core, tile) ||
 			    m50_read(hw, queue + M50_Q_BASE) != m50_ring_base(core, tile) ||
 			    m50_read(hw, queue + M50_Q_PTR) & (M50_Q_PTR_READ | M50_Q_PTR_WRITE))
-				return -EIO;
+				return m50_bar_error(hw, -EIO);
 		}
 	}
 	return 0;
@@ -67,14 +82,6 @@ static u64 m50_ring_tile_bits(u32 cores)
 			  (cores & BIT(0) ? 0x0f : 0) | (cores & BIT(1) ? 0xf0 : 0));
 }
 
-/**
- * m50_ring_write() - Stage kernels for m50_ring_doorbell().
- * @hw: The chip.
- * @cores: The cores that all run them. The caller keeps within M50_RING_ROOM.
- * @kernels: The kernels.
- * @count: How many, at least 1.
- * @irq: Interrupt when the last one finishes on tile 0 of the lowest core.
- */
 void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kernels, u32 count,
 		    bool irq)
 {
@@ -118,12 +125,11 @@ static int m50_ring_read_back(struct m50_hw *hw, unsigned int core)
 		u32 word = m50_window_read(hw, hw->ring_window, slot + sizeof(u64));
 
 		if (word != rings->last_word)
-			return PCI_POSSIBLE_ERROR(word) ? -ENODEV : -EIO;
+			return m50_bar_error(hw, -EIO);
 	}
 	return 0;
 }
 
-/* Starts the staged kernels, unless they did not reach the rings. */
 int m50_ring_doorbell(struct m50_hw *hw, u32 cores)
 {
 	unsigned int lead = __ffs(cores), core, tile;
@@ -168,7 +174,7 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 		u32 left = (rings->rung - FIELD_GET(M50_Q_PTR_READ, ptr)) % M50_RING_DEPTH;
 
 		if (PCI_POSSIBLE_ERROR(ptr))
-			return -ENODEV;
+			return m50_bar_error(hw, -ETIMEDOUT);
 		if (left > *pending)
 			return -EIO;
 		*pending = left;
@@ -182,7 +188,6 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 	return 0;
 }
 
-/* Reads every tile that had work: an interrupt speaks for one tile only. */
 int m50_ring_poll(struct m50_hw *hw, u32 cores, struct m50_pending *pending)
 {
 	unsigned int core, tile;

@@ -37,7 +37,6 @@ int m50_window_init(struct m50_hw *hw)
 {
 	int ret;
 
-	spin_lock_init(&hw->window_lock);
 	hw->ring_window = &hw->window;
 
 	ret = m50_window_map(hw, &hw->window, M50_BAR_WINDOW);
@@ -52,10 +51,9 @@ int m50_window_init(struct m50_hw *hw)
 	return ret == -ENXIO ? 0 : ret;
 }
 
-/* After a reset that closed the windows. */
 void m50_window_forget(struct m50_hw *hw)
 {
-	guard(spinlock_irqsave)(&hw->window_lock);
+	guard(spinlock_irqsave)(&hw->lock);
 	hw->window.target = U64_MAX;
 	hw->peer.target = U64_MAX;
 }
@@ -68,8 +66,10 @@ static void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win,
 	u64 target = round_down(addr, win->size);
 	unsigned int try;
 
-	lockdep_assert_held(&hw->window_lock);
+	lockdep_assert_held(&hw->lock);
 
+	if (hw->gone)
+		return NULL;
 	if (win->target == target)
 		return win->base + (addr - target);
 
@@ -80,7 +80,7 @@ static void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win,
 	writel(M50_IATU_ENABLE | M50_IATU_MATCH_BAR | bar, region + M50_IATU_CTRL2);
 
 	for (try = 0; try < M50_WINDOW_TRIES; try++) {
-		u32 ctrl = readl(region + M50_IATU_CTRL2);
+		u32 ctrl = m50_bar_read(hw, region + M50_IATU_CTRL2);
 
 		if (PCI_POSSIBLE_ERROR(ctrl))
 			break;
@@ -92,27 +92,25 @@ static void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win,
 	return NULL;
 }
 
-/* A window that will not open reads as a chip that is gone does. */
 u32 m50_window_read(struct m50_hw *hw, struct m50_window *win, u64 addr)
 {
 	void __iomem *reg;
 
-	guard(spinlock_irqsave)(&hw->window_lock);
+	guard(spinlock_irqsave)(&hw->lock);
 	reg = m50_window_reach(hw, win, addr);
-	return reg ? readl(reg) : U32_MAX;
+	return reg ? m50_bar_read(hw, reg) : U32_MAX;
 }
 
-/* A read that puts the window back, so that its regular user never pays for the move. */
 u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr)
 {
 	void __iomem *reg;
 	u64 target;
 	u32 value;
 
-	guard(spinlock_irqsave)(&hw->window_lock);
+	guard(spinlock_irqsave)(&hw->lock);
 	target = win->target;
 	reg = m50_window_reach(hw, win, addr);
-	value = reg ? readl(reg) : U32_MAX;
+	value = reg ? m50_bar_read(hw, reg) : U32_MAX;
 	if (target != U64_MAX)
 		m50_window_reach(hw, win, target);
 	return value;
@@ -122,18 +120,17 @@ void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 v
 {
 	void __iomem *reg;
 
-	guard(spinlock_irqsave)(&hw->window_lock);
+	guard(spinlock_irqsave)(&hw->lock);
 	reg = m50_window_reach(hw, win, addr);
 	if (reg)
 		writel(value, reg);
 }
 
-/* @addr is a multiple of 16, so both words are within one window. */
 void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi)
 {
 	void __iomem *mem;
 
-	guard(spinlock_irqsave)(&hw->window_lock);
+	guard(spinlock_irqsave)(&hw->lock);
 	mem = m50_window_reach(hw, win, addr);
 	if (mem) {
 		writeq_relaxed(lo, mem);
@@ -151,10 +148,6 @@ static bool m50_window_shows(struct m50_hw *hw, struct m50_window *from, struct 
 	       m50_window_read(hw, to, addr) == pattern;
 }
 
-/*
- * What BAR2 reaches is not known, so it carries the rings only if it and BAR0
- * see each other's writes. This overwrites a descriptor: the IPU must be idle.
- */
 void m50_window_choose(struct m50_hw *hw)
 {
 	bool works = hw->peer.base && m50_window_shows(hw, &hw->window, &hw->peer, 0x5aa5c33c) &&

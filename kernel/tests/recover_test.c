@@ -378,6 +378,48 @@ static void manual_request_during_a_failing_climb_gets_its_own(struct kunit *tes
 	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_HANG), "bq1t2t3t4t1t2t3t4tF!");
 }
 
+/* The port reports the link drop as a fatal error, and the PCI core resets the link. */
+static void full_reset_is_not_repeated_for_its_own_link_drop(struct kunit *test)
+{
+	static const struct {
+		u32 cause;
+		unsigned int cured_by;
+		const char *before, *after;
+	} rows[] = {
+		{ M50_CAUSE_MANUAL_FULL, 0, "bq4t", "r1tR!" },
+		{ M50_CAUSE_MANUAL_FULL, NEVER, "bq4t", "r1t2t3tF!" },
+		{ M50_CAUSE_HANG, NEVER, "bq1t2t3t4t", "r1t2t3tF!" },
+	};
+	struct chip *c = test->priv;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(rows); i++) {
+		start_at(c, READY);
+		c->cured_by = rows[i].cured_by;
+		c->event_at = '4';
+		c->event = PARK;
+		KUNIT_EXPECT_STREQ(test, recover(c, rows[i].cause), rows[i].before);
+		KUNIT_EXPECT_STREQ(test, unpark(c), rows[i].after);
+		KUNIT_EXPECT_EQ(test, c->r.last.rung, M50_RUNG_FULL);
+	}
+}
+
+static void late_report_stops_short_of_the_full_reset(struct kunit *test)
+{
+	const u32 report = M50_CAUSE_AER | M50_CAUSE_BUS;
+	struct chip *c = test->priv;
+
+	c->cured_by = M50_RUNG_FULL;
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_MANUAL_FULL), "bq4tR!");
+	KUNIT_EXPECT_STREQ(test, recover(c, report), "bqr1t2t3tF!");
+	KUNIT_EXPECT_STREQ(test, recover(c, report), "br1t2t3tF!");
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_MANUAL), "b1t2t3t4tR!");
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_HANG), "bq1t2t3t4tR!");
+
+	c->r.full_ended = ktime_sub_ms(c->r.full_ended, M50_LATE_REPORT_MS);
+	KUNIT_EXPECT_STREQ(test, recover(c, report), "bqr1t2t3t4tR!");
+}
+
 static void only_faults_obey_auto_reset(struct kunit *test)
 {
 	struct chip *c = test->priv;
@@ -401,6 +443,8 @@ static struct kunit_case m50_recover_cases[] = {
 	KUNIT_CASE(chip_that_leaves_the_bus_is_lost),
 	KUNIT_CASE(park_or_removal_ends_a_climb),
 	KUNIT_CASE(manual_request_during_a_failing_climb_gets_its_own),
+	KUNIT_CASE(full_reset_is_not_repeated_for_its_own_link_drop),
+	KUNIT_CASE(late_report_stops_short_of_the_full_reset),
 	KUNIT_CASE(only_faults_obey_auto_reset),
 	{}
 };

@@ -214,6 +214,22 @@ static void unreadable_ring_blames_no_job(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, f->sched.stats.hangs, 0);
 }
 
+static void ipu_that_stops_answering_costs_one_job(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct fake_job *first = fake_queue(fake_stream(f), 0x1);
+	struct fake_job *second = fake_queue(fake_stream(f), 0x2);
+
+	f->poll_error = -ETIMEDOUT;
+	fake_irq(f);
+	KUNIT_EXPECT_EQ(test, f->causes & (M50_CAUSE_HANG | M50_CAUSE_BUS), M50_CAUSE_HANG);
+	fake_reset(f, false);
+	fake_settle(f);
+	KUNIT_EXPECT_EQ(test, first->status, -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, second->status, 0);
+	KUNIT_EXPECT_EQ(test, f->sched.stats.hangs, 1);
+}
+
 static struct kunit_case m50_watchdog_cases[] = {
 	KUNIT_CASE(hang_is_found_at_its_deadline),
 	KUNIT_CASE(submissions_are_no_progress),
@@ -228,6 +244,7 @@ static struct kunit_case m50_watchdog_cases[] = {
 	KUNIT_CASE(spurious_interrupt_is_only_counted),
 	KUNIT_CASE(missing_interrupts_start_polling_and_one_ends_it),
 	KUNIT_CASE(unreadable_ring_blames_no_job),
+	KUNIT_CASE(ipu_that_stops_answering_costs_one_job),
 	{}
 };
 

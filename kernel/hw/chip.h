@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The PCI function as a whole: start-up, the resets that lose memory, and addresses. */
+#ifndef M50_HW_CHIP_H
+#define M50_HW_CHIP_H
+
+#include "types.h"
+
+/**
+ * m50_chip_init() - Enable the function and map its BARs, for as long as the driver is bound.
+ * @hw: The chip.
+ * @pdev: Its PCI function.
+ * @core_mask: Its usable cores.
+ *
+ * Return: 0 or a negative errno.
+ */
+int m50_chip_init(struct m50_hw *hw, struct pci_dev *pdev, u32 core_mask);
+
+/**
+ * m50_chip_start() - Take the chip over from whatever state it was left in.
+ * @hw: The chip.
+ * @timeout_ms: How long the firmware may take to wake, and to boot.
+ *
+ * Return: 0 or a negative errno.
+ */
+int m50_chip_start(struct m50_hw *hw, unsigned int timeout_ms);
+
+/**
+ * m50_chip_restore() - Set the function up again after a reset of all of it.
+ * @hw: The chip.
+ * @timeout_ms: How long the firmware may take to wake, and to boot.
+ *
+ * The next m50_ipu_reset() waits for the boot.
+ *
+ * Return: 0; -ENODEV if the chip is not on the bus; -ETIMEDOUT if it does not wake.
+ */
+int m50_chip_restore(struct m50_hw *hw, unsigned int timeout_ms);
+
+/**
+ * m50_chip_answers() - Read BAR4, unless the chip is known to be gone. Works in any context.
+ * @hw: The chip.
+ *
+ * Return: whether the chip answers there.
+ */
+bool m50_chip_answers(struct m50_hw *hw);
+
+/**
+ * m50_chip_on_bus() - Read configuration space, which answers even after a reset.
+ * @hw: The chip.
+ *
+ * Return: whether the chip is there, and the PCI core has not cut it off.
+ */
+bool m50_chip_on_bus(struct m50_hw *hw);
+
+/**
+ * m50_chip_has_flr() - Look for a function-level reset.
+ * @hw: The chip.
+ *
+ * Return: whether the function offers one.
+ */
+bool m50_chip_has_flr(struct m50_hw *hw);
+
+/**
+ * m50_chip_flr() - Reset the function, and wait until it answers again.
+ * @hw: The chip.
+ *
+ * Return: 0 or a negative errno.
+ */
+int m50_chip_flr(struct m50_hw *hw);
+
+/**
+ * m50_chip_reset() - Reset the whole chip, and wait until it is back on the bus.
+ * @hw: The chip.
+ * @down_ms: How long it may take to go down.
+ * @up_ms: How long it may take to come back.
+ *
+ * m50_hw.abort does not cut this short. Nobody else would set the function up again, and
+ * the PCI core gives up on a link that it finds down.
+ *
+ * Return: 0; -ETIMEDOUT if it never went down; -ENODEV if it never came back.
+ */
+int m50_chip_reset(struct m50_hw *hw, unsigned int down_ms, unsigned int up_ms);
+
+/**
+ * m50_chip_temperature() - Read the temperature from the telemetry block in DDR.
+ * @hw: The chip.
+ *
+ * Return: millidegrees Celsius, or -ENODATA.
+ */
+long m50_chip_temperature(struct m50_hw *hw);
+
+/**
+ * m50_chip_user_memory() - Find the DDR that the firmware leaves free.
+ * @ddr_size: Bytes of DDR on the chip.
+ * @size: Set to the bytes that are free.
+ *
+ * Return: its chip address.
+ */
+u64 m50_chip_user_memory(u64 ddr_size, u64 *size);
+
+/**
+ * m50_chip_ipu_addr() - Translate an address in DDR for kernels.
+ * @chip_addr: The chip address.
+ *
+ * Return: where the IPU sees it.
+ */
+u64 m50_chip_ipu_addr(u64 chip_addr);
+
+/**
+ * m50_chip_spm_addr() - Find the part of a scratchpad that the host may fill.
+ * @core: Its core.
+ *
+ * Return: its chip address.
+ */
+u64 m50_chip_spm_addr(unsigned int core);
+
+#endif
