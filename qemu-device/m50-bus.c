@@ -42,8 +42,11 @@ static uint64_t chip_read(M50State *s, uint64_t addr, unsigned size)
     if (!is_register_access(s, addr, size)) {
         return UINT64_MAX;
     }
+    if (m50_ctc_read(s, addr, &value)) {
+        return m50_read_fails(s, &s->faults.link_ones) ? UINT32_MAX : value;
+    }
     if (!m50_ipu_read(s, addr, &value) && !m50_system_read(s, addr, &value) &&
-        !m50_ctc_read(s, addr, &value)) {
+        !m50_msi_read(s, addr, &value)) {
         m50_guest_error(s, "read of unmapped chip address 0x%" PRIx64, addr);
     }
     return value;
@@ -65,6 +68,7 @@ static void chip_write(M50State *s, uint64_t addr, uint64_t value,
     } else if (is_register_access(s, addr, size) &&
                !m50_ipu_write(s, addr, value) &&
                !m50_system_write(s, addr, value) &&
+               !m50_msi_write(s, addr, value) &&
                !m50_ctc_write(s, addr, value)) {
         m50_guest_error(
             s, "write to unmapped or read-only chip address 0x%" PRIx64, addr);
@@ -99,7 +103,8 @@ static bool window_passes(M50BarWindow *w, hwaddr offset)
         m50_guest_error(s, "BAR%u used before its CTRL2 was read back", w->bar);
         return false;
     }
-    return m50_firmware_takes_access(s, true) && !(w->bar == 2 && s->bar2_dead);
+    return m50_firmware_takes_window(s, w->target + offset) &&
+           !(w->bar == 2 && s->bar2_dead);
 }
 
 static uint64_t window_read(void *opaque, hwaddr offset, unsigned size)
@@ -107,6 +112,7 @@ static uint64_t window_read(void *opaque, hwaddr offset, unsigned size)
     M50BarWindow *w = opaque;
 
     w->chip->stats.mmio_reads++;
+    w->chip->stats.dead_reads += !decodes(w->chip);
     if (!window_passes(w, offset)) {
         return UINT64_MAX;
     }
@@ -220,12 +226,15 @@ static uint64_t bar4_read(void *opaque, hwaddr offset, unsigned size)
     uint32_t value = UINT32_MAX;
 
     s->stats.mmio_reads++;
+    s->stats.dead_reads += !decodes(s);
     if (!decodes(s) || !is_register_access(s, offset, size) ||
-        !m50_firmware_takes_access(s, false)) {
+        !m50_firmware_takes_access(s)) {
         return UINT64_MAX;
     }
-    if (!iatu_read(s, offset, &value) && !m50_hdma_read(s, offset, &value) &&
-        !m50_mailbox_read(s, offset, &value)) {
+    if (m50_hdma_read(s, offset, &value)) {
+        return m50_read_fails(s, &s->faults.dma_ones) ? UINT32_MAX : value;
+    }
+    if (!iatu_read(s, offset, &value) && !m50_mailbox_read(s, offset, &value)) {
         m50_guest_error(s, "read of unmapped BAR4 + 0x%" HWADDR_PRIx, offset);
     }
     return value;
@@ -238,7 +247,7 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
 
     s->stats.mmio_writes++;
     if (decodes(s) && is_register_access(s, offset, size) &&
-        m50_firmware_takes_access(s, false) && !iatu_write(s, offset, value) &&
+        m50_firmware_takes_access(s) && !iatu_write(s, offset, value) &&
         !m50_hdma_write(s, offset, value) &&
         !m50_mailbox_write(s, offset, value)) {
         m50_guest_error(
@@ -248,6 +257,9 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
 
 static uint64_t abort_read(void *opaque, hwaddr offset, unsigned size)
 {
+    M50State *s = opaque;
+
+    s->stats.dead_reads++;
     return UINT64_MAX;
 }
 

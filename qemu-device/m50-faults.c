@@ -67,6 +67,22 @@ static void inject_aer(M50State *s, uint32_t severity, Error **errp)
     }
 }
 
+static void report_surprise_down(M50State *s, uint32_t value, Error **errp)
+{
+    if (!m50_port_surprise_down(s)) {
+        error_setg(errp, "the port above this chip cannot report errors");
+    }
+}
+
+static void fall_asleep(M50State *s, uint32_t value, Error **errp)
+{
+    if (s->sys.booted) {
+        m50_firmware_sleep(s);
+    } else {
+        error_setg(errp, "the firmware is not up, so the chip cannot sleep");
+    }
+}
+
 /* The lanes that the next cut or repair applies to, or 0 after an error */
 static uint32_t take_lanes(M50State *s, uint32_t side, Error **errp)
 {
@@ -134,6 +150,7 @@ static const Control controls[] = {
     SETTING("reset-needs-pause", UINT32_MAX, faults.pause_ms),
     SETTING("reset-delay", UINT32_MAX, faults.delay_ms),
     SETTING("reset-hold", BIT(M50_RESET_FULL + 1) - 1, faults.reset_hold),
+    SETTING("reset-silent", 1, faults.silent),
     SETTING("firmware-dead", M50_FIRMWARE_DIES_AT_BOOT, faults.firmware),
     SETTING("ipu-hold", BIT(M50_TILES) - 1, faults.ipu_hold),
     SETTING("dma-stuck", M50_ALWAYS, faults.dma_stuck),
@@ -142,7 +159,13 @@ static const Control controls[] = {
     ACTION("dma-release", 1, release_dma),
     SETTING("irq-drop", M50_ALWAYS, faults.irq_drop),
     ACTION("irq-spurious", BIT(M50_MSI_ROUTED) - 1, send_spurious),
+    SETTING("ipu-ones", M50_ALWAYS, faults.ipu_ones),
+    SETTING("link-ones", M50_ALWAYS, faults.link_ones),
+    SETTING("dma-ones", M50_ALWAYS, faults.dma_ones),
     SETTING("gone", 1, faults.gone),
+    SETTING("surprise-down", M50_ALWAYS, faults.surprise_down),
+    ACTION("surprise-report", 1, report_surprise_down),
+    ACTION("sleep", 1, fall_asleep),
     ACTION("aer-inject", 2, inject_aer),
     SETTING("ctc-cut-left", CTC_ALL_LANES, faults.cut[M50_LEFT]),
     SETTING("ctc-cut-right", CTC_ALL_LANES, faults.cut[M50_RIGHT]),

@@ -9,6 +9,7 @@
 #include "m50.h"
 
 #define MAILBOX_LATENCY_NS (10 * SCALE_US)
+#define WAKE_NS            (2 * SCALE_MS)
 
 /* Only "any bit of 0xf00" is known to mean disconnected. */
 #define NIU_STATUS_OFF 0x400
@@ -27,16 +28,41 @@ void m50_firmware_publish(M50State *s)
     m50_ram_write(&s->ddr, M50_TELEMETRY - M50_DDR, block, sizeof(block));
 }
 
+/* As the vendor's driver leaves an idle chip. Only DDR survives. */
+void m50_firmware_sleep(M50State *s)
+{
+    s->sys.power = M50_POWER_ASLEEP;
+    m50_reset_clear_ipu(s, true);
+    m50_msi_reset(s, false);
+}
+
+static void begin_waking(M50State *s)
+{
+    s->woken = true;
+    s->sys.power = M50_POWER_WAKING;
+    timer_mod(&s->wake_timer, m50_now() + WAKE_NS);
+}
+
+static void awake(void *opaque)
+{
+    M50State *s = opaque;
+
+    s->sys.power = M50_POWER_READY;
+}
+
 static void booted(void *opaque)
 {
     M50State *s = opaque;
 
     if (s->faults.firmware == M50_FIRMWARE_ALIVE) {
         s->sys.booted = true;
+        s->sys.ddr_trained = true;
         s->sys.msg = 0;
-        s->sys.power =
-            s->asleep && !s->woken ? M50_POWER_ASLEEP : s->ready_power;
+        s->sys.power = s->ready_power;
         m50_firmware_publish(s);
+        if (s->asleep && !s->woken) {
+            m50_firmware_sleep(s);
+        }
     }
 }
 
@@ -47,7 +73,7 @@ static void acknowledge(void *opaque)
     if (firmware_runs(s) && !(s->faults.reset_hold & BIT(M50_RESET_IPU))) {
         m50_reset_ipu(s);
         s->sys.ipu_resetting = false;
-        s->sys.reset_ack = 1;
+        s->sys.reset_ack |= s->acks && !s->faults.silent;
     }
 }
 
@@ -58,7 +84,11 @@ static void take_messages(void *opaque)
 
     s->sys.msg &= ~msg;
     if ((msg & M50_MSG_WAKE) && s->sys.power == M50_POWER_ASLEEP) {
-        s->sys.power = M50_POWER_WAITING;
+        if (s->holds_image) {
+            s->sys.power = M50_POWER_WAITING;
+        } else {
+            begin_waking(s);
+        }
     }
     if ((msg & M50_MSG_CHIP_RESET) || s->sys.chip_reset_wanted) {
         m50_reset_chip(s, M50_RESET_FULL);
@@ -72,9 +102,9 @@ static void take_messages(void *opaque)
     }
 }
 
-static void notify(M50State *s)
+static void notify(M50State *s, bool reset)
 {
-    s->stats.reset_requests++;
+    s->stats.reset_requests += reset;
     timer_mod_anticipate(&s->mailbox_timer, m50_now() + MAILBOX_LATENCY_NS);
 }
 
@@ -95,10 +125,11 @@ static void check_ipu_reset_request(M50State *s)
 
 static void send_message(M50State *s, uint32_t value)
 {
+    const uint32_t resets = M50_MSG_CHIP_RESET | M50_MSG_IPU_RESET;
     /* Senders write back the bits that they found pending. */
     uint32_t added = value & ~s->sys.msg;
 
-    if (value & ~(M50_MSG_WAKE | M50_MSG_CHIP_RESET | M50_MSG_IPU_RESET)) {
+    if (value & ~(M50_MSG_WAKE | M50_MSG_RESUMED | resets)) {
         m50_guest_error(s, "mailbox message 0x%08x is not modelled", value);
         return;
     }
@@ -112,24 +143,31 @@ static void send_message(M50State *s, uint32_t value)
     }
     s->sys.msg |= value;
     if (value) {
-        notify(s);
+        notify(s, value & resets);
     }
 }
 
 /* Whether the host may touch a BAR now. Logs why not. */
-bool m50_firmware_takes_access(M50State *s, bool window)
+bool m50_firmware_takes_access(M50State *s)
 {
     if (s->sys.chip_reset_wanted ||
         (firmware_runs(s) && (s->sys.msg & M50_MSG_CHIP_RESET))) {
         m50_guest_error(s, "access after a full-chip reset was requested");
         return false;
     }
-    if (window && (s->sys.power == M50_POWER_ASLEEP ||
-                   s->sys.power == M50_POWER_WAITING)) {
+    return true;
+}
+
+/* The vendor's driver writes the routing table of a chip that is yet to wake.
+ */
+bool m50_firmware_takes_window(M50State *s, uint64_t addr)
+{
+    if (s->sys.power != M50_POWER_COLD && s->sys.power != M50_POWER_READY &&
+        !m50_within(addr, 4, M50_MSI_ROUTE, M50_MSI_SOURCES)) {
         m50_guest_error(s, "window access while the chip sleeps");
         return false;
     }
-    return true;
+    return m50_firmware_takes_access(s);
 }
 
 bool m50_mailbox_read(M50State *s, hwaddr offset, uint32_t *value)
@@ -159,11 +197,12 @@ bool m50_mailbox_write(M50State *s, hwaddr offset, uint32_t value)
 {
     switch (offset) {
     case M50_POWER:
-        if (s->sys.power == M50_POWER_WAITING && value == M50_POWER_COLD) {
-            s->woken = true;
-            value = M50_POWER_READY;
+        if (s->sys.power == M50_POWER_WAITING &&
+            (value == M50_POWER_COLD || value == M50_POWER_HOST_UP)) {
+            begin_waking(s);
+        } else {
+            s->sys.power = value;
         }
-        s->sys.power = value;
         return true;
     case M50_MSG_SET:
         send_message(s, value);
@@ -194,6 +233,9 @@ bool m50_system_read(M50State *s, uint64_t addr, uint32_t *value)
     case M50_CORE_ID:
         *value = s->sys.core_id;
         return true;
+    case M50_LP_MODE:
+        *value = s->sys.lp_mode;
+        return true;
     case M50_LOAD:
         *value = s->sys.load;
         return true;
@@ -208,8 +250,6 @@ bool m50_system_read(M50State *s, uint64_t addr, uint32_t *value)
         *value = poll_niu(s);
         return true;
     /* These exist, but what they hold is not known. */
-    case M50_MSI_ROUTE ... M50_MSI_ROUTE_LAST:
-    case M50_EFUSE ... M50_EFUSE_LAST:
     case M50_U7_ERROR:
     case M50_U7_STAGE:
     case M50_E2_STAGE:
@@ -229,6 +269,13 @@ bool m50_system_write(M50State *s, uint64_t addr, uint32_t value)
     switch (addr) {
     case M50_CORE_ID:
         s->sys.core_id = value;
+        return true;
+    case M50_LP_MODE:
+        if (value > M50_LP_MODE_MAX) {
+            m50_guest_error(s, "unknown LP_MODE value 0x%x", value);
+        } else {
+            s->sys.lp_mode = value;
+        }
         return true;
     case M50_LOAD:
         if ((value & 0xffff) > M50_LOAD_MAX || value >> 16 > M50_LOAD_MAX) {
@@ -252,7 +299,7 @@ bool m50_system_write(M50State *s, uint64_t addr, uint32_t value)
         /* This way needs no firmware. */
         if (value & 3) {
             s->sys.chip_reset_wanted = true;
-            notify(s);
+            notify(s, true);
         }
         return true;
     default:
@@ -265,6 +312,7 @@ void m50_firmware_init(M50State *s)
     timer_init_ns(&s->mailbox_timer, QEMU_CLOCK_VIRTUAL, take_messages, s);
     timer_init_ns(&s->ack_timer, QEMU_CLOCK_VIRTUAL, acknowledge, s);
     timer_init_ns(&s->boot_timer, QEMU_CLOCK_VIRTUAL, booted, s);
+    timer_init_ns(&s->wake_timer, QEMU_CLOCK_VIRTUAL, awake, s);
 }
 
 void m50_firmware_stop(M50State *s)
@@ -272,6 +320,7 @@ void m50_firmware_stop(M50State *s)
     timer_del(&s->mailbox_timer);
     timer_del(&s->ack_timer);
     timer_del(&s->boot_timer);
+    timer_del(&s->wake_timer);
     s->sys = (M50System){ .mask_e2 = UINT32_MAX, .core_id = 1 };
 }
 

@@ -224,7 +224,8 @@ bool m50_ipu_read(M50State *s, uint64_t addr, uint32_t *value)
     if (!locate(addr, &p)) {
         return false;
     }
-    if (!m50_ipu_reachable(s, p.core, addr)) {
+    if (!m50_ipu_reachable(s, p.core, addr) ||
+        m50_read_fails(s, &s->faults.ipu_ones)) {
         return true;
     }
     switch (p.kind) {
@@ -251,8 +252,7 @@ bool m50_ipu_write(M50State *s, uint64_t addr, uint32_t value)
     }
     if (s->sys.ipu_resetting) {
         m50_guest_error(
-            s, "write to 0x%" PRIx64 " before the IPU reset was acknowledged",
-            addr);
+            s, "write to 0x%" PRIx64 " before the IPU reset had ended", addr);
         return true;
     }
     switch (p.kind) {

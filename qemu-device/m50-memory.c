@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Houmo M50: DDR and the scratchpads.
+ * Houmo M50: DDR, the scratchpads and the firmware's SRAM, TIM1.
  *
  * Poison is only a clear bit in a page map, and a page of zeros is a page that
  * the host never touched. So neither fresh nor cleared memory costs host RAM.
@@ -126,6 +126,10 @@ M50Ram *m50_memory_find(M50State *s, uint64_t addr, uint64_t len,
         *offset = addr - M50_DDR;
         return &s->ddr;
     }
+    if (m50_within(addr, len, M50_TIM1, M50_TIM1_SIZE)) {
+        *offset = addr - M50_TIM1;
+        return &s->tim1;
+    }
     for (int core = 0; core < M50_CORES; core++) {
         if (m50_within(addr, len, M50_SPM(core), M50_SPM_SIZE)) {
             *offset = addr - M50_SPM(core);
@@ -141,12 +145,19 @@ bool m50_memory_allowed(M50State *s, uint64_t addr, uint64_t len, bool write)
     bool ours = addr >= M50_USER_DDR ||
                 (addr >= M50_RING_AREA && addr + len <= M50_RING_AREA_END);
 
+    if (addr >= M50_DDR && !s->sys.ddr_trained) {
+        m50_guest_error(s,
+                        "access to 0x%" PRIx64
+                        " before the firmware has trained the DDR",
+                        addr);
+        return false;
+    }
     for (int core = 0; core < M50_CORES; core++) {
         if (m50_within(addr, len, M50_SPM(core), M50_SPM_SIZE)) {
             if (!m50_ipu_reachable(s, core, addr)) {
                 return false;
             }
-            ours = addr >= M50_SPM(core) + M50_SPM_RESERVED;
+            ours = true;
         }
     }
     if (write && !ours) {
@@ -160,8 +171,10 @@ bool m50_memory_allowed(M50State *s, uint64_t addr, uint64_t len, bool write)
 bool m50_memory_init(M50State *s, Error **errp)
 {
     if (ram_init(&s->ddr, s->ddr_size, errp) &&
+        ram_init(&s->tim1, M50_TIM1_SIZE, errp) &&
         ram_init(&s->spm[0], M50_SPM_SIZE, errp) &&
         ram_init(&s->spm[1], M50_SPM_SIZE, errp)) {
+        m50_efuse_publish(s);
         return true;
     }
     m50_memory_exit(s);
@@ -171,6 +184,7 @@ bool m50_memory_init(M50State *s, Error **errp)
 void m50_memory_exit(M50State *s)
 {
     ram_exit(&s->ddr);
+    ram_exit(&s->tim1);
     for (int core = 0; core < M50_CORES; core++) {
         ram_exit(&s->spm[core]);
     }

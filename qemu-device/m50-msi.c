@@ -1,11 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Houmo M50: interrupt delivery.
+ * Houmo M50: interrupt routing and delivery.
  */
 #include "qemu/osdep.h"
+#include "qemu/bswap.h"
 #include "hw/pci/msi.h"
 
 #include "m50.h"
+
+/*
+ * A routing word covers four sources. The rest is the model's own: a byte for
+ * each source, and the sources' numbers.
+ */
+#define ROUTE_ENABLE 0x08
+#define ROUTE_VECTOR 0x07
+
+static const uint8_t source_number[M50_SOURCES] = {
+    [M50_SOURCE_CORE0] = 1,
+    [M50_SOURCE_CORE1] = 14,
+    [M50_SOURCE_ERROR] = 31,
+};
 
 static unsigned enabled_vectors(PCIDevice *dev)
 {
@@ -38,9 +52,15 @@ static bool deliverable(M50State *s)
 void m50_msi_raise(M50State *s, M50Source source)
 {
     PCIDevice *dev = PCI_DEVICE(s);
+    uint8_t route = s->route[source_number[source]];
 
-    if (s->ipu_irq && msi_enabled(dev) && deliverable(s)) {
-        msi_notify(dev, s->vector[source] % enabled_vectors(dev));
+    if (!s->ipu_irq || !msi_enabled(dev)) {
+        return;
+    }
+    if (!(route & ROUTE_ENABLE)) {
+        s->stats.interrupts_unrouted++;
+    } else if (deliverable(s)) {
+        msi_notify(dev, (route & ROUTE_VECTOR) % enabled_vectors(dev));
     }
 }
 
@@ -64,5 +84,62 @@ void m50_msi_spurious(M50State *s, uint32_t vectors)
             s->stats.interrupts++;
             msi_notify(dev, vector);
         }
+    }
+}
+
+/* Power-on routes every source. Any other loss of the chip's state, none. */
+void m50_msi_reset(M50State *s, bool power_on)
+{
+    if (power_on) {
+        for (int i = 0; i < M50_MSI_SOURCES; i++) {
+            s->route[i] = ROUTE_ENABLE | i / 4;
+        }
+        for (int i = 0; i < M50_SOURCES; i++) {
+            s->route[source_number[i]] = ROUTE_ENABLE | s->vector[i];
+        }
+    } else if (!s->keeps_routes) {
+        memset(s->route, 0, sizeof(s->route));
+    }
+}
+
+/* System DMA and rpmsg are not modelled, so nothing is ever pending. */
+bool m50_msi_read(M50State *s, uint64_t addr, uint32_t *value)
+{
+    switch (addr) {
+    case M50_MSI_ROUTE ... M50_MSI_ROUTE + M50_MSI_SOURCES - 4:
+        *value = ldl_le_p(s->route + (addr - M50_MSI_ROUTE));
+        return true;
+    case M50_CPU_GATE:
+        *value = s->sys.cpu_gate;
+        return true;
+    case M50_U7_SIG_ENABLE:
+        *value = s->sys.u7_enable;
+        return true;
+    case M50_CPU_PENDING:
+    case M50_U7_SIG_CLEAR:
+    case M50_U7_SIG_PENDING:
+        *value = 0;
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool m50_msi_write(M50State *s, uint64_t addr, uint32_t value)
+{
+    switch (addr) {
+    case M50_MSI_ROUTE ... M50_MSI_ROUTE + M50_MSI_SOURCES - 4:
+        stl_le_p(s->route + (addr - M50_MSI_ROUTE), value);
+        return true;
+    case M50_CPU_GATE:
+        s->sys.cpu_gate = value;
+        return true;
+    case M50_U7_SIG_ENABLE:
+        s->sys.u7_enable = value;
+        return true;
+    case M50_U7_SIG_CLEAR:
+        return true;
+    default:
+        return false;
     }
 }

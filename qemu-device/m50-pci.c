@@ -23,6 +23,7 @@
 static uint32_t m50_config_read(PCIDevice *dev, uint32_t addr, int len)
 {
     if (M50(dev)->down) {
+        M50(dev)->stats.dead_config_reads++;
         return MAKE_64BIT_MASK(0, 8 * len);
     }
     return pci_default_read_config(dev, addr, len);
@@ -85,7 +86,7 @@ static bool check_properties(M50State *s, Error **errp)
     return check_bar_size("bar0-size", s->window[0].size, errp) &&
            check_bar_size("bar2-size", s->window[1].size, errp) &&
            check_bar_size("bar4-size", s->bar4_size, errp) &&
-           m50_link_check(s, errp);
+           m50_efuse_check(s, errp) && m50_link_check(s, errp);
 }
 
 static bool add_capabilities(M50State *s, Error **errp)
@@ -108,6 +109,8 @@ static bool add_capabilities(M50State *s, Error **errp)
         return false;
     }
     pcie_cap_fill_link_ep_usp(dev, QEMU_PCI_EXP_LNK_X4, QEMU_PCI_EXP_LNK_16GT);
+    pci_word_test_and_set_mask(dev->wmask + EXPRESS_CAP + PCI_EXP_LNKCTL,
+                               PCI_EXP_LNKCTL_ASPMC);
     pcie_cap_deverr_init(dev);
     if (s->has_flr) {
         pcie_cap_flr_init(dev);
@@ -133,7 +136,8 @@ static void m50_realize(PCIDevice *dev, Error **errp)
 {
     M50State *s = M50(dev);
 
-    if (!check_properties(s, errp) || !m50_memory_init(s, errp)) {
+    if (!check_properties(s, errp) || !m50_port_init(s, errp) ||
+        !m50_memory_init(s, errp)) {
         return;
     }
     if (!add_capabilities(s, errp)) {
@@ -191,8 +195,14 @@ static const Property m50_properties[] = {
     DEFINE_PROP_BOOL("serial", M50State, has_serial, true),
     DEFINE_PROP_UINT64("serial-number", M50State, serial, 0),
     DEFINE_PROP_UINT32("ready-power", M50State, ready_power, M50_POWER_COLD),
+    DEFINE_PROP_BOOL("reset-ack", M50State, acks, true),
     DEFINE_PROP_BOOL("asleep", M50State, asleep, false),
+    DEFINE_PROP_BOOL("holds-image", M50State, holds_image, false),
     DEFINE_PROP_BOOL("keep-telemetry", M50State, keeps_telemetry, false),
+    DEFINE_PROP_BOOL("keep-spm", M50State, keeps_spm, false),
+    DEFINE_PROP_BOOL("keep-routes", M50State, keeps_routes, false),
+    DEFINE_PROP_UINT32("efuse-row", M50State, efuse_row, 0),
+    DEFINE_PROP_UINT32("dpc-above", M50State, dpc_above, 0),
     DEFINE_PROP_UINT32("ipu-reset-us", M50State, ipu_reset_us, 2000),
     DEFINE_PROP_UINT32("link-down-ms", M50State, link_down_ms, 50),
     DEFINE_PROP_UINT32("boot-ms", M50State, boot_ms, 150),

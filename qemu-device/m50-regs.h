@@ -17,9 +17,12 @@
 #define M50_POWER_COLD     0
 #define M50_POWER_ASLEEP   2
 #define M50_POWER_WAITING  3
+#define M50_POWER_HOST_UP  4
+#define M50_POWER_WAKING   5
 #define M50_POWER_READY    6
 #define M50_MSG_SET        0x0fd0
 #define M50_MSG_WAKE       (1u << 2)
+#define M50_MSG_RESUMED    (1u << 3)
 #define M50_MSG_CHIP_RESET (1u << 7)
 #define M50_MSG_IPU_RESET  (1u << 8)
 #define M50_MSG_CLEAR      0x0fd4
@@ -68,9 +71,18 @@
 #define IATU_TARGET_LO      0x14
 #define IATU_TARGET_HI      0x18
 
-/* Chip addresses: system control */
+/* Chip addresses: interrupts */
+#define M50_CPU_GATE       0x48000080
+#define M50_CPU_PENDING    0x48000084
+#define M50_U7_SIG_CLEAR   0x48000094
+#define M50_U7_SIG_ENABLE  0x48000098
+#define M50_U7_SIG_PENDING 0x4800009c
 #define M50_MSI_ROUTE      0x60500008
-#define M50_MSI_ROUTE_LAST 0x60500024
+#define M50_MSI_SOURCES    32
+
+/* Chip addresses: system control */
+#define M50_LP_MODE        0x7000029c
+#define M50_LP_MODE_MAX    3
 #define M50_LOAD           0x700003c0
 #define M50_LOAD_MAX       10000
 #define M50_U7_ERROR       0x700003cc
@@ -85,13 +97,15 @@
 #define M50_NIU_DISCONNECT 0x500
 #define M50_NIU_CONNECT    0xa00
 #define M50_NIU_STATUS     0x70030084
-#define M50_EFUSE          0x7037f000
-#define M50_EFUSE_LAST     0x7037f3fc
 
 /* Chip addresses: memory */
 #define M50_SPM(core)       (0x80000000ull + 0x400000ull * (core))
 #define M50_SPM_SIZE        0x100000
-#define M50_SPM_RESERVED    0x2000
+#define M50_TIM1            0x70300000
+#define M50_TIM1_SIZE       0x80000
+#define M50_EFUSE           0x7037f000
+#define M50_EFUSE_ROWS      256
+#define M50_EFUSE_PAIRED    200
 #define M50_DDR             0x2000000000ull
 #define M50_TELEMETRY       0x2007cff000ull
 #define M50_TELEMETRY_SIZE  0x1000
@@ -99,7 +113,6 @@
 #define M50_TELEMETRY_TEMP  0x1c
 #define M50_RING_AREA       0x2007d00000ull
 #define M50_RING_AREA_END   0x2007e00000ull
-#define M50_USER_DDR        0x2008000000ull
 #define M50_USER_DDR        0x2008000000ull
 
 /* The same memory as the IPU addresses it */

@@ -3,18 +3,16 @@
  * Houmo M50: what each kind of reset clears and cures, and the link going down.
  */
 #include "qemu/osdep.h"
-#include "hw/pci/msi.h"
-#include "hw/pci/msix.h"
-#include "hw/pci/pci_bridge.h"
 #include "hw/pci/pcie.h"
 
 #include "m50.h"
 
-static void clear_ipu(M50State *s)
+void m50_reset_clear_ipu(M50State *s, bool with_spm)
 {
     timer_del(&s->ipu_timer);
     memset(&s->ipu, 0, sizeof(s->ipu));
-    for (int core = 0; core < M50_CORES; core++) {
+    s->faults.ipu_ones = 0;
+    for (int core = 0; with_spm && core < M50_CORES; core++) {
         m50_ram_wipe(&s->spm[core]);
     }
 }
@@ -37,42 +35,7 @@ void m50_reset_ipu(M50State *s)
 {
     s->wedged = m50_fault_strikes(&s->faults.useless.count) || lacks_pause(s);
     s->stats.ipu_resets++;
-    clear_ipu(s);
-}
-
-/* Shows the link's state in the port above, as an event if it does hot-plug. */
-static void set_link(M50State *s, bool up)
-{
-    PCIDevice *port = pci_bridge_get_device(pci_get_bus(PCI_DEVICE(s)));
-    const uint16_t armed = PCI_EXP_SLTCTL_HPIE | PCI_EXP_SLTCTL_DLLSCE;
-    uint8_t *cap;
-
-    if (s->link_lost != up) {
-        return;
-    }
-    s->link_lost = !up;
-    if (!port || !pci_is_express(port) ||
-        !pci_is_express_downstream_port(port)) {
-        return;
-    }
-    cap = port->config + port->exp.exp_cap;
-    pci_set_word_by_mask(cap + PCI_EXP_LNKSTA, PCI_EXP_LNKSTA_DLLLA, up);
-    if (!(pci_get_long(cap + PCI_EXP_SLTCAP) & PCI_EXP_SLTCAP_HPC)) {
-        return;
-    }
-    pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_DLLSC);
-    pci_word_test_and_set_mask(port->w1cmask + port->exp.exp_cap +
-                                   PCI_EXP_SLTSTA,
-                               PCI_EXP_SLTSTA_DLLSC);
-    /* QEMU's ports do not let the guest set DLLSCE, so HPIE has to do. */
-    if (!(pci_get_word(cap + PCI_EXP_SLTCTL) & armed)) {
-        return;
-    }
-    if (msix_enabled(port)) {
-        msix_notify(port, pcie_cap_flags_get_vector(port));
-    } else if (msi_enabled(port)) {
-        msi_notify(port, pcie_cap_flags_get_vector(port));
-    }
+    m50_reset_clear_ipu(s, !s->keeps_spm);
 }
 
 static bool chip_is_held(M50State *s)
@@ -94,7 +57,7 @@ void m50_reset_finish(void *opaque)
     if (s->down && !s->faults.gone && !chip_is_held(s) &&
         !timer_pending(&s->link_timer)) {
         s->down = false;
-        set_link(s, true);
+        m50_port_set_link(s, true);
         m50_firmware_boot(s);
     }
 }
@@ -113,7 +76,7 @@ void m50_reset_chip(M50State *s, M50Reset cause)
         m50_reset_finish(s);
         return;
     }
-    set_link(s, false);
+    m50_port_set_link(s, false);
     if (cause == M50_RESET_FULL) {
         s->stats.chip_resets++;
         timer_mod(&s->link_timer,
@@ -132,14 +95,18 @@ static void cure(M50ResetFault *fault, M50Reset cause)
 void m50_reset_hold(Object *obj, ResetType type)
 {
     M50State *s = M50(obj);
+    PCIDevice *dev = PCI_DEVICE(s);
     M50Reset cause = s->resetting_itself ? s->down_cause : M50_RESET_BUS;
 
-    pcie_cap_deverr_reset(PCI_DEVICE(s));
+    pcie_cap_deverr_reset(dev);
+    pci_word_test_and_clear_mask(
+        dev->config + dev->exp.exp_cap + PCI_EXP_LNKCTL, PCI_EXP_LNKCTL_ASPMC);
     m50_bus_reset(s);
+    m50_msi_reset(s, !s->powered || cause == M50_RESET_UNPLUG);
     m50_firmware_stop(s);
     timer_del(&s->dma_timer);
     memset(s->channel, 0, sizeof(s->channel));
-    clear_ipu(s);
+    m50_reset_clear_ipu(s, true);
     m50_ctc_reset(s);
     m50_ram_wipe(&s->ddr);
     if (s->keeps_telemetry) {

@@ -107,10 +107,12 @@ typedef struct M50Ipu {
 
 /* Mailbox, system control and firmware, which an IPU reset keeps */
 typedef struct M50System {
-    uint32_t power, msg, mask_e2, reset_ack, load, core_id;
+    uint32_t power, lp_mode, msg, mask_e2, reset_ack, load, core_id;
+    uint32_t cpu_gate, u7_enable;
     bool ack_written, ack_unflushed;
     bool niu_off, niu_want_off;
     bool booted;
+    bool ddr_trained; /* stays so if the firmware dies */
     bool ipu_resetting;
     bool chip_reset_wanted;
 } M50System;
@@ -165,31 +167,37 @@ typedef enum M50FirmwareFault {
     M50_FIRMWARE_DIES_AT_BOOT,
 } M50FirmwareFault;
 
-/* No reset clears these. Documentation/model.rst describes each. */
+/* Resets leave these armed. Documentation/model.rst describes each. */
 typedef struct M50Faults {
     M50Hang next_hang;
     M50Hang hang[(1 << M50_CORES) - 1]; /* indexed by core mask - 1 */
     M50ResetFault fail, useless;
-    uint32_t pause_ms, delay_ms, reset_hold, firmware;
+    uint32_t pause_ms, delay_ms, reset_hold, silent, firmware;
     uint32_t ipu_hold;
     uint32_t dma_stuck, dma_stall, dma_abort;
     uint32_t irq_drop;
-    uint32_t gone;
+    uint32_t ipu_ones, link_ones, dma_ones;
+    uint32_t gone, surprise_down;
     uint32_t next_lanes, cut[CTC_SIDES];
 } M50Faults;
 
 #define M50_COUNTERS(X)                                                        \
     X(mmio_reads)                                                              \
     X(mmio_writes)                                                             \
+    X(dead_reads)                                                              \
+    X(dead_config_reads)                                                       \
+    X(all_ones_reads)                                                          \
     X(window_moves)                                                            \
     X(interrupts)                                                              \
     X(interrupts_dropped)                                                      \
     X(interrupts_masked)                                                       \
+    X(interrupts_unrouted)                                                     \
     X(reset_requests)                                                          \
     X(ipu_resets)                                                              \
     X(flrs)                                                                    \
     X(chip_resets)                                                             \
     X(bus_resets)                                                              \
+    X(surprise_downs)                                                          \
     X(doorbells)                                                               \
     X(batches)                                                                 \
     X(kernels_started)                                                         \
@@ -231,9 +239,11 @@ struct M50State {
     uint32_t core_mask, seed, ready_power;
     uint32_t ipu_reset_us, link_down_ms, boot_ms;
     uint32_t skew_ns, temperature;
+    uint32_t efuse_row, dpc_above;
     uint8_t vector[M50_SOURCES];
     bool ipu_irq, bar2_dead, dma64, error_fields;
     bool has_flr, has_aer, has_serial, asleep, woken, keeps_telemetry;
+    bool acks, holds_image, keeps_spm, keeps_routes;
     char *ctc_left;
     uint64_t ctc_buffer;
     uint32_t ctc_train_us;
@@ -241,7 +251,8 @@ struct M50State {
 
     MemoryRegion bar4, master_abort;
     M50BarWindow window[2];
-    M50Ram ddr, spm[M50_CORES];
+    M50Ram ddr, tim1, spm[M50_CORES];
+    uint8_t route[M50_MSI_SOURCES];
     M50Channel channel[M50_HDMA_CHANNELS];
     M50Ipu ipu;
     M50System sys;
@@ -261,7 +272,7 @@ struct M50State {
     GRand *rand;
 
     QEMUTimer ipu_timer, dma_timer;
-    QEMUTimer mailbox_timer, ack_timer, boot_timer, link_timer;
+    QEMUTimer mailbox_timer, ack_timer, boot_timer, wake_timer, link_timer;
 
     M50Faults faults;
     M50Stats stats;
@@ -295,6 +306,15 @@ static inline bool m50_fault_strikes(uint32_t *count)
     return true;
 }
 
+/* Whether a read that would succeed is to give all ones instead */
+static inline bool m50_read_fails(M50State *s, uint32_t *count)
+{
+    bool fails = m50_fault_strikes(count);
+
+    s->stats.all_ones_reads += fails;
+    return fails;
+}
+
 /* m50-bus.c */
 void m50_bus_init(M50State *s);
 void m50_bus_exit(M50State *s);
@@ -305,6 +325,10 @@ void m50_ctc_reset(M50State *s);
 uint8_t m50_ctc_lanes(M50State *s, M50SideId side, uint8_t *endpoints);
 bool m50_ctc_read(M50State *s, uint64_t addr, uint32_t *value);
 bool m50_ctc_write(M50State *s, uint64_t addr, uint32_t value);
+
+/* m50-efuse.c */
+bool m50_efuse_check(M50State *s, Error **errp);
+void m50_efuse_publish(M50State *s);
 
 /* m50-engine.c */
 void m50_engine_run(void *opaque);
@@ -322,7 +346,9 @@ void m50_firmware_stop(M50State *s);
 void m50_firmware_boot(M50State *s);
 void m50_firmware_update(M50State *s);
 void m50_firmware_publish(M50State *s);
-bool m50_firmware_takes_access(M50State *s, bool window);
+void m50_firmware_sleep(M50State *s);
+bool m50_firmware_takes_access(M50State *s);
+bool m50_firmware_takes_window(M50State *s, uint64_t addr);
 bool m50_mailbox_read(M50State *s, hwaddr offset, uint32_t *value);
 bool m50_mailbox_write(M50State *s, hwaddr offset, uint32_t value);
 bool m50_system_read(M50State *s, uint64_t addr, uint32_t *value);
@@ -368,8 +394,17 @@ bool m50_ram_populate(M50Ram *ram, uint64_t offset, uint64_t len,
 void m50_msi_raise(M50State *s, M50Source source);
 void m50_msi_send(M50State *s, uint64_t address, uint32_t data);
 void m50_msi_spurious(M50State *s, uint32_t vectors);
+void m50_msi_reset(M50State *s, bool power_on);
+bool m50_msi_read(M50State *s, uint64_t addr, uint32_t *value);
+bool m50_msi_write(M50State *s, uint64_t addr, uint32_t value);
+
+/* m50-port.c */
+bool m50_port_init(M50State *s, Error **errp);
+void m50_port_set_link(M50State *s, bool up);
+bool m50_port_surprise_down(M50State *s);
 
 /* m50-reset.c */
+void m50_reset_clear_ipu(M50State *s, bool with_spm);
 void m50_reset_ipu(M50State *s);
 void m50_reset_chip(M50State *s, M50Reset cause);
 void m50_reset_hold(Object *obj, ResetType type);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Config space, windows, memory and properties."""
 
+import struct
 import subprocess
 
 import pytest
@@ -52,7 +53,7 @@ def test_aer(chip, severity, register, devsta):
 @pytest.mark.parametrize("option", [
     "ddr-size=128M", "ddr-size=97G", "core-mask=0", "core-mask=4",
     "bar0-size=3M", "bar2-size=2K", "vector-error=8", "ready-power=3",
-    "ipu-hold=256", "hang=1", "gone=1"])
+    "efuse-row=251", "dpc-above=1", "ipu-hold=256", "hang=1", "gone=1"])
 def test_bad_property_is_refused_by_name(qemu, option):
     result = subprocess.run([*qemu, "-device", f"m50,{option}"], text=True,
                             capture_output=True, timeout=120)
@@ -91,6 +92,35 @@ def test_bar2(power_on, dead):
     assert chip.read(DDR) == (POISON if dead else 7)
 
 
+def test_a_scratchpad_is_writable_from_its_start(chip):
+    chip.upload(hw.SPM[0], b"dump")
+    chip.write(hw.SPM[1], 7)
+    assert (chip.download(hw.SPM[0], 4), chip.read(hw.SPM[1])) == (b"dump", 7)
+
+
+@pytest.mark.parametrize("first,size,cores,fields", [
+    (0, "12G", 3, [0, 0, 0]), (10, "48G", 3, [0x11, 3, 16]),
+    (198, "18G", 2, [0x10, 2, 9]), (250, "256M", 1, [0x01, 0, 0])])
+def test_efuse_rows_need_both_of_their_copies(power_on, first, size, cores, fields):
+    chip = power_on(f"efuse-row={first}", f"ddr-size={size}", f"core-mask={cores}")
+    tim1 = chip.download(hw.TIM1, 0x80000)
+    words = struct.unpack_from("<256I", tim1, hw.EFUSE - hw.TIM1)
+    assert words[first] == chip.read(hw.EFUSE + 4 * first)
+    assert [(words[row] | (words[row + 1] if row <= 200 else words[row] >> 16)) & 0xFFFF
+            for row in range(first, first + 6, 2)] == fields
+
+
+@pytest.mark.parametrize("fault,read", [
+    ("ipu-ones", lambda c: c.read(hw.queue(0) + hw.Q_PTR)),
+    ("link-ones", lambda c: c.read(0x7000103C)),
+    ("dma-ones", lambda c: c.vm.read(hw.TO_CHIP + hw.DMA_STATUS))])
+def test_one_block_reads_as_all_ones(chip, fault, read):
+    chip.fault(f"{fault} 2")
+    assert chip.vm.read(hw.POWER) == chip.read(hw.LOAD) == 0
+    assert [read(chip) == ONES for _ in range(3)] == [True, True, False]
+    assert chip.stats()["all_ones_reads"] == 2
+
+
 def test_accesses_are_counted_once(chip):
     before = chip.stats()
     chip.write(DDR, 1, 8)
@@ -122,15 +152,16 @@ def test_telemetry_and_load(chip):
     ("unmapped chip address 0xc", lambda c: c.read(0xC)),
     ("unmapped chip address", lambda c: c.read(0x41144090)),
     ("read-only", lambda c: c.write(hw.ERR_INFO, 0)),
-    ("read-only", lambda c: c.write(0x60500008, 0)),
+    ("read-only", lambda c: c.write(hw.CPU_GATE + 4, 0)),
     ("32-bit", lambda c: c.read(hw.LOAD, 2)),
     ("32-bit", lambda c: c.vm.write(hw.TO_CHIP + 0x20, 0, 8)),
     ("firmware's memory", lambda c: c.write(hw.TELEMETRY, 0)),
     ("firmware's memory", lambda c: c.write(0x2007F00000, 0)),
-    ("firmware's memory", lambda c: c.write(hw.SPM[1] + 0x1FFC, 0)),
+    ("firmware's memory", lambda c: c.write(hw.EFUSE, 0)),
     ("chip sleeps", lambda c: (c.vm.write(BAR4 + 0xFCC, 2), c.vm.read(BAR0))),
     ("after a full-chip reset", lambda c: (c.write(0x7000106C, 1), c.vm.read(BAR0))),
     ("above 100%", lambda c: c.write(hw.LOAD, 10001)),
+    ("LP_MODE", lambda c: c.write(hw.LP_MODE, 4)),
     ("NIU_CTRL", lambda c: c.write(hw.NIU_CTRL, 1)),
     ("disconnected", lambda c: (c.set_niu(False), c.read(hw.queue(0)))),
     ("disconnected", lambda c: (c.set_niu(False), c.write(hw.SPM[0], 0))),

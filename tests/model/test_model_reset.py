@@ -7,6 +7,7 @@ import qtest_driver as hw
 from qtest_driver import DDR, MSG_SET, ONES, POISON, RESET_ACK
 
 PORT_LINK_STATUS, PORT_SLOT_STATUS = hw.PORT + 0x66, hw.PORT + 0x6E
+PORT_UNCORRECTABLE = hw.PORT + 0x104
 
 
 def hang(chip):
@@ -73,7 +74,8 @@ def test_full_reset_drops_the_link_and_firmware_boots_later(power_on):
     assert chip.present() and link_is_up(chip)
     assert chip.vm.read(hw.CONFIG + hw.COMMAND, 2) == 0
     chip.configure()
-    assert (chip.vm.read(hw.POWER), chip.read(hw.TELEMETRY)) == (0, POISON)
+    assert (chip.vm.read(hw.POWER), chip.read(hw.TELEMETRY)) == (0, ONES)
+    chip.expect_error("before the firmware has trained the DDR")
     chip.request_ipu_reset()
     assert not chip.acknowledged(1000)
     assert (chip.vm.read(hw.POWER), chip.vm.read(MSG_SET)) == (6, 0)
@@ -91,6 +93,92 @@ def test_gone_and_back(chip):
     chip.revive()
     assert chip.read(DDR) == POISON
     assert chip.reset_ipu() and chip.works()
+
+
+def test_reads_of_a_dead_chip_are_counted(chip):
+    chip.fault("gone")
+    for address in (hw.BAR0, hw.BAR2, hw.POWER, hw.CONFIG):
+        assert chip.vm.read(address) == ONES
+    stats = chip.stats()
+    assert (stats["dead_reads"], stats["dead_config_reads"]) == (3, 1)
+
+
+def test_port_reports_surprise_down(chip):
+    def reported():
+        status = chip.vm.read(PORT_UNCORRECTABLE)
+        chip.vm.write(PORT_UNCORRECTABLE, status)
+        return status == 0x20
+
+    chip.fault("surprise-down 1")
+    for level, expected in (("flr", False), ("full", True), ("full", False)):
+        climb(chip, level)
+        assert reported() == expected
+    chip.fault("surprise-report")
+    assert reported() and chip.stats()["surprise_downs"] == 2
+
+
+@pytest.mark.parametrize("level", ["flr", "full", "bus"])
+def test_deeper_resets_clear_aspm_and_the_routes(chip, level):
+    routes = chip.routes()
+    assert all(routes)
+    chip.vm.write(hw.CONFIG + hw.LNKCTL, 1, 2)
+    assert chip.vm.read(hw.CONFIG + hw.LNKCTL, 2) == 1
+    climb(chip, level)
+    assert chip.vm.read(hw.CONFIG + hw.LNKCTL, 2) == 0
+    assert not any(chip.routes())
+    assert chip.reset_ipu() and chip.works() and chip.vector() is None
+    assert chip.stats()["interrupts_unrouted"] == 1
+    for n, word in enumerate(routes):
+        chip.write(hw.ROUTE + 4 * n, word)
+    assert chip.works(0xF0) and chip.vector() == 1
+
+
+def test_routes_and_scratchpads_can_be_kept(power_on):
+    chip = power_on("keep-routes=on", "keep-spm=on")
+    routes = chip.routes()
+    chip.write(hw.SPM[0], 1)
+    assert chip.reset_ipu() and chip.read(hw.SPM[0]) == 1
+    climb(chip, "full")
+    assert (chip.routes(), chip.read(hw.SPM[0])) == (routes, POISON)
+
+
+@pytest.mark.parametrize("how", ["property", "fault"])
+def test_firmware_that_resets_in_silence(power_on, how):
+    chip = power_on("reset-ack=off") if how == "property" else power_on()
+    if how == "fault":
+        chip.fault("reset-silent on")
+    chip.set_up_rings()
+    hang(chip)
+    assert not chip.reset_ipu()
+    assert chip.read(hw.queue(0) + hw.Q_BASE) == 0
+    chip.set_up_rings()
+    assert chip.works()
+
+
+def test_ipu_reset_ends_all_ones(chip):
+    chip.fault("ipu-ones always")
+    assert chip.reset_ipu() and chip.works()
+
+
+@pytest.mark.parametrize("answer", [None, 0, 4])
+def test_sleep_and_waking(power_on, answer):
+    chip = power_on(f"holds-image={'off' if answer is None else 'on'}")
+    for address in (DDR, hw.SPM[0], hw.LP_MODE, hw.CPU_GATE):
+        chip.write(address, 1)
+        assert chip.read(address) == 1
+    chip.fault("sleep")
+    assert chip.vm.read(hw.POWER) == 2 and not any(chip.routes())
+    chip.send(2)
+    chip.vm.advance(1)
+    if answer is not None:
+        chip.vm.advance(1000)
+        assert chip.vm.read(hw.POWER) == 3
+        chip.vm.write(hw.POWER, answer)
+    assert chip.vm.read(hw.POWER) == 5
+    chip.vm.advance(3)
+    assert chip.vm.read(hw.POWER) == 6
+    chip.send(3)
+    assert (chip.read(DDR), chip.read(hw.SPM[0])) == (1, POISON)
 
 
 def test_gone_in_mid_reset(chip):
@@ -182,7 +270,7 @@ def test_dead_firmware(chip, when):
     ("not modelled", lambda c: c.send(16)),
     ("MSG_MASK_E2", lambda c: (c.vm.write(hw.MSG_MASK_E2, ONES),
                                c.vm.write(MSG_SET, 0x80))),
-    ("before the IPU reset was acknowledged",
+    ("before the IPU reset had ended",
      lambda c: (c.request_ipu_reset(), c.vm.advance(1), c.set_niu(True),
                 c.write(hw.queue(0), 0))),
 ])
