@@ -19,6 +19,12 @@ def ask(monitor, command, **arguments):
     return reply["return"]
 
 
+def bar_addresses(bus, name):
+    return [region["address"] for port in bus["devices"]
+            for device in port.get("pci_bridge", {}).get("devices", [])
+            if device["qdev_id"] == name for region in device["regions"]]
+
+
 def test_power_off_with_a_stuck_transfer_and_a_held_reset(tmp_path):
     log, path = tmp_path / "console", tmp_path / "qmp"
     with socket.socket(socket.AF_UNIX) as listener:
@@ -27,7 +33,7 @@ def test_power_off_with_a_stuck_transfer_and_a_held_reset(tmp_path):
         listener.settimeout(600)
         # With -no-shutdown, QEMU stays to be asked what the guest left.
         with subprocess.Popen(
-                [ROOT / "tools/m50-vm", "--chips", "2", "--log", log,
+                [ROOT / "tools/m50-vm", "--chips", "3", "--log", log,
                  "--qemu-arg=-no-shutdown", "--qemu-arg=-qmp",
                  f"--qemu-arg=unix:{path}", "--",
                  ROOT / "build/tests/bin/scenarios", "shutdown_"],
@@ -43,12 +49,15 @@ def test_power_off_with_a_stuck_transfer_and_a_held_reset(tmp_path):
                     stuck, held = [
                         ask(qmp, "qom-get", path=chip, property="stats")
                         for chip in ("m50-0", "m50-1")]
+                    bars = bar_addresses(ask(qmp, "query-pci")[0], "m50-2")
             finally:
                 vm.terminate()
 
     assert (stuck["dma_active"], stuck["hung_tiles"]) == (0, 4)
     assert held["resets_held"] == 1
     assert stuck["guest_errors"] == held["guest_errors"] == 0
+    # The chip that was in a full reset is set up, as the next kernel of a kexec needs.
+    assert len(bars) == 3 and min(bars) > 0
     console = log.read_text(errors="replace")
     assert "reboot: Power down" in console
     assert not splats.in_console(console)

@@ -152,13 +152,15 @@ SCENARIO(stream_can_ask_for_no_reset)
 	struct client *client = client_on(hang->fd, M50_STREAM_NO_AUTO_RESET);
 	int64_t resets = model_resets(0);
 	int log = kmsg_open();
-	char who[64];
+	char who[96];
 
 	CHECK_EQ(hang_run(hang), -EIO);
 	check_failed(client);
 	CHECK_EQ(model_resets(0), resets);
 	CHECK_EQ(model_counter(0, "hung_tiles"), 4);
-	snprintf(who, sizeof(who), "at the request of scenarios[%d]", getpid());
+	snprintf(who, sizeof(who),
+		 "at the request of scenarios[%d]; hm_smi -r %s resets it",
+		 getpid(), chip_address(0));
 	kmsg_wait(log, who);
 
 	CHECK_EQ(chip_reset(hang->fd, 0).memory_lost, 0);

@@ -93,6 +93,20 @@ SCENARIO(sysfs_reset_overtakes_a_held_one)
 	check_chip_works(hang->fd);
 }
 
+static int64_t reads_before;
+
+static int64_t dead_reads(void)
+{
+	return model_counter(0, "dead_reads") +
+	       model_counter(0, "dead_config_reads");
+}
+
+static void leave_the_bus(void)
+{
+	reads_before = dead_reads();
+	fault(0, "gone");
+}
+
 /* Chip 0 has gone. Chip 1 works on, and a manual reset takes chip 0 back. */
 static void check_lost(struct client *client, struct load *neighbour)
 {
@@ -102,6 +116,8 @@ static void check_lost(struct client *client, struct load *neighbour)
 	CHECK_EQ(chip_info(client->fd).state, M50_STATE_LOST);
 	CHECK_EQ(job_try(client->job, client->stream, 0), -ENODEV);
 	CHECK_EQ(bo_write(&client->weights, 0, &byte, 1), -ENODEV);
+	CHECK_GE(dead_reads(), reads_before + 1);
+	CHECK_LE(dead_reads(), reads_before + 4);
 	CHECK_EQ(IOCTL(client->fd, RESET, reset, .flags = 0), -ENODEV);
 	load_advance(neighbour);
 
@@ -117,7 +133,7 @@ SCENARIO(s13_gone_when_idle)
 	struct load *neighbour = load_start(client_new(1));
 	struct client *client = client_new(0);
 
-	fault(0, "gone");
+	leave_the_bus();
 	check_lost(client, neighbour);
 }
 
@@ -131,7 +147,7 @@ SCENARIO(s13_gone_in_a_job)
 	fault(0, "ipu-hold");
 	seqno = client_submit(client);
 	model_wait(0, "busy_tiles", 4);
-	fault(0, "gone");
+	leave_the_bus();
 	CHECK_EQ(client_wait(client, seqno), -ENODEV);
 	CHECK_EQ(sysfs_number(0, "stats/hangs"), hangs);
 	check_lost(client, neighbour);
@@ -147,7 +163,7 @@ SCENARIO(s13_gone_in_a_transfer)
 	fault(0, "dma-stuck");
 	seqno = client_submit(client);
 	model_wait(0, "dma_active", 1);
-	fault(0, "gone");
+	leave_the_bus();
 	CHECK_EQ(client_wait(client, seqno), -ENODEV);
 	check_lost(client, neighbour);
 }
@@ -159,8 +175,24 @@ SCENARIO(s13_gone_in_a_reset)
 	struct hang *hang = hang_new(0, HASTY, 0);
 
 	hang_into_held_reset(0, hang);
-	fault(0, "gone");
+	leave_the_bus();
 	CHECK_EQ(hang_wait(hang), -ENODEV);
+	check_lost(client, neighbour);
+}
+
+/* Nothing but the training finds out, and it does not try again. */
+SCENARIO(s13_gone_in_link_training)
+{
+	struct load *neighbour = load_start(client_new(1));
+	struct client *client = client_new(0);
+	int log = kmsg_open();
+
+	CHECK_OK(IOCTL(client->fd, LINKS, links, .flags = M50_LINKS_SETTLE));
+	leave_the_bus();
+	set(0, "ctc/retrain", 1);
+	kmsg_wait(log, "lost, off the bus");
+	set(0, "ctc/retrain", 1);
+	CHECK_OK(IOCTL(client->fd, LINKS, links, .flags = M50_LINKS_SETTLE));
 	check_lost(client, neighbour);
 }
 

@@ -69,6 +69,25 @@ SCENARIO(no_iommu_s19_suspend_idle_busy_hung_and_resetting)
 	CHECK_SYSFS(IDLE, "irq_mode", "msi");
 }
 
+/* A chip that is down at the suspend would have all ones saved as its state. */
+SCENARIO(no_iommu_s22_suspend_during_a_full_reset)
+{
+	int64_t resets = model_counter(0, "chip_resets");
+	struct client *client = client_new(0);
+	pid_t resetter;
+
+	need_suspend();
+	be_patient();
+	fault(0, "reset-delay 1500");
+	resetter = reset_start(0, M50_RESET_FULL);
+	model_wait(0, "chip_resets", resets + 1);
+	fault(0, "reset-delay 0");
+	CHECK_OK(file_write("/sys/power/state", "mem"));
+	CHECK_OK(child_wait(resetter));
+	CHECK_EQ(model_counter(0, "chip_resets"), resets + 1);
+	client_restore(client);
+}
+
 /* tests/driver/test_shutdown.py runs this, and judges what it leaves. */
 SCENARIO(shutdown_with_a_stuck_transfer_and_a_held_reset)
 {
@@ -81,5 +100,8 @@ SCENARIO(shutdown_with_a_stuck_transfer_and_a_held_reset)
 	fault(0, "dma-stuck");
 	client_submit(client);
 	model_wait(0, "dma_active", 1);
+	fault(2, "reset-delay 3000");
+	reset_start(2, M50_RESET_FULL);
+	model_wait(2, "chip_resets", 1);
 	CHECK_SYS(reboot(RB_POWER_OFF));
 }
