@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 
 TCIM_SONAME := libtcim.so.0
-TCIM_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/*.c))
+TCIM_SHIM_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/shim/*.c))
+TCIM_OBJS := $(TCIM_SHIM_OBJS) $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/module/*.c))
 
 # The module parser needs no device, so tests and fuzzers can link it alone.
-TCIM_PARSER_SRCS := $(addprefix lib/,description.c image.c json.c source.c status.c tensor.c)
+TCIM_PARSER_SRCS := lib/shim/status.c \
+	$(addprefix lib/module/,description.c image.c json.c source.c tensor.c)
 TCIM_PARSER_LIBS := -ljson-c -lz
 
 # Programs find the libraries in ../lib, unless RUNPATH is empty.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Feeds one module's output to another on the chip, through any hang:
- * chain FIRST.m50 SECOND.m50 <INPUT >OUTPUT
+ * Feeds one module's output to another on the chip, through any hang. Neither may
+ * have state: chain FIRST.m50 SECOND.m50 <INPUT >OUTPUT
  */
 #include <err.h>
 #include <stdio.h>

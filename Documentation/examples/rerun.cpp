@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Runs a module on each input in turn, with the retry rules of the vendor's
- * llama.cpp fork: rerun MODEL.m50 <INPUTS >OUTPUTS
+ * Runs a module without state on each input in turn, with the retry rules of the
+ * vendor's llama.cpp fork: rerun MODEL.m50 <INPUTS >OUTPUTS
  */
 #include <cstdio>
 #include <cstdlib>

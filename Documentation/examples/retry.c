@@ -8,14 +8,24 @@
 
 #define MAX_ATTEMPTS 4
 
-/* For a module without state. Its inputs stay set from one attempt to the next. */
+/* A failed run may leave state half updated, so that repeating it would be wrong. */
+static bool has_state(const struct tcim_module *module)
+{
+	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_INPUT); i++)
+		if (tcim_module_tensor(module, TCIM_INPUT, i)->state)
+			return true;
+	return false;
+}
+
+/* The inputs stay set from one attempt to the next. */
 static enum tcim_status run_with_retries(struct tcim_module *module)
 {
 	for (int attempt = 1;; attempt++) {
 		enum tcim_status status =
 			tcim_module_run(module, TCIM_RUN_WAIT);
 
-		if (status == TCIM_OK || attempt == MAX_ATTEMPTS)
+		if (status == TCIM_OK || attempt == MAX_ATTEMPTS ||
+		    has_state(module))
 			return status;
 		/* After TIMEOUT, unlike these two, the chip is ready. */
 		if (status == TCIM_UNAVAILABLE || status == TCIM_ERR_KERNEL)

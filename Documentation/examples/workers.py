@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Runs a module on each row of an array, in several threads with fail-fast streams,
-by the retry rules of the vendor's manual: workers.py MODEL.m50 INPUT.npy OUTPUT.npy
+"""Runs a module without state on each row of an array, in several threads with
+fail-fast streams, by the retry rules of the vendor's manual:
+workers.py MODEL.m50 INPUT.npy OUTPUT.npy
 """
 
 import sys

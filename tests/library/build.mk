@@ -11,6 +11,11 @@ $(LIB_TESTS): GUEST_LIBS := $(TCIM_TEST_LIBS) -lz
 $(LIB_TESTS): $(GUEST)/%: $(LIB_TEST_OBJ)/%.o $(LIB_TEST_SHARED) $(HARNESS_OBJS) $(TCIM_LIB)
 	$(link_guest_test)
 
+# The shim with nothing but libdrm, for test_layers.py.
+$(B)/tests/shim-alone.so: $(TCIM_SHIM_OBJS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -shared -Wl,--no-undefined -o $@ $^ -ldrm -pthread
+
 # The manual's retry loop, which lib_example runs.
 VM_PROGRAMS += $(GUEST)/example-retry
 

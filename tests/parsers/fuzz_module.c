@@ -12,7 +12,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "../../lib/image.h"
+#include "../../lib/module/image.h"
 
 /* Around the description; the sections are those of tests/support/modules.py. */
 #define DATA_SIZE 56

@@ -41,6 +41,9 @@ uint64_t tcim_buffer_size(const struct tcim_buffer *buffer);
 /**
  * tcim_buffer_address() - Where kernels find a device buffer; 0 for a host buffer.
  * @buffer: The buffer.
+ *
+ * In a forked child the buffer has another address. That is 0 if the child cannot
+ * allocate it, and tcim_last_error() says why.
  */
 uint64_t tcim_buffer_address(const struct tcim_buffer *buffer);
 
@@ -52,7 +55,7 @@ void *tcim_buffer_data(const struct tcim_buffer *buffer);
 
 /**
  * tcim_buffer_write() - Copy into a buffer now, whatever jobs are queued.
- * @buffer: The buffer. If a reset destroyed it, writing all of it mends it.
+ * @buffer: The buffer. If it was lost, writing all of it mends it.
  * @offset: First byte within the buffer.
  * @data: The source.
  * @size: Bytes.
@@ -67,7 +70,8 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
  * @data: The destination, which is undefined after a failure.
  * @size: Bytes.
  *
- * Return: TCIM_SESSION_EXPIRED if a reset destroyed the contents.
+ * Return: TCIM_SESSION_EXPIRED if a reset or a fork lost the contents. If they are
+ * the output of a module's run that failed, that run's error.
  */
 enum tcim_status tcim_buffer_read(struct tcim_buffer *buffer, uint64_t offset,
 				  void *data, size_t size);

@@ -251,7 +251,7 @@ enum tcim_status tcim_module_run(struct tcim_module *module,
 enum tcim_status tcim_module_sync(struct tcim_module *module);
 
 /**
- * tcim_module_report() - Tell of a failed run, even if another sync took its error.
+ * tcim_module_report() - Report a failed run, even if another sync took its error.
  * @module: The module. Runs that no call has waited for yet may not count.
  *
  * Return: The error of its first run that failed, on any stream, since this call,

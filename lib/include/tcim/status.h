@@ -23,12 +23,13 @@ extern "C" {
  * @TCIM_TIMEOUT: The run hung. The chip is ready again.
  * @TCIM_ERR_KERNEL: The run was cancelled, by an earlier error or a reset.
  * @TCIM_ERR_FATAL: The chip needs a manual reset, or is off the bus.
- * @TCIM_SESSION_EXPIRED: A reset destroyed data that cannot be put back.
+ * @TCIM_SESSION_EXPIRED: A reset or a fork lost data that cannot be put back.
  * @TCIM_RECOVERING: Never returned.
  *
  * A sync, a waiting run or the fetch of an output may give the status of an
  * earlier run on the stream, and the message then says so. The runs behind that
- * one were cancelled: repeat every run since the last sync that succeeded.
+ * one were cancelled. The message says what to repeat, and whether state that runs
+ * update in place must be put back first.
  */
 enum tcim_status {
 	TCIM_ERR_UNDEFINED = -1,

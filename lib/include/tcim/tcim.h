@@ -13,6 +13,8 @@
  *   functions all do.
  * - Handles may be released in any order: an object lives while another uses it.
  * - Objects that work together must come from the same &struct tcim_device.
+ * - A forked child may use and release the handles that it inherits, which give it
+ *   objects of its own. What device buffers hold stays with the parent.
  * - Signals do not end a wait. Use tcim_stream_wait() to wait in slices.
  * - A structure that the caller allocates keeps its size, and grows into its
  *   ``reserved`` words, where zero will always mean today's behaviour. The library

@@ -63,10 +63,18 @@ TEST(gives_up_on_a_model_that_always_hangs)
 	CHECK_EQ(model_counter(0, "hangs"), hangs + 4);
 }
 
+TEST(does_not_repeat_a_run_that_updates_state)
+{
+	fault(0, "hang --kernel last");
+	CHECK_EQ(run_example((struct recipe){ .stateful = true }), 1);
+	CHECK(strstr(file_read(ERRORS), "'sum' half updated"));
+	CHECK(!strstr(file_read(ERRORS), "trying again"));
+}
+
 TEST(stops_at_err_fatal)
 {
 	CHECK_OK(sysfs_write(0, "auto_reset", "never"));
 	CHECK_EQ(run_example((struct recipe){ .hangs = true }), 1);
-	CHECK(strstr(file_read(ERRORS), "hm_smi -r 0"));
+	CHECK(strstr(file_read(ERRORS), reset_remedy(0)));
 	CHECK(!strstr(file_read(ERRORS), "trying again"));
 }

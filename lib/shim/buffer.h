@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Device and host buffers. */
+#ifndef TCIM_SHIM_BUFFER_H
+#define TCIM_SHIM_BUFFER_H
+
+#include <tcim/buffer.h>
+
+#include "contents.h"
+#include "device.h"
+
+struct tcim_buffer {
+	atomic_uint refs;
+	struct tcim_device *device;
+	uint64_t size;
+	void *map; /* set for host buffers alone */
+	struct contents contents;
+
+	/* In a forked child, @handle is 0 until buffer_claim() sets both anew. */
+	_Atomic uint32_t handle;
+	uint64_t address;
+	pthread_mutex_t claim_lock;
+	atomic_bool address_given; /* by tcim_buffer_address() */
+	atomic_bool address_stale; /* it was given before a fork, and not since */
+	void *snapshot; /* of @map, during a fork */
+	struct fork_watch watch;
+
+	/* For a maker who can fill the buffer again. It is released with it. */
+	void *origin;
+	void (*release_origin)(void *origin);
+};
+
+/* Returns a buffer with no handle yet, or NULL if the host has no memory. */
+struct tcim_buffer *buffer_new(struct tcim_device *device, uint64_t size);
+struct tcim_buffer *buffer_get(struct tcim_buffer *buffer);
+
+/* Makes sure that the driver has the buffer for this process. */
+enum tcim_status buffer_claim(struct tcim_buffer *buffer);
+
+#endif

@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Finding and numbering chips. Those that the device cgroup withholds get no
+ * number, so a batch job sees its chips as a container does. A chip whose node is
+ * merely closed to the user keeps its number, since sysfs still describes it.
+ */
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "refusal.h"
+#include "status.h"
+
+/* A kernel without the accel class gives each chip a render node. */
+#define NODES "/dev/{accel/accel,dri/renderD}*"
+#define ANY_DOMAIN ULONG_MAX
+
+struct address {
+	unsigned long domain, bus, slot, function;
+};
+
+struct node {
+	struct tcim_location location;
+	bool withheld;
+	bool closed;
+	bool symlink;
+};
+
+/* One node for each chip: those that have a number, and then the withheld. */
+struct chips {
+	struct node *nodes;
+	unsigned int numbered;
+	unsigned int count;
+};
+
+/* Takes hexadecimal digits and the character @end from the start of @*text. */
+static bool take_hex(const char **text, size_t max_digits, char end,
+		     unsigned long *value)
+{
+	size_t digits = strspn(*text, "0123456789abcdefABCDEF");
+
+	if (!digits || digits > max_digits || (*text)[digits] != end)
+		return false;
+	*value = strtoul(*text, NULL, 16);
+	*text += digits + 1;
+	return true;
+}
+
+static bool parse_address(const char *text, struct address *address)
+{
+	address->domain = ANY_DOMAIN;
+	if (strchr(text, ':') != strrchr(text, ':') &&
+	    !take_hex(&text, 8, ':', &address->domain))
+		return false;
+	return take_hex(&text, 2, ':', &address->bus) &&
+	       take_hex(&text, 2, '.', &address->slot) &&
+	       take_hex(&text, 1, '\0', &address->function);
+}
+
+static bool is_at(const struct node *node, const struct address *wanted)
+{
+	struct address at;
+
+	return parse_address(node->location.bdf, &at) &&
+	       (wanted->domain == ANY_DOMAIN || wanted->domain == at.domain) &&
+	       wanted->bus == at.bus && wanted->slot == at.slot &&
+	       wanted->function == at.function;
+}
+
+/* Goes by the node's device number, since a container may rename the node. */
+static bool identify(const char *name, struct node *node)
+{
+	struct tcim_location *location = &node->location;
+	char path[PATH_MAX], device[PATH_MAX];
+	struct stat st;
+
+	if (stat(name, &st) || !S_ISCHR(st.st_mode))
+		return false;
+	snprintf(path, sizeof(path), "/sys/dev/char/%u:%u/device",
+		 major(st.st_rdev), minor(st.st_rdev));
+	if (!realpath(path, device))
+		return false;
+
+	*node = (struct node){ 0 };
+	snprintf(location->node, sizeof(location->node), "%s", name);
+	snprintf(location->bdf, sizeof(location->bdf), "%s",
+		 strrchr(device, '/') + 1);
+	/* The file's mode refuses with EACCES, and the device cgroup with EPERM. */
+	node->closed = access(name, R_OK | W_OK);
+	node->withheld = node->closed && errno == EPERM;
+	node->symlink = !lstat(name, &st) && S_ISLNK(st.st_mode);
+
+	snprintf(path, sizeof(path), DRIVER_DIR "/%s", location->bdf);
+	return !access(path, F_OK);
+}
+
+static int compare_shorter_first(const char *a, const char *b)
+{
+	return (int)strlen(a) - (int)strlen(b) ?: strcmp(a, b);
+}
+
+/* Chips in the order of their numbers, and the best name of each chip first. */
+static int compare_nodes(const void *left, const void *right)
+{
+	const struct node *a = left, *b = right;
+	int order = a->withheld - b->withheld;
+
+	if (!order)
+		order = compare_shorter_first(a->location.bdf, b->location.bdf);
+	if (!order)
+		order = a->closed - b->closed ?: a->symlink - b->symlink;
+	return order ?:
+		       compare_shorter_first(a->location.node,
+					     b->location.node);
+}
+
+static void add_unless_known(struct chips *chips, const struct node *node)
+{
+	for (unsigned int i = 0; i < chips->count; i++)
+		if (!strcmp(chips->nodes[i].location.bdf, node->location.bdf))
+			return;
+	chips->numbered += !node->withheld;
+	chips->nodes[chips->count++] = *node;
+}
+
+/* The caller frees the nodes. */
+static struct chips scan(void)
+{
+	struct chips chips = { 0 };
+	size_t found = 0;
+	glob_t names;
+
+	if (glob(NODES, GLOB_BRACE, NULL, &names))
+		return chips;
+	chips.nodes = calloc(names.gl_pathc, sizeof(*chips.nodes));
+	for (size_t i = 0; chips.nodes && i < names.gl_pathc; i++)
+		found += identify(names.gl_pathv[i], &chips.nodes[found]);
+	globfree(&names);
+
+	if (found)
+		qsort(chips.nodes, found, sizeof(*chips.nodes), compare_nodes);
+	for (size_t i = 0; i < found; i++)
+		add_unless_known(&chips, &chips.nodes[i]);
+	return chips;
+}
+
+static enum tcim_status check_number(const struct chips *chips,
+				     unsigned long long number)
+{
+	if (!chips->count)
+		return refuse_no_chip();
+	if (!chips->numbered)
+		return refuse_withheld(&chips->nodes[0].location);
+	if (number < chips->numbered)
+		return TCIM_OK;
+	return fail(
+		TCIM_OUT_OF_RANGE,
+		"there is no device %llu, the last is %u%s; hm_smi lists them",
+		number, chips->numbered - 1,
+		chips->numbered < chips->count ?
+			", as only the chips that the device cgroup allows are counted" :
+			"");
+}
+
+static enum tcim_status find_address(const struct chips *chips,
+				     const char *name, unsigned int *index)
+{
+	const struct node *found = NULL;
+	struct address address;
+
+	if (!parse_address(name, &address))
+		return fail(
+			TCIM_INVALID_ARGUMENT,
+			"'%.64s' is neither a device number nor a PCI address such as 0000:01:00.0",
+			name);
+	if (!chips->count)
+		return refuse_no_chip();
+
+	for (unsigned int i = 0; i < chips->count; i++) {
+		if (!is_at(&chips->nodes[i], &address))
+			continue;
+		if (found)
+			return fail(TCIM_INVALID_ARGUMENT,
+				    "%s could be %s or %s; give its domain too",
+				    name, found->location.bdf,
+				    chips->nodes[i].location.bdf);
+		found = &chips->nodes[i];
+	}
+	if (!found)
+		return fail(
+			TCIM_OUT_OF_RANGE,
+			"there is no device %s among the chips that have a node in /dev; hm_smi lists them",
+			name);
+	if (found->withheld)
+		return refuse_withheld(&found->location);
+	*index = found - chips->nodes;
+	return TCIM_OK;
+}
+
+unsigned int tcim_device_count(void)
+{
+	struct chips chips = scan();
+
+	free(chips.nodes);
+	return chips.numbered;
+}
+
+enum tcim_status tcim_device_locate(unsigned int index,
+				    struct tcim_location *location)
+{
+	struct chips chips = scan();
+	enum tcim_status status = check_number(&chips, index);
+
+	if (index < chips.numbered)
+		*location = chips.nodes[index].location;
+	free(chips.nodes);
+	return status;
+}
+
+enum tcim_status tcim_device_find(const char *name, unsigned int *index)
+{
+	struct chips chips = scan();
+	enum tcim_status status;
+
+	if (*name && !name[strspn(name, "0123456789")]) {
+		unsigned long long number = strtoull(name, NULL, 10);
+
+		status = check_number(&chips, number);
+		if (!status)
+			*index = number;
+	} else {
+		status = find_address(&chips, name, index);
+	}
+	free(chips.nodes);
+	return status;
+}

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: MIT
+/* Turning a struct tcim_job into the driver's arrays, and following its buffers. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job.h"
+
+#define UPDATE (M50_ACCESS_READ | M50_ACCESS_WRITE)
+
+/* These pass straight to the driver. */
+#define SAME(ours, drivers) _Static_assert((ours) == (drivers), #ours)
+SAME(TCIM_ACCESS_READ, M50_ACCESS_READ);
+SAME(TCIM_ACCESS_WRITE, M50_ACCESS_WRITE);
+SAME(TCIM_ACCESS_WHOLE, M50_ACCESS_WHOLE);
+SAME(TCIM_KERNEL_ICACHE, M50_LAUNCH_ICACHE);
+SAME(TCIM_SPM_ADDRESS, M50_SPM_ADDR);
+
+/* Lists @buffer, once however often it is named, and adds to its access. */
+static enum tcim_status use(struct job *job, struct tcim_buffer *buffer,
+			    uint32_t access, uint32_t *index)
+{
+	uint32_t i = 0, *count = &job->submit.buffers.count;
+	enum tcim_status status;
+
+	if (!buffer)
+		return fail(TCIM_INVALID_ARGUMENT, "a job's buffer is NULL");
+	status = device_check_same(job->device, buffer->device, "a buffer");
+	if (!status)
+		status = buffer_claim(buffer);
+	if (status)
+		return status;
+
+	while (i < *count && job->buffers[i].buffer != buffer)
+		i++;
+	if (i == M50_MAX_BUFFERS)
+		return fail(TCIM_OUT_OF_RANGE, "a job names at most %u buffers",
+			    M50_MAX_BUFFERS);
+	if (i == *count) {
+		job->buffers[i].buffer = buffer_get(buffer);
+		job->buffer_refs[i].handle = buffer->handle;
+		++*count;
+	}
+	job->buffer_refs[i].access |= access;
+	*index = i;
+	return TCIM_OK;
+}
+
+/* Lists a buffer that is read now: what it held matters unless it was replaced. */
+static enum tcim_status
+use_contents(struct job *job, struct tcim_buffer *buffer, uint32_t *index)
+{
+	enum tcim_status status = use(job, buffer, 0, index);
+
+	if (!status && !(job->buffer_refs[*index].access & M50_ACCESS_WHOLE))
+		job->buffer_refs[*index].access |= M50_ACCESS_READ;
+	return status;
+}
+
+static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
+				 bool out, struct drm_m50_copy *copy)
+{
+	uint32_t access = M50_ACCESS_WRITE;
+	enum tcim_status status;
+
+	copy->host_offset = spec->host_offset;
+	copy->device_offset = spec->device_offset;
+	copy->size = spec->size;
+	status = check_reserved(spec, "tcim_copy");
+	if (!status)
+		status = use(job, spec->host,
+			     out ? M50_ACCESS_WRITE : M50_ACCESS_READ,
+			     &copy->host);
+	if (status)
+		return status;
+	if (out)
+		return use_contents(job, spec->device, &copy->device);
+	if (spec->device && spec->size == spec->device->size)
+		access |= M50_ACCESS_WHOLE;
+	return use(job, spec->device, access, &copy->device);
+}
+
+static enum tcim_status add_kernel(struct job *job,
+				   const struct tcim_kernel *spec,
+				   struct drm_m50_launch *launch)
+{
+	enum tcim_status status = check_flags(spec->flags, TCIM_KERNEL_ICACHE);
+
+	launch->code_offset = spec->code_offset;
+	launch->code_size = spec->code_size;
+	launch->param_offset = spec->params_offset;
+	launch->flags = spec->flags | (spec->params ? 0 : M50_LAUNCH_PARAM_SPM);
+	if (!status)
+		status = check_reserved(spec, "tcim_kernel");
+	if (!status)
+		status = use_contents(job, spec->code, &launch->code);
+	if (!status && spec->params)
+		status = use_contents(job, spec->params, &launch->param);
+	return status;
+}
+
+static enum tcim_status add_use(struct job *job, const struct tcim_use *spec)
+{
+	enum tcim_status status = check_reserved(spec, "tcim_use");
+	uint32_t index;
+
+	return status ? status : use(job, spec->buffer, spec->access, &index);
+}
+
+/* Goes in the order in which the job acts, which use_contents() relies on. */
+static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
+{
+	struct drm_m50_copy *copies_out = job->copies + spec->num_copies_in;
+	enum tcim_status status = check_reserved(spec, "tcim_job");
+	uint32_t i;
+
+	job->submit = (struct drm_m50_submit){
+		.tag = spec->tag,
+		.buffers = DRM_ARRAY(job->buffer_refs, 0),
+		.copies_in = DRM_ARRAY(job->copies, spec->num_copies_in),
+		.launches = DRM_ARRAY(job->launches, spec->num_kernels),
+		.copies_out = DRM_ARRAY(copies_out, spec->num_copies_out),
+		.core_mask = spec->core_mask,
+		.spm_offset = spec->spm_offset,
+		.spm_size = spec->spm_size,
+	};
+
+	if (!status && (spec->spm || spec->spm_size))
+		status = use(job, spec->spm, M50_ACCESS_READ,
+			     &job->submit.spm_buffer);
+	for (i = 0; !status && i < spec->num_copies_in; i++)
+		status = add_copy(job, &spec->copies_in[i], false,
+				  &job->copies[i]);
+	for (i = 0; !status && i < spec->num_kernels; i++)
+		status = add_kernel(job, &spec->kernels[i], &job->launches[i]);
+	for (i = 0; !status && i < spec->num_uses; i++)
+		status = add_use(job, &spec->uses[i]);
+	for (i = 0; !status && i < spec->num_copies_out; i++)
+		status = add_copy(job, &spec->copies_out[i], true,
+				  &copies_out[i]);
+	return status;
+}
+
+enum tcim_status job_create(struct tcim_device *device,
+			    const struct tcim_job *spec, struct job **jobp)
+{
+	size_t copies = (size_t)spec->num_copies_in + spec->num_copies_out;
+	size_t buffers = 1 + spec->num_uses + 2 * (copies + spec->num_kernels);
+	enum tcim_status status;
+	struct job *job;
+
+	if (spec->num_kernels > M50_MAX_LAUNCHES ||
+	    spec->num_copies_in > M50_MAX_COPIES ||
+	    spec->num_copies_out > M50_MAX_COPIES ||
+	    spec->num_uses > M50_MAX_BUFFERS)
+		return fail(
+			TCIM_OUT_OF_RANGE,
+			"a job has at most %u kernels, %u copies each way and %u buffers",
+			M50_MAX_LAUNCHES, M50_MAX_COPIES, M50_MAX_BUFFERS);
+
+	job = calloc(1, sizeof(*job));
+	if (!job)
+		return fail_no_memory();
+	job->refs = 1;
+	job->device = device;
+	job->buffers = calloc(buffers, sizeof(*job->buffers));
+	job->buffer_refs = calloc(buffers, sizeof(*job->buffer_refs));
+	job->copies = calloc(copies + 1, sizeof(*job->copies));
+	job->launches = calloc(spec->num_kernels + 1, sizeof(*job->launches));
+
+	if (job->buffers && job->buffer_refs && job->copies && job->launches)
+		status = fill(job, spec);
+	else
+		status = fail_no_memory();
+	if (status)
+		job_put(job);
+	else
+		*jobp = job;
+	return status;
+}
+
+void job_put(struct job *job)
+{
+	while (job && ref_put(&job->refs)) {
+		struct job *next = job->next;
+
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+			tcim_buffer_release(job->buffers[i].buffer);
+		if (job->ops)
+			job->ops->release(job->owner);
+		free(job->buffers);
+		free(job->buffer_refs);
+		free(job->copies);
+		free(job->launches);
+		free(job);
+		job = next;
+	}
+}
+
+void job_describe(struct job *job, const struct tcim_buffer *buffer,
+		  const char *name, uint64_t output_size)
+{
+	for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+		struct job_buffer *entry = &job->buffers[i];
+
+		if (entry->buffer != buffer)
+			continue;
+		entry->name = entry->name ?: name;
+		if (entry->output_size < output_size)
+			entry->output_size = output_size;
+	}
+}
+
+bool job_list(const struct job *first, uint32_t access,
+	      bool (*test)(struct tcim_buffer *buffer), char *list)
+{
+	unsigned int left_out = 0;
+	int length = 0;
+
+	for (const struct job *job = first; job; job = job->next)
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+			const struct job_buffer *entry = &job->buffers[i];
+			const char *comma = length ? ", " : "";
+
+			if ((job->buffer_refs[i].access & access) != access ||
+			    !test(entry->buffer))
+				continue;
+			/* This leaves room for one more name, and for the count. */
+			if (length > NAMES_SIZE - 128)
+				left_out++;
+			else if (entry->name)
+				length += sprintf(list + length, "%s'%.96s'",
+						  comma, entry->name);
+			else
+				length += sprintf(list + length,
+						  "%sthe buffer at %#" PRIx64,
+						  comma,
+						  entry->buffer->address);
+		}
+	if (left_out)
+		sprintf(list + length, " and %u more", left_out);
+	return length;
+}
+
+static bool is_left_behind(struct tcim_buffer *buffer)
+{
+	return buffer->contents.left_behind;
+}
+
+enum tcim_status job_check_inputs(const struct job *first)
+{
+	enum tcim_status status = TCIM_OK;
+	char names[NAMES_SIZE];
+
+	if (job_list(first, M50_ACCESS_READ, is_left_behind, names))
+		return fail(
+			TCIM_SESSION_EXPIRED,
+			"the contents of %s stayed with the parent when this process was forked; write all of it again here",
+			names);
+	for (const struct job *job = first; job; job = job->next)
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+			if (!status &&
+			    (job->buffer_refs[i].access & M50_ACCESS_READ))
+				status = contents_check_input(
+					job->buffers[i].buffer,
+					job->buffers[i].name ?: "buffer");
+	return status;
+}
+
+void job_begin(const struct job *first, struct run *run)
+{
+	for (const struct job *job = first; job; job = job->next)
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+			const struct job_buffer *entry = &job->buffers[i];
+
+			if (job->buffer_refs[i].access & M50_ACCESS_WRITE)
+				entry->buffer->contents.written = true;
+			if (entry->output_size)
+				contents_expect(entry->buffer, run,
+						entry->output_size);
+		}
+}
+
+void job_queued(const struct job *first, bool queued)
+{
+	for (const struct job *job = first; job; job = job->next)
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+			struct tcim_buffer *buffer = job->buffers[i].buffer;
+			uint32_t access = job->buffer_refs[i].access;
+
+			if (queued && (access & M50_ACCESS_WHOLE))
+				buffer->contents.left_behind = false;
+			/*
+		 * The buffer's writer is obsolete if a job without declared outputs
+		 * will write it, or if this run was refused and needs it as an input.
+		 */
+			if (queued ? (access & M50_ACCESS_WRITE) &&
+					     !job->buffers[i].output_size :
+				     (access & M50_ACCESS_READ) &&
+					     job->buffers[i].output_size)
+				contents_expect(buffer, NULL, 0);
+		}
+}
+
+static bool is_on_device(struct tcim_buffer *buffer)
+{
+	return !buffer->map;
+}
+
+bool job_settle(const struct job *first, struct run *run, uint64_t failure)
+{
+	bool updates = false;
+	char names[NAMES_SIZE];
+
+	for (const struct job *job = first; job; job = job->next)
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+			struct tcim_buffer *buffer = job->buffers[i].buffer;
+			uint32_t access = job->buffer_refs[i].access;
+
+			contents_settle(buffer, run, access, failure);
+			updates |= (access & UPDATE) == UPDATE &&
+				   is_on_device(buffer);
+		}
+	if (failure && run->started &&
+	    job_list(first, UPDATE, is_on_device, names))
+		run->damaged = strdup(names);
+	return updates && (!failure || run->started);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+/* Notes for tcim-prof. A slow or dead recorder never holds up a call. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "prof.h"
+
+#define MAX_DEPTH 16
+
+struct thread {
+	uint32_t pid;
+	uint32_t tid;
+	int64_t clock_offset; /* of the process's time namespace */
+	bool in_call;
+	unsigned int depth;
+	struct note ranges[MAX_DEPTH];
+};
+
+atomic_bool prof_off;
+static struct note_ring *ring;
+static _Thread_local struct thread self;
+
+static void forked(void)
+{
+	self.pid = 0;
+}
+
+/* If the recorder is gone, the path may lead to any file. Its own has seals. */
+static void map_ring(void)
+{
+	const char *path = secure_getenv(NOTE_RING);
+	int saved = errno, fd = -1;
+	void *map = MAP_FAILED;
+	struct stat st;
+
+	if (path && !stat(path, &st) && S_ISREG(st.st_mode) &&
+	    st.st_size == sizeof(*ring) && !pthread_atfork(NULL, NULL, forked))
+		fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0) {
+		int seals = fcntl(fd, F_GET_SEALS);
+
+		if (seals > 0 && (seals & F_SEAL_SHRINK))
+			map = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_POPULATE, fd, 0);
+		close(fd);
+	}
+	ring = map == MAP_FAILED ? NULL : map;
+	prof_off = !ring;
+	errno = saved;
+}
+
+bool prof_recording(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, map_ring);
+	return ring;
+}
+
+/* The file's first line is "monotonic SECONDS NANOSECONDS". */
+static int64_t read_clock_offset(void)
+{
+	int saved = errno;
+	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	char text[128] = "", *at;
+	int64_t offset = 0;
+
+	if (fd >= 0) {
+		if (read(fd, text, sizeof(text) - 1) > 0 &&
+		    (at = strchr(text, ' '))) {
+			offset = strtoll(at, &at, 10) * NS_PER_S;
+			offset += strtoll(at, NULL, 10);
+		}
+		close(fd);
+	}
+	errno = saved;
+	return offset;
+}
+
+/* Notes are on the driver's clock, which no time namespace shifts. */
+static int64_t note_time(void)
+{
+	if (!self.pid) {
+		self.pid = getpid();
+		self.tid = gettid();
+		self.clock_offset = read_clock_offset();
+	}
+	return monotonic_ns() - self.clock_offset;
+}
+
+static void send_note(struct note *note)
+{
+	struct note_slot *slot;
+	unsigned int number;
+
+	note->end_ns = note_time();
+	note->pid = self.pid;
+	note->tid = self.tid;
+
+	do {
+		/* Read in this order, the tail cannot be past the head. */
+		unsigned int tail = ring->tail;
+
+		number = ring->head;
+		if (number - tail >= NOTE_SLOTS) {
+			ring->lost++;
+			return;
+		}
+	} while (!atomic_compare_exchange_weak(&ring->head, &number,
+					       number + 1));
+
+	slot = &ring->slots[number % NOTE_SLOTS];
+	slot->note = *note;
+	slot->filled = number + 1;
+}
+
+static void set_name(struct note *note, const char *name)
+{
+	memcpy(note->name, name, strnlen(name, sizeof(note->name) - 1));
+}
+
+void prof_send(struct note *note, const char *name)
+{
+	set_name(note, name);
+	send_note(note);
+}
+
+/* Returns 0 also for a call that the library makes of itself. */
+int64_t prof_begin_call(void)
+{
+	if (self.in_call || !prof_recording())
+		return 0;
+	self.in_call = true;
+	return note_time();
+}
+
+void prof_send_call(const struct prof_call *call)
+{
+	struct note note = { .type = NOTE_CALL, .start_ns = call->start_ns };
+
+	self.in_call = false;
+	prof_send(&note, call->name);
+}
+
+void tcim_prof_push(const char *name)
+{
+	struct note *note;
+
+	if (!prof_recording() || self.depth++ >= MAX_DEPTH)
+		return;
+	note = &self.ranges[self.depth - 1];
+	*note = (struct note){ .type = NOTE_RANGE, .start_ns = note_time() };
+	set_name(note, name);
+}
+
+void tcim_prof_pop(void)
+{
+	if (!self.depth)
+		return;
+	if (--self.depth < MAX_DEPTH)
+		send_note(&self.ranges[self.depth]);
+	else
+		ring->lost++;
+}
+
+void tcim_prof_step(void)
+{
+	if (prof_recording())
+		send_note(&(struct note){ .type = NOTE_STEP });
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* A failed run's outputs have no value, and the advice fits the run. */
+#include <math.h>
+
+#include "app.h"
+
+static enum tcim_status read_all(struct tcim_buffer *buffer)
+{
+	float data[ELEMENTS];
+
+	return tcim_buffer_read(buffer, 0, data, sizeof(data));
+}
+
+static void bind(const struct app *app, struct tcim_buffer *x,
+		 struct tcim_buffer *y)
+{
+	MUST(tcim_module_bind(app->module, TCIM_INPUT, "x", x));
+	MUST(tcim_module_bind(app->module, TCIM_OUTPUT, "y", y));
+}
+
+static struct app impatient(struct recipe recipe)
+{
+	no_backoff(0);
+	return APP(.recipe = recipe, .timeout_ms = SHORT_MS);
+}
+
+static struct app beside(const struct app *app)
+{
+	return APP(.device = app->device, .stream = app->stream);
+}
+
+TEST(buffers_fetched_before_or_after_the_failure_give_no_output)
+{
+	struct app app = impatient((struct recipe){ 0 });
+	struct tcim_buffer *host, *device;
+
+	MUST(tcim_module_get_buffer(app.module, TCIM_OUTPUT, "y", &host));
+	MUST(app_infer(&app, 1));
+	fault(0, "hang");
+	EXPECT(app_infer(&app, 2), TIMEOUT);
+	EXPECT_SAYS(read_all(host), TIMEOUT, "output of a run that failed");
+	for (int i = 0; i < ELEMENTS; i++)
+		CHECK(isnan(((float *)tcim_buffer_data(host))[i]));
+	MUST(tcim_module_get_device_buffer(app.module, TCIM_OUTPUT, "y",
+					   &device));
+	EXPECT(read_all(device), TIMEOUT);
+
+	MUST(app_infer(&app, 3));
+	MUST(read_all(device));
+	EXPECT(tcim_module_run(app.module, 2), INVALID_ARGUMENT);
+	EXPECT(read_all(device), INVALID_ARGUMENT);
+}
+
+TEST(a_failure_that_no_call_has_waited_for_counts_too)
+{
+	struct app app = impatient((struct recipe){ 0 });
+	struct tcim_buffer *y = app_buffer(&app, 0);
+	float zeros[ELEMENTS] = { 0 };
+
+	bind(&app, NULL, y);
+	MUST(app_infer(&app, 1));
+	fault(0, "hang");
+	app_start(&app, 2);
+	WAIT_UNTIL(read_all(y) == TCIM_TIMEOUT);
+	tcim_module_release(app.module);
+	tcim_stream_release(app.stream);
+	EXPECT_SAYS(read_all(y), UNINITIALIZED, "released");
+
+	MUST(tcim_buffer_write(y, 0, zeros, sizeof(zeros) - 1));
+	EXPECT(read_all(y), UNINITIALIZED);
+	MUST(tcim_buffer_write(y, 0, zeros, sizeof(zeros)));
+	MUST(read_all(y));
+}
+
+static void check_sum(const struct app *app, int x, int modules)
+{
+	float y[ELEMENTS];
+
+	MUST(tcim_module_get_output(app->module, "y", NULL, y, sizeof(y)));
+	for (int i = 0; i < ELEMENTS; i++)
+		CHECK(y[i] == (float)(x + modules * i));
+}
+
+TEST(a_failed_runs_output_is_no_input_for_the_next_module)
+{
+	struct app first = impatient((struct recipe){ 0 });
+	struct app second = beside(&first);
+
+	for (unsigned int flags = 0; flags <= TCIM_BUFFER_HOST; flags++) {
+		struct tcim_buffer *between = app_buffer(&first, flags);
+
+		context("flags %u", flags);
+		bind(&first, NULL, between);
+		bind(&second, between, NULL);
+		MUST(app_infer(&first, 1));
+		fault(0, "hang");
+		app_start(&first, 2);
+		EXPECT_SAYS(tcim_module_run(second.module, TCIM_RUN_WAIT),
+			    TIMEOUT, "repeat every run");
+		CHECK(!strstr(tcim_last_error(), "run it again"));
+		EXPECT_SAYS(tcim_module_run(second.module, TCIM_RUN_WAIT),
+			    UNINITIALIZED, "'x' has no value");
+
+		MUST(tcim_module_run(first.module, 0));
+		MUST(tcim_module_run(second.module, 0));
+		check_sum(&second, 2, 2);
+	}
+}
+
+TEST(runs_that_pass_two_buffers_to_and_fro_can_be_repeated)
+{
+	struct app first = impatient((struct recipe){ 0 });
+	struct app second = beside(&first);
+
+	for (unsigned int flags = 0; flags <= TCIM_BUFFER_HOST; flags++) {
+		struct tcim_buffer *a = app_buffer(&first, flags);
+		struct tcim_buffer *b = app_buffer(&first, flags);
+
+		context("flags %u", flags);
+		bind(&first, a, b);
+		bind(&second, b, a);
+		fault(0, "hang");
+		app_start(&first, 5);
+		EXPECT(tcim_module_run(second.module, TCIM_RUN_WAIT), TIMEOUT);
+		EXPECT(read_all(a), ERR_KERNEL);
+
+		MUST(tcim_module_run(first.module, 0));
+		MUST(tcim_module_run(second.module, 0));
+		check_sum(&second, 5, 2);
+	}
+}
+
+TEST(a_run_that_overwrites_its_input_is_not_repeated_as_it_is)
+{
+	struct app app = impatient((struct recipe){ 0 });
+	struct tcim_buffer *both = app_buffer(&app, 0);
+
+	bind(&app, both, both);
+	fault(0, "hang");
+	EXPECT_SAYS(app_infer(&app, 1), TIMEOUT, "'x' half updated");
+	EXPECT(tcim_module_run(app.module, 0), UNINITIALIZED);
+	app_set(&app, 1);
+	MUST(tcim_module_bind(app.module, TCIM_OUTPUT, "y", NULL));
+	MUST(tcim_module_run(app.module, 0));
+	MUST(app_result(&app, 1));
+}
+
+TEST(a_run_with_state_is_never_advised_to_just_run_again)
+{
+	struct app decoder = impatient((struct recipe){ .stateful = true });
+	struct app plain = beside(&decoder);
+
+	fault(0, "hang --kernel last");
+	EXPECT_SAYS(app_infer(&decoder, 1), TIMEOUT, "'sum' half updated");
+	CHECK(!strstr(tcim_last_error(), "run it again"));
+	EXPECT_SAYS(app_result(&decoder, 1), TIMEOUT, "'sum' half updated");
+
+	/* Repeating all of these would add x to the state twice. */
+	app_start(&decoder, 1);
+	app_set(&decoder, 1);
+	fault(0, "hang");
+	app_start(&plain, 1);
+	MUST(tcim_module_run(decoder.module, 0));
+	EXPECT_SAYS(tcim_stream_sync(plain.stream), TIMEOUT,
+		    "updated state in place");
+
+	MUST(app_infer(&plain, 1));
+	fault(0, "hang");
+	EXPECT_SAYS(app_infer(&plain, 1), TIMEOUT, "run it again");
+}
+
+TEST(session_expired_names_every_tensor_that_was_lost)
+{
+	struct app app = APP(.recipe.stateful = true);
+
+	bind(&app, app_buffer(&app, 0), app_buffer(&app, 0));
+	MUST(app_infer(&app, 1));
+	wipe(0);
+	EXPECT_SAYS(app_result(&app, 1), SESSION_EXPIRED, "'y'");
+	EXPECT_SAYS(tcim_module_run(app.module, TCIM_RUN_WAIT), SESSION_EXPIRED,
+		    ": 'x', 'sum';");
+	EXPECT_SAYS(app_infer(&app, 1), SESSION_EXPIRED, ": 'sum';");
+}
