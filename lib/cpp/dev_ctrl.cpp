@@ -88,7 +88,7 @@ struct Callback : std::enable_shared_from_this<Callback> {
 };
 
 struct Registry {
-	std::mutex lock; /* never held across a call to libtcim or a callback */
+	BriefLock lock;
 	std::map<uint64_t, std::shared_ptr<Callback>> callbacks;
 };
 
@@ -131,7 +131,7 @@ uint64_t Register(int device_id, tcim_reset_phase phase, ResetCallback function)
 					  callback.get(), &handle)))
 		return 0;
 
-	std::lock_guard<std::mutex> guard(TheRegistry().lock);
+	std::lock_guard guard(TheRegistry().lock);
 
 	TheRegistry().callbacks[handle] = callback;
 	return handle;
@@ -152,7 +152,7 @@ uint64_t HalDevice::RegisterPostResetCallback(int device_id,
 
 void HalDevice::UnregisterResetCallback(uint64_t handle) const
 {
-	std::unique_lock<std::mutex> guard(TheRegistry().lock);
+	std::unique_lock guard(TheRegistry().lock);
 	auto removed = TheRegistry().callbacks.extract(handle);
 
 	guard.unlock();

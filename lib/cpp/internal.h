@@ -4,9 +4,10 @@
 #define TCIM_CPP_INTERNAL_H
 
 #include <map>
-#include <mutex>
 #include <tcim/tcim.h>
 #include <tcim/tcim_runtime.h>
+
+#include "lock.h"
 
 namespace tcim::detail
 {
@@ -63,8 +64,8 @@ struct OptionState {
 
 struct StreamState {
 	Stream::Option option;
-	std::mutex lock; /* protects @queues, which only grows */
-	std::map<Chip, StreamOwner> queues;
+	BriefLock lock; /* protects @handles, which only grows */
+	std::map<Chip, StreamOwner> handles;
 };
 
 /* The one way in to the private parts of the public classes. */
@@ -106,7 +107,7 @@ Status Check(tcim_status status);
 Status CheckMade(const Object &object, const char *what);
 Status CheckDeviceId(int device_id);
 Status OpenChip(int device_id, const std::string &backend, Chip *chip);
-Status QueueOn(const Stream &stream, const Chip &chip, tcim_stream **queue);
+Status StreamOn(const Stream &stream, const Chip &chip, tcim_stream **handle);
 
 /* buffer.cpp */
 Buffer NewDeviceBuffer(const Chip &chip, size_t size);

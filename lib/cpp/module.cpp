@@ -15,7 +15,7 @@ using ModuleOwner = Owner<tcim_module, tcim_module_release>;
 struct ModelState {
 	Chip chips[2]; /* by tcim_side: the first stage's, and the last's */
 	ModuleOwner handle;
-	std::mutex run_lock; /* keeps a run and its cores together */
+	TurnLock run_lock; /* keeps a run and its cores together */
 };
 
 /* The result of one load. A call holds it, so a load in another thread is safe. */
@@ -26,13 +26,13 @@ struct Model : Shared<ModelState> {
 }
 
 struct detail::ModuleState {
-	std::mutex lock;
+	BriefLock lock;
 	Model model;
 
 	/* If there is no model, this thread's message says why. */
 	Model Get()
 	{
-		std::lock_guard<std::mutex> guard(lock);
+		std::lock_guard guard(lock);
 
 		CheckMade(model, "Module");
 		return model;
@@ -40,8 +40,10 @@ struct detail::ModuleState {
 
 	Status Set(const Model &next)
 	{
-		std::lock_guard<std::mutex> guard(lock);
+		Model old; /* released once the lock is free */
+		std::lock_guard guard(lock);
 
+		old = model;
 		model = next;
 		return model.GetInitStatus();
 	}
@@ -473,13 +475,13 @@ Status Module::SetStream(const Stream &stream)
 {
 	Model model = state_->Get();
 	Status status = model.GetInitStatus();
-	tcim_stream *queue = nullptr;
+	tcim_stream *handle = nullptr;
 
 	if (!status)
-		status = QueueOn(stream, model->chips[TCIM_INPUT], &queue);
+		status = StreamOn(stream, model->chips[TCIM_INPUT], &handle);
 	if (status)
 		return status;
-	return Check(tcim_module_set_stream(model.Handle(), queue));
+	return Check(tcim_module_set_stream(model.Handle(), handle));
 }
 
 Status Module::Run(bool wait, const RunOption &option)
@@ -489,7 +491,7 @@ Status Module::Run(bool wait, const RunOption &option)
 	if (!model)
 		return model.GetInitStatus();
 
-	std::lock_guard<std::mutex> guard(model->run_lock);
+	std::lock_guard guard(model->run_lock);
 
 	if (Status status = Check(
 		    tcim_module_set_cores(model.Handle(), option.CoreMask())))

@@ -2,7 +2,6 @@
 /* Errors, chips, managers and streams. */
 #include <cstdarg>
 #include <ostream>
-#include <pthread.h>
 
 #include "internal.h"
 
@@ -78,6 +77,19 @@ int GetDeviceNum()
 	return static_cast<int>(count);
 }
 
+int FindDevice(const std::string &name)
+{
+	unsigned int index;
+
+	if (name.find('\0') != std::string::npos) {
+		Fail(INVALID_ARGUMENT, "the device's name has a NUL in it");
+		return -1;
+	}
+	if (Check(tcim_device_find(name.c_str(), &index)))
+		return -1;
+	return static_cast<int>(index);
+}
+
 static Status Locate(int device_id, tcim_location *location)
 {
 	if (device_id < 0)
@@ -97,24 +109,30 @@ Status detail::CheckDeviceId(int device_id)
 namespace
 {
 struct OpenChips {
-	std::mutex lock;
+	BriefLock lock;
 	/* A chip's number changes when one before it comes or goes. */
 	std::map<std::string, std::weak_ptr<tcim_device>> by_address;
 };
 
 /* Never destroyed, as other threads may outlive main(). */
-OpenChips *open_chips;
-
-void ForgetChips()
+OpenChips &TheChips()
 {
-	open_chips = new OpenChips;
+	static auto &chips = *new OpenChips;
+
+	return chips;
 }
 
-/* A forked child needs files of its own, and a lock that nobody holds. */
-__attribute__((constructor)) void StartChips()
+/* Records @fresh for the chip, unless a handle other than @stale is known already. */
+Chip Share(const std::string &address, const Chip &stale, const Chip &fresh)
 {
-	ForgetChips();
-	pthread_atfork(nullptr, nullptr, ForgetChips);
+	std::lock_guard guard(TheChips().lock);
+	auto &entry = TheChips().by_address[address];
+	Chip known = entry.lock();
+
+	if (known && known != stale)
+		return known;
+	entry = fresh;
+	return fresh;
 }
 }
 
@@ -130,17 +148,16 @@ Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 	if (Status status = Locate(device_id, &location))
 		return status;
 
-	std::lock_guard<std::mutex> guard(open_chips->lock);
-	auto &known = open_chips->by_address[location.bdf];
-
 	/* A query fails once the chip was removed. It may have come back since. */
-	*chip = known.lock();
-	if (*chip && tcim_device_query(chip->get(), &info) == TCIM_OK)
+	Chip known = Share(location.bdf, nullptr, nullptr);
+
+	if (known && tcim_device_query(known.get(), &info) == TCIM_OK) {
+		*chip = known;
 		return OK;
+	}
 	if (Status status = Check(tcim_device_open(device_id, &device)))
 		return status;
-	chip->reset(device, tcim_device_release);
-	known = *chip;
+	*chip = Share(location.bdf, known, Chip(device, tcim_device_release));
 	return OK;
 }
 
@@ -210,45 +227,54 @@ Stream::Stream(const Option &option)
 	status_ = OK;
 }
 
-/* A Stream names no chip, so it gets its queue on each when a module asks. */
-Status detail::QueueOn(const Stream &stream, const Chip &chip,
-		       tcim_stream **queue)
+/* A Stream names no chip, so it gets its handle on each when a module asks. */
+Status detail::StreamOn(const Stream &stream, const Chip &chip,
+			tcim_stream **handle)
 {
 	StreamState &state = Access::Of(stream);
-	std::lock_guard<std::mutex> guard(state.lock);
-	auto known = state.queues.find(chip);
+	std::unique_lock guard(state.lock);
+
+	if (auto known = state.handles.find(chip);
+	    known != state.handles.end()) {
+		*handle = known->second.get();
+		return OK;
+	}
+	guard.unlock();
 
 	for (uint64_t word : state.option.reserved)
 		if (word)
 			return Fail(
 				INVALID_ARGUMENT,
 				"the reserved words of the Stream::Option are not zero");
-	if (known != state.queues.end()) {
-		*queue = known->second.get();
-		return OK;
-	}
 	if (Status status = Check(tcim_stream_create(
 		    chip.get(),
 		    state.option.fail_fast ? TCIM_STREAM_FAIL_FAST : 0,
-		    state.option.timeout_us, queue)))
+		    state.option.timeout_us, handle)))
 		return status;
-	state.queues.emplace(chip, StreamOwner(*queue));
+
+	StreamOwner fresh(*handle);
+
+	/* Another thread may have been quicker. */
+	guard.lock();
+	*handle = state.handles.try_emplace(chip, std::move(fresh))
+			  .first->second.get();
+	guard.unlock();
 	return OK;
 }
 
 Status Stream::Sync() const
 {
-	std::vector<tcim_stream *> queues;
+	std::vector<tcim_stream *> handles;
 	Status first = OK;
 
 	{
-		std::lock_guard<std::mutex> guard(state_->lock);
+		std::lock_guard guard(state_->lock);
 
-		for (const auto &entry : state_->queues)
-			queues.push_back(entry.second.get());
+		for (const auto &entry : state_->handles)
+			handles.push_back(entry.second.get());
 	}
-	for (tcim_stream *queue : queues) {
-		tcim_status status = tcim_stream_sync(queue);
+	for (tcim_stream *handle : handles) {
+		tcim_status status = tcim_stream_sync(handle);
 
 		if (!first || status == TCIM_ERR_FATAL)
 			first = Check(status);

@@ -60,6 +60,8 @@ enum Device : int { CPU, HDPL, DEV_INNER = 3, COMPND = 5, BLOCK_ND };
 std::string GetVersion();
 /* If this is 0, GetLastError() says why. */
 int GetDeviceNum();
+/* The id for a number or a PCI address. If this is -1, GetLastError() says why. */
+int FindDevice(const std::string &name);
 /* Cause and remedy of this thread's latest failure. */
 std::string GetLastError();
 

@@ -354,6 +354,45 @@ TEST(a_forked_child_opens_the_chip_itself)
 	CHECK(Infer(add, 2) == PlusWeights(2));
 }
 
+static void InferOnInherited(void *module)
+{
+	Module &add = *static_cast<Module *>(module);
+	Tensor x = Tensor::CreateDeviceTensor(Matrix());
+
+	EXPECT(add.GetOutput("y"), ERR_KERNEL, "forked");
+	MUST(Filled(7).CopyTo(x));
+	MUST(add.SetInput("x", x));
+	MUST(add.SetStream(Stream()));
+	MUST(add.Run(true, Module::RunOption().CoreMask(1)));
+	CHECK(Values(add.GetOutput("y")) == PlusWeights(7));
+	add = Module();
+}
+
+TEST(a_forked_child_runs_a_module_that_another_thread_was_running)
+{
+	Module add = Load("add");
+	int64_t started = model_counter(0, "kernels_started");
+
+	MUST(add.SetInput("x", Filled(1)));
+	fault(0, "ipu-hold 0xf0");
+
+	std::thread waiter(
+		[&] { MUST(add.Run(true, Module::RunOption().CoreMask(2))); });
+
+	model_wait(0, "kernels_started", started + 1);
+	CHECK_OK(child_wait(child_start(InferOnInherited, &add)));
+	fault(0, "ipu-release");
+	waiter.join();
+	CHECK(Values(add.GetOutput("y")) == PlusWeights(1));
+}
+
+TEST(a_device_is_found_by_its_address)
+{
+	CHECK_EQ(FindDevice(chip_address(1)), 1);
+	CHECK_EQ(FindDevice("second"), -1);
+	CHECK_SAYS("PCI address");
+}
+
 TEST(a_split_module_runs_on_the_chips_of_its_dev_manager)
 {
 	const Floats wanted = { 1, 3, 5, 7, 9, 11, 13, 15 };

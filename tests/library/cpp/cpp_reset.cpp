@@ -31,6 +31,8 @@ TEST(a_hang_is_told_once_and_gives_no_output)
 	EXPECT(add.Sync(), TIMEOUT, "run it again");
 	MUST(add.Sync());
 	EXPECT(add.GetOutput("y"), TIMEOUT, "hung");
+	EXPECT(add.GetDevOutput("y").ToHost(), TIMEOUT, "hung");
+	EXPECT(add.GetDevOutput("y").Clone(), TIMEOUT, "hung");
 	MUST(add.Run(true));
 	CHECK(Values(add.GetOutput("y")) == PlusWeights(1));
 }
