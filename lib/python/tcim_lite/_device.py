@@ -7,10 +7,13 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from . import _libtcim as c
 from ._status import FatalError, invalid
+
+# A device number, or text with one or with a PCI address.
+DeviceId = int | str
 
 
 def get_version() -> str:
@@ -22,8 +25,12 @@ def get_device_num() -> int:
     return int(c.device_count())
 
 
-def device_index(device_id: int) -> int:
-    return c.unsigned(device_id, 31, "a device id")
+def device_index(device_id: DeviceId) -> int:
+    if not isinstance(device_id, str):
+        return c.unsigned(device_id, 31, "a device id")
+    index = ctypes.c_uint()
+    c.device_find(c.c_string(device_id, "the device's name"), ctypes.byref(index))
+    return index.value
 
 
 def check_backend(backend: str) -> None:
@@ -34,18 +41,23 @@ class Chip:
     """An open chip. Objects work together only through one, so open() shares it."""
 
     # By PCI address: a chip's number changes when one before it comes or goes.
-    _open: "weakref.WeakValueDictionary[bytes, Chip]"
-    _lock: threading.Lock
+    _open: "weakref.WeakValueDictionary[bytes, Chip]" = weakref.WeakValueDictionary()
+    _lock = threading.Lock()
 
-    def __init__(self, index: int) -> None:
+    def __init__(self, index: int, address: str) -> None:
         self.handle = c.Handle(c.device_release, c.device_open, index)
+        self.address = address
+
+    def __reduce__(self) -> tuple[Callable[[str], "Chip"], tuple[str]]:
+        """A copy is the same chip, in whichever process."""
+        return Chip.open, (self.address,)
 
     @classmethod
-    def forget_all(cls) -> None:
-        cls._open, cls._lock = weakref.WeakValueDictionary(), threading.Lock()
+    def renew_lock(cls) -> None:
+        cls._lock = threading.Lock()
 
     @classmethod
-    def open(cls, device_id: int) -> "Chip":
+    def open(cls, device_id: DeviceId) -> "Chip":
         index, location = device_index(device_id), c.Location()
         c.device_locate(index, ctypes.byref(location))
         with cls._lock:
@@ -54,7 +66,7 @@ class Chip:
                 with contextlib.suppress(FatalError):
                     chip.query()
                     return chip
-            chip = cls._open[location.bdf] = cls(index)
+            chip = cls._open[location.bdf] = cls(index, location.bdf.decode())
             return chip
 
     def query(self) -> c.DeviceInfo:
@@ -68,33 +80,34 @@ class Chip:
             time.sleep(0.005)
 
 
-Chip.forget_all()
-os.register_at_fork(after_in_child=Chip.forget_all)
+os.register_at_fork(after_in_child=Chip.renew_lock)
 
 
 class DevManager:
     """The chips that a module is to use: one for each of its stages, in order."""
 
-    def __init__(self, device_ids: int | Iterable[int] = 0, backend: str = "") -> None:
+    def __init__(self, device_ids: DeviceId | Iterable[DeviceId] = 0, backend: str = "") -> None:
         check_backend(backend)
-        ids = list(device_ids) if isinstance(device_ids, Iterable) else [device_ids]
+        if isinstance(device_ids, str) or not isinstance(device_ids, Iterable):
+            device_ids = [device_ids]
+        ids = list(device_ids)
         self._chips = [Chip.open(device_id) for device_id in ids]
-        if not ids or len(set(ids)) < len(ids):
+        if not ids or len(set(self._chips)) < len(ids):
             raise invalid(f"list at least one device and none twice, not {ids}")
 
     def dev_count(self) -> int:
         return len(self._chips)
 
 
-class WeightManager:
+class WeightManager(c.Unique):
     """Modules loaded with the same one keep a single copy of equal weights."""
 
-    def __init__(self, device: int | DevManager = 0) -> None:
+    def __init__(self, device: DeviceId | DevManager = 0) -> None:
         self._devices = device if isinstance(device, DevManager) else DevManager(device)
         self._pool = c.Handle(c.pool_release, c.pool_create)
 
 
-class Stream:
+class Stream(c.Unique):
     """An ordered queue of runs on each chip whose modules are given to it.
 
     Waiting always sleeps, whatever auto_yield says. A fail_fast stream does not
@@ -106,17 +119,17 @@ class Stream:
                  timeout_us: int = 0) -> None:
         self._flags = c.STREAM_FAIL_FAST if fail_fast else 0
         self._timeout_us = c.unsigned(timeout_us, 64, "a time-out")
-        self._queues: dict[Chip, c.Handle] = {}
-        self._untold = c.Untold()
+        self._handles: dict[Chip, c.Handle] = {}
+        self._errors = c.PendingErrors()
 
-    def _queue_on(self, chip: Chip) -> c.Handle:
-        return self._queues.get(chip) or self._queues.setdefault(chip, c.Handle(
+    def _handle_on(self, chip: Chip) -> c.Handle:
+        return self._handles.get(chip) or self._handles.setdefault(chip, c.Handle(
             c.stream_release, c.stream_create, chip.handle, self._flags, self._timeout_us))
 
     def sync(self) -> None:
         """Wait for all runs so far, and raise a fatal error or else the first, once."""
-        for queue in list(self._queues.values()):
-            self._untold.sync(queue)
-        self._untold.tell()
+        for handle in list(self._handles.values()):
+            self._errors.sync(handle)
+        self._errors.report()
 
     sync_yield = sync

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from ._status import Failure, FatalError, Status, StatusError, invalid
 
@@ -102,6 +102,7 @@ prof_pop = _plain("tcim_prof_pop", None)
 prof_step = _plain("tcim_prof_step", None)
 backend_check = _checked("tcim_backend_check", c_char_p)
 device_count = _plain("tcim_device_count", c_uint)
+device_find = _checked("tcim_device_find", c_char_p, P)
 device_locate = _checked("tcim_device_locate", c_uint, P)
 device_open = _checked("tcim_device_open", c_uint, P)
 device_query = _checked("tcim_device_query", P, P)
@@ -136,18 +137,20 @@ module_report = _plain("tcim_module_report", c_int, P)
 module_release = _plain("tcim_module_release", None, P)
 
 
-def _release(release: Callable[[c_void_p], None], pointer: c_void_p, pid: int) -> None:
-    # A forked child shares the open device, and would destroy its parent's objects.
-    if pid == os.getpid():
-        release(pointer)
+class Unique:
+    """For objects that own something on a chip, of which no true copy can be made."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be copied or pickled; make another, "
+                        "or let a forked process inherit it")
 
 
-class Handle(c_void_p):
+class Handle(Unique, c_void_p):
     """What create() puts in its last argument. It is released with its last reference."""
 
     def __init__(self, release: Callable[[c_void_p], None], create: Any, *arguments: Any) -> None:
         pointer = c_void_p()
-        finalizer = weakref.finalize(self, _release, release, pointer, os.getpid())
+        finalizer = weakref.finalize(self, release, pointer)
         finalizer.atexit = False  # A daemon thread may still be using it.
         create(*arguments, ctypes.byref(pointer))
         super().__init__(pointer.value)
@@ -173,7 +176,7 @@ def wait_in_slices(wait: Any, *arguments: Any) -> None:
         wait(*arguments, SLICE_US, ctypes.byref(running))
 
 
-class Untold(threading.local):
+class PendingErrors(threading.local):
     """Errors that libtcim gives only once, kept through Ctrl+C until they are raised."""
 
     def __init__(self) -> None:
@@ -184,10 +187,10 @@ class Untold(threading.local):
         outcome = zip(starmap(function, [arguments]), starmap(last_error, [()]))
         self._errors.extend(filter(operator.itemgetter(0), outcome))
 
-    def sync(self, queue: Handle) -> None:
-        wait_in_slices(self.call, stream_wait_mark, queue, ctypes.byref(c_uint64()))
+    def sync(self, stream: Handle) -> None:
+        wait_in_slices(self.call, stream_wait_mark, stream, ctypes.byref(c_uint64()))
 
-    def tell(self) -> None:
+    def report(self) -> None:
         """Raise a fatal error, or else the first, and forget them all."""
         if not self._errors:
             return

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import _libtcim as c
-from ._device import DevManager, Stream, WeightManager
+from ._device import DeviceId, DevManager, Stream, WeightManager
 from ._status import Failure, Status, StatusError, invalid
 from ._tensor import Array, DeviceTensor, Tensor, TensorInfo, check_fits
 
@@ -23,7 +23,7 @@ SIDES = {c.INPUT: "input", c.OUTPUT: "output"}
 class Option:
     """Where and how to load a module."""
 
-    def __init__(self, device: int | DevManager | WeightManager = 0) -> None:
+    def __init__(self, device: DeviceId | DevManager | WeightManager = 0) -> None:
         self._pool = device._pool if isinstance(device, WeightManager) else None
         if isinstance(device, WeightManager):
             device = device._devices
@@ -73,7 +73,7 @@ def describe(handle: c.Handle) -> str:
     return ctypes.string_at(text).decode(errors="replace")
 
 
-class Module:
+class Module(c.Unique):
     """A loaded model."""
 
     def __init__(self, path: FilePath, option: Option | None = None) -> None:
@@ -96,8 +96,8 @@ class Module:
             for dummy in option._dummies & ports.keys():
                 c.module_require_binding(self._handle, side, dummy.encode())
         # The cores of the job that libtcim has ready. A new job takes device memory.
-        self._linked_for: int | None = None
-        self._untold = c.Untold()  # of its stream
+        self._job_cores: int | None = None
+        self._errors = c.PendingErrors()  # of its stream
 
     @classmethod
     def load(cls, path: FilePath, option: Option | None = None) -> "Module":
@@ -183,28 +183,28 @@ class Module:
         self._bind(self._port(c.OUTPUT, name), tensor)
 
     def set_stream(self, stream: Stream) -> None:
-        queue = stream._queue_on(self._chips[0])
+        handle = stream._handle_on(self._chips[0])
         self._outwait_run()
-        c.module_set_stream(self._handle, queue)
-        self._untold = stream._untold
+        c.module_set_stream(self._handle, handle)
+        self._errors = stream._errors
 
     def run(self, sync: bool = False, *, core_mask: int = 0) -> None:
         """Queue a run. core_mask has bit i for core i; 0 means any one core."""
         c.module_set_cores(self._handle, c.unsigned(core_mask, 32, "a core mask"))
-        if self._linked_for != core_mask:
+        if self._job_cores != core_mask:
             for chip in self._chips:
                 chip.outwait_reset()
         c.wait_in_slices(c.module_wait, self._handle, c.UNTIL_ROOM)
         c.module_run(self._handle, 0)
-        self._linked_for = core_mask
+        self._job_cores = core_mask
         if sync:
             self.sync()
 
     def sync(self) -> None:
-        """Sync the stream. Raise if a run of this module failed, whoever else was told."""
-        self._untold.sync(c.Handle(c.stream_release, c.module_get_stream, self._handle))
-        self._untold.call(c.module_report, self._handle)
-        self._untold.tell()
+        """Sync the stream. Raise if a run of this module failed, whichever sync saw it."""
+        self._errors.sync(c.Handle(c.stream_release, c.module_get_stream, self._handle))
+        self._errors.call(c.module_report, self._handle)
+        self._errors.report()
 
     def _name(self, side: int, index: int) -> str:
         names = list(self._ports[side])
@@ -229,7 +229,7 @@ class Module:
         self._chip_of[port.side].outwait_reset()
         buffer = c.Handle(c.buffer_release, c.module_get_device_buffer, self._handle, port.side,
                           port.name.encode())
-        port.on_device, self._linked_for = True, None
+        port.on_device, self._job_cores = True, None
         return DeviceTensor(port.info, self._chip_of[port.side], buffer)
 
     def _bind(self, port: Port, tensor: Tensor) -> None:
@@ -237,7 +237,7 @@ class Module:
             raise invalid(f"only a tensor on the module's device can be bound to {port.name!r}")
         check_fits(port.info, tensor.info, repr(port.name))
         c.module_bind(self._handle, port.side, port.name.encode(), tensor.buffer)
-        port.on_device, self._linked_for = True, None
+        port.on_device, self._job_cores = True, None
 
 
 def load(path: FilePath, option: Option | None = None) -> Module:

@@ -4,14 +4,14 @@
 import enum
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _libtcim as c
-from ._device import Chip
+from ._device import Chip, DeviceId
 from ._status import invalid
 
 Array = NDArray[Any]
@@ -141,14 +141,9 @@ class Tensor:
         """Return a copy on the host, which is always contiguous."""
         return self.astype(self._info.dtype)
 
-    def to_device(self, device_id: int = 0) -> "Tensor":
+    def to_device(self, device_id: DeviceId = 0) -> "Tensor":
         """Return a copy on a chip."""
-        chip = Chip.open(device_id)
-        chip.outwait_reset()
-        copy = DeviceTensor(self._info, chip, c.Handle(
-            c.buffer_release, c.buffer_create, chip.handle, self._info.mem_size or 1, 0))
-        self.copy_to(copy)
-        return copy
+        return upload(self, Chip.open(device_id))
 
     def __repr__(self) -> str:
         return f"<Tensor {self._info} on {self.device.name}>"
@@ -157,6 +152,10 @@ class Tensor:
 class DeviceTensor(Tensor):
     def __init__(self, info: TensorInfo, chip: Chip, buffer: c.Handle) -> None:
         self._info, self.chip, self.buffer = info, chip, buffer
+
+    def __reduce__(self) -> tuple[Callable[[Tensor, Chip], Tensor], tuple[Tensor, Chip]]:
+        """A copy, or a pickle once it is loaded, has memory of its own on the same chip."""
+        return upload, (self.to_host(), self.chip)
 
     @property
     def device(self) -> Device:
@@ -171,3 +170,11 @@ class DeviceTensor(Tensor):
     def _store(self, array: Array) -> None:
         self.chip.outwait_reset()
         c.buffer_write(self.buffer, 0, array.ctypes.data, array.nbytes)
+
+
+def upload(tensor: Tensor, chip: Chip) -> Tensor:
+    chip.outwait_reset()
+    copy = DeviceTensor(tensor.info, chip, c.Handle(
+        c.buffer_release, c.buffer_create, chip.handle, tensor.info.mem_size or 1, 0))
+    tensor.copy_to(copy)
+    return copy

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from . import _libtcim as c
-from ._device import Chip, check_backend, device_index, get_device_num
+from ._device import Chip, DeviceId, check_backend, device_index, get_device_num
 from ._status import Failure, Status
 
 __all__ = ["DvfsMode", "HalDevice", "HalDeviceFactory", "MemInfo"]
@@ -36,11 +36,11 @@ class MemInfo(NamedTuple):
     mem_avail: int
 
 
-def _check_present(device_id: int) -> None:
+def _check_present(device_id: DeviceId) -> None:
     c.device_locate(device_index(device_id), ctypes.byref(c.Location()))
 
 
-def _query(device_id: int, read: Callable[[Chip], T]) -> tuple[Status, T | None]:
+def _query(device_id: DeviceId, read: Callable[[Chip], T]) -> tuple[Status, T | None]:
     try:
         return Status.OK, read(Chip.open(device_id))
     except Failure as failure:
@@ -59,7 +59,7 @@ def _utilization(chip: Chip) -> float:
     return percent.value
 
 
-def _no_clock_control(device_id: int) -> Status:
+def _no_clock_control(device_id: DeviceId) -> Status:
     try:
         _check_present(device_id)
     except Failure as failure:
@@ -67,12 +67,12 @@ def _no_clock_control(device_id: int) -> Status:
     return Status.UNSUPPORTED
 
 
-def _register(phase: str, device_id: int, callback: Callback) -> int:
+def _register(phase: str, device_id: DeviceId, callback: Callback) -> int:
     if not callable(callback):
         raise TypeError(f"{callback!r} cannot be called")
     _check_present(device_id)
     handle = next(_handles)
-    _callbacks[handle] = phase, device_id, callback
+    _callbacks[handle] = phase, device_index(device_id), callback
     return handle
 
 
@@ -94,41 +94,42 @@ class HalDevice:
     def get_device_count(self) -> int:
         return get_device_num()
 
-    def get_mem_info(self, device_id: int) -> tuple[Status, MemInfo | None]:
+    def get_mem_info(self, device_id: DeviceId) -> tuple[Status, MemInfo | None]:
         return _query(device_id, _memory)
 
-    def get_ipu_util_rate(self, device_id: int) -> tuple[Status, float | None]:
+    def get_ipu_util_rate(self, device_id: DeviceId) -> tuple[Status, float | None]:
         """From 0 to 100: the mean share of time in which the cores had kernels."""
         return _query(device_id, _utilization)
 
-    def get_ipu_frequency(self, device_id: int) -> tuple[Status, int | None]:
+    def get_ipu_frequency(self, device_id: DeviceId) -> tuple[Status, int | None]:
         """UNSUPPORTED, as are the next two: no way to read or set the clock is known."""
         return _no_clock_control(device_id), None
 
-    def get_dvfs_mode(self, device_id: int) -> tuple[Status, DvfsMode | None]:
+    def get_dvfs_mode(self, device_id: DeviceId) -> tuple[Status, DvfsMode | None]:
         return _no_clock_control(device_id), None
 
-    def set_dvfs_mode(self, device_id: int, mode: DvfsMode) -> Status:
+    def set_dvfs_mode(self, device_id: DeviceId, mode: DvfsMode) -> Status:
         return _no_clock_control(device_id)
 
-    def ipu_reset(self, device_id: int) -> Status:
+    def ipu_reset(self, device_id: DeviceId) -> Status:
         """Call the pre-reset callbacks, reset the chip, and call the post-reset ones.
 
         Each step happens even if an earlier one raised. Needs CAP_SYS_ADMIN.
         Returns OK, or raises.
         """
-        _check_present(device_id)
+        index = device_index(device_id)
+        _check_present(index)
         with contextlib.ExitStack() as stack:
-            stack.callback(_call_all, "post", device_id)
-            stack.callback(c.device_reset, device_index(device_id), 0, None)
-            _call_all("pre", device_id)
+            stack.callback(_call_all, "post", index)
+            stack.callback(c.device_reset, index, 0, None)
+            _call_all("pre", index)
         return Status.OK
 
-    def register_pre_reset_callback(self, device_id: int, callback: Callback) -> int:
+    def register_pre_reset_callback(self, device_id: DeviceId, callback: Callback) -> int:
         """Have this process's ipu_reset() call a function. An automatic reset never does."""
         return _register("pre", device_id, callback)
 
-    def register_post_reset_callback(self, device_id: int, callback: Callback) -> int:
+    def register_post_reset_callback(self, device_id: DeviceId, callback: Callback) -> int:
         return _register("post", device_id, callback)
 
     def unregister_reset_callback(self, handle: int) -> None:

@@ -1,18 +1,27 @@
 # SPDX-License-Identifier: MIT
 """Loading, describing and running modules; shared weights and bindings."""
 
+import copy
 import gc
 import json
+import multiprocessing
+import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import (MATRIX, Case, W, fault, filled, in_child, infer, load, node_of, path_of, sysfs,
-                    wipe)
+from common import (CHIPS, MATRIX, Case, W, fault, filled, in_child, infer, load, node_of, path_of,
+                    sysfs, wipe)
 from tcim_lite.runtime import (DevManager, Device, FatalError, Module, Option, Stream, Tensor,
                                TensorInfo, WeightManager, get_device_num)
 
 HALF = 'häl"f'
+INHERITED = weakref.WeakValueDictionary()
+
+
+def infer_inherited(value):
+    return infer(INHERITED["add"], value)
 
 
 class Modules(Case):
@@ -28,7 +37,7 @@ class Modules(Case):
                     maker(ids)
         with self.fails("UNSUPPORTED", "no backend 'Xh1'"):
             DevManager(0, "Xh1")
-        for wrong in "0", 0.0, None:
+        for wrong in 0.0, None:
             self.assertRaises(TypeError, DevManager, wrong)
 
     def test_every_way_to_load(self):
@@ -221,7 +230,57 @@ class Modules(Case):
             modules.clear()
             self.same(infer(load("other"), 1), W + 101)
             self.assertEqual(sum(fd.resolve() == node_of(0)
-                                 for fd in Path("/proc/self/fd").iterdir()), 1)
+                                 for fd in Path("/proc/self/fd").iterdir()), 0)
 
         in_child(child)
         self.same(infer(modules[0], 2), W + 2)
+
+    def test_a_pool_of_forked_workers_shares_a_module(self):
+        add = INHERITED["add"] = load("add")
+        infer(add, 1)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            results = pool.map(infer_inherited, range(20), 1)
+        self.same(np.array(results), [W + value for value in range(20)])
+        self.same(add.get_output("y"), W + 1)
+
+    def test_a_forked_child_writes_a_bound_device_tensor_again(self):
+        add, x = load("add"), Tensor(MATRIX, filled(1)).to_device()
+        add.set_input("x", x)
+
+        def child():
+            with self.fails("SESSION_EXPIRED", "'x' stayed with the parent"):
+                add.run()
+            Tensor(MATRIX, filled(2)).copy_to(x)
+            add.set_dev_output("y", Tensor(MATRIX).to_device())
+            add.run()
+            self.same(add.get_output("y"), W + 2)
+
+        in_child(child)
+        add.run()
+        self.same(add.get_output("y"), W + 1)
+
+    def test_a_copy_is_a_true_one_or_an_error(self):
+        weights = WeightManager()
+        for duplicate in copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it)):
+            first = Tensor(MATRIX, filled(1)).to_device(1)
+            twin = duplicate(first)
+            Tensor(MATRIX, filled(2)).copy_to(first)
+            del first
+            add = load("add", duplicate(Option(duplicate(DevManager(1)))))
+            add.set_dev_input("x", twin)
+            add.run()
+            self.same(add.get_output("y"), W + 1)
+            for unique in add, Stream(), weights:
+                self.assertRaisesRegex(TypeError, "cannot be copied", duplicate, unique)
+        self.assertRaisesRegex(TypeError, "cannot be copied", copy.deepcopy, Option(weights))
+
+    def test_a_pci_address_serves_as_a_device_id(self):
+        address, jobs = CHIPS[1].name, sysfs("stats/jobs", 1)
+        add = load("add", Option(address))
+        add.set_dev_input("x", Tensor(MATRIX).to_device(address[5:]))
+        add.run(True)
+        self.assertEqual(sysfs("stats/jobs", 1), jobs + 1)
+        with self.fails("INVALID_ARGUMENT", "twice"):
+            DevManager([1, address])
+        with self.fails("INVALID_ARGUMENT", "PCI address"):
+            DevManager("second")

@@ -61,6 +61,19 @@ class Hangs(Case):
         add.run(True)
         self.same(add.get_output("y"), W + 1)
 
+    def test_a_device_tensor_gives_no_output_of_the_run_before(self):
+        add = ready("add", timeout_us=SHORT_US)
+        y = add.get_dev_output("y")
+        add.run(True)
+        fault("hang")
+        with self.fails("TIMEOUT"):
+            infer(add, 2)
+        for call in y.numpy, y.to_device, add.get_dev_output("y").to_host:
+            with self.fails("TIMEOUT", "a run that failed"):
+                call()
+        add.run(True)
+        self.same(y, W + 2)
+
     def test_each_module_of_a_stream_learns_that_its_run_failed(self):
         stream, hang, add = Stream(timeout_us=SHORT_US), ready("hang"), ready("add")
         for module in hang, add:
