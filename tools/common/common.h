@@ -5,11 +5,9 @@
 
 #include <dirent.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <time.h>
+#include <stddef.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define NS_PER_S 1000000000LL
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
 /* A short string by value: format(...).text lasts to the end of the statement. */
@@ -21,8 +19,6 @@ struct line format(const char *fmt, ...) PRINTF(1);
 
 /* Ends the program if @allocation failed. */
 void *must(void *allocation) __attribute__((returns_nonnull));
-
-int64_t clock_ns(clockid_t clock);
 
 /* Returns 0 or an errno. */
 int write_all(int fd, const void *data, size_t size);

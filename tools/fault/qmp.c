@@ -15,9 +15,9 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "../common/clock.h"
 #include "qmp.h"
 
 #define DEFAULT_PORT "/dev/virtio-ports/m50.qmp"
@@ -47,17 +47,9 @@ const char *m50_fault_error(void)
 	return error_text;
 }
 
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
 int64_t m50_fault_now_ms(void)
 {
-	return now_ns() / 1000000;
+	return clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 static void lock_port(void)
@@ -189,7 +181,8 @@ static struct json_object *exchange(const char *command,
 	size_t left;
 	char id[48];
 
-	snprintf(id, sizeof(id), "%d.%" PRId64, getpid(), now_ns());
+	snprintf(id, sizeof(id), "%d.%" PRId64, getpid(),
+		 clock_ns(CLOCK_MONOTONIC));
 	json_object_object_add(request, "execute",
 			       json_object_new_string(command));
 	json_object_object_add(request, "id", json_object_new_string(id));

@@ -31,7 +31,7 @@ struct figures {
 
 static void say(json_object *advice, const char *kind, struct line text)
 {
-	json_object *row = append_row(advice);
+	json_object *row = append_object(advice);
 
 	add_text(row, "kind", kind);
 	add_text(row, "text", make_printable(text.text));

@@ -83,7 +83,7 @@ static void store_latest(void)
 	num_latest = 0;
 }
 
-static struct entry *add(void)
+static struct entry *new_entry(void)
 {
 	if (num_latest == BATCH)
 		store_latest();
@@ -95,19 +95,19 @@ void backlog_add_note(const struct note *note)
 {
 	if (note->type == NOTE_CALL || note->type == NOTE_RANGE)
 		thread_lane(note->pid, note->tid);
-	*add() = (struct entry){ .type = ENTRY_NOTE, .note = *note };
+	*new_entry() = (struct entry){ .type = ENTRY_NOTE, .note = *note };
 }
 
 void backlog_add_event(struct chip *chip, const struct drm_m50_event *event)
 {
 	if (event->pid && event->tid)
 		thread_lane(event->pid, event->tid);
-	*add() = (struct entry){ ENTRY_EVENT, chip, .event = *event };
+	*new_entry() = (struct entry){ ENTRY_EVENT, chip, .event = *event };
 }
 
 void backlog_add_sample(struct chip *chip, int64_t time)
 {
-	*add() = (struct entry){ ENTRY_SAMPLE, chip, .time = time };
+	*new_entry() = (struct entry){ ENTRY_SAMPLE, chip, .time = time };
 }
 
 bool backlog_show_some(void)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PROF_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/prof/*.c tools/common/*.c))
+PROF_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/prof/*.c)) $(COMMON_OBJS)
 
 PROGRAMS += $(B)/bin/tcim-prof
 
@@ -9,4 +9,4 @@ $(B)/obj/tools/prof/tracepoints.o: EXTRA_CFLAGS = \
 
 $(B)/bin/tcim-prof: $(PROF_OBJS) $(TCIM_LIB)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) $(TCIM_LIBS) -ljson-c -lz -ltracefs -ltraceevent
+	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) $(TCIM_LIBS) $(COMMON_LIBS) -lz -ltracefs -ltraceevent

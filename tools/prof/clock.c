@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The driver's clock: CLOCK_MONOTONIC as it reads outside any time namespace. */
-#include <time.h>
-
 #include "record.h"
 
 static int64_t namespace_offset(void)

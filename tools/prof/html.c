@@ -14,18 +14,8 @@ static const char head[] =
 	".warning{background:#fff3cd;padding:.5em}\n"
 	"</style>\n<h1>Timeline report</h1>\n";
 
-void html_escape(FILE *out, const char *text)
-{
-	for (; *text; text++) {
-		if (strchr("<>&\"'", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			fputc(*text, out);
-	}
-}
-
-static void element(FILE *out, const char *tag, const char *class,
-		    const char *text)
+static void write_element(FILE *out, const char *tag, const char *class,
+			  const char *text)
 {
 	fprintf(out, "<%s", tag);
 	if (class)
@@ -41,25 +31,26 @@ static void write_row(FILE *out, json_object *row, bool heading)
 
 	fputs("<tr>", out);
 	json_object_object_foreachC(row, cell)
-		element(out, heading ? "th" : "td",
-			is_number(cell.val) ? "n" : NULL,
-			heading ? cell.key : json_object_get_string(cell.val));
+		write_element(out, heading ? "th" : "td",
+			      is_number(cell.val) ? "n" : NULL,
+			      heading ? cell.key :
+					json_object_get_string(cell.val));
 }
 
 static void write_table(FILE *out, json_object *report,
 			const struct section *section)
 {
-	json_object *table = member(report, section->key);
+	json_object *table = get(report, section->key);
 	int64_t omitted = json_object_get_int64(
-		member(report, format("%s_omitted", section->key).text));
+		get(report, format("%s_omitted", section->key).text));
 
-	if (!table || !json_object_array_length(table))
+	if (!table || !length(table))
 		return;
-	element(out, "h2", NULL, section->title);
+	write_element(out, "h2", NULL, section->title);
 	fputs("<table>\n", out);
-	write_row(out, json_object_array_get_idx(table, 0), true);
-	for (size_t i = 0; i < json_object_array_length(table); i++)
-		write_row(out, json_object_array_get_idx(table, i), false);
+	write_row(out, element(table, 0), true);
+	for (size_t i = 0; i < length(table); i++)
+		write_row(out, element(table, i), false);
 	fputs("</table>\n", out);
 	if (omitted)
 		fprintf(out, "<p>And %" PRId64 " more.</p>\n", omitted);
@@ -68,25 +59,23 @@ static void write_table(FILE *out, json_object *report,
 void html_write(FILE *out, json_object *report, const struct trace *trace,
 		const struct query *query)
 {
-	json_object *warnings = member(report, "warnings");
-	json_object *advice = member(report, "advice");
+	json_object *warnings = get(report, "warnings");
+	json_object *advice = get(report, "advice");
 
 	fputs(head, out);
-	element(out, "p", NULL, report_headline(report).text);
-	for (size_t i = 0; i < json_object_array_length(warnings); i++)
-		element(out, "p", "warning",
-			json_object_get_string(
-				json_object_array_get_idx(warnings, i)));
+	write_element(out, "p", NULL, report_headline(report).text);
+	for (size_t i = 0; i < length(warnings); i++)
+		write_element(out, "p", "warning",
+			      json_object_get_string(element(warnings, i)));
 	picture_write(out, trace, query);
 	for (const struct section *section = sections; section->key; section++)
 		write_table(out, report, section);
 
-	element(out, "h2", NULL, "Advice");
-	for (size_t i = 0; i < json_object_array_length(advice); i++)
-		element(out, "p", NULL,
-			member_text(json_object_array_get_idx(advice, i),
-				    "text"));
-	if (!json_object_array_length(advice))
-		element(out, "p", NULL, "None.");
+	write_element(out, "h2", NULL, "Advice");
+	for (size_t i = 0; i < length(advice); i++)
+		write_element(out, "p", NULL,
+			      member_text(element(advice, i), "text"));
+	if (!length(advice))
+		write_element(out, "p", NULL, "None.");
 	fputs("</html>\n", out);
 }

@@ -8,16 +8,11 @@
 
 bool die_in_json;
 
-void print_json(json_object *report, const char *error)
+void print_report(json_object *report, const char *error)
 {
-	json_object_object_add(report, "version",
-			       must(json_object_new_int(REPORT_VERSION)));
-	json_object_object_add(report, "error",
-			       error ? must(json_object_new_string(error)) :
-				       NULL);
-	puts(json_object_to_json_string_ext(
-		report, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-				JSON_C_TO_STRING_NOSLASHESCAPE));
+	add_number(report, "version", REPORT_VERSION);
+	add_text(report, "error", error);
+	print_json(stdout, report, INDENTED);
 }
 
 void die(const char *fmt, ...)
@@ -30,7 +25,7 @@ void die(const char *fmt, ...)
 	va_end(args);
 	make_printable(text);
 	if (die_in_json)
-		print_json(must(json_object_new_object()), text);
+		print_report(must(json_object_new_object()), text);
 	errx(EXIT_FAILURE, "%s", text);
 }
 

@@ -5,14 +5,16 @@
 
 #include <err.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "../common/clock.h"
 #include "../common/common.h"
+#include "../common/json.h"
+#include "../common/text.h"
 
 #define EXIT_USAGE 2
 #define REPORT_VERSION 1
@@ -39,7 +41,7 @@ enum kind {
 	KINDS
 };
 
-/* util.c. Running out of memory ends the program. */
+/* util.c and output.c. Running out of memory ends the program. */
 
 extern const char *const kind_names[KINDS];
 
@@ -51,11 +53,9 @@ extern bool die_in_json;
 /* Ends the program with status 1. @fmt may have %m. */
 PRINTF(1) _Noreturn void die(const char *fmt, ...);
 /* Adds the version and @error, which may be NULL, and prints @report. */
-void print_json(json_object *report, const char *error);
+void print_report(json_object *report, const char *error);
 /* Returns @array with room for one element after its first @count. */
 void *grow(void *array, size_t count, size_t size);
-/* Puts '?' in place of control characters and of what is not UTF-8. */
-char *make_printable(char *text);
 /* Returns the value of @key in a table that starts as NULL, or NULL. */
 void *table_find(struct lh_table *table, const char *key);
 void table_add(struct lh_table **table, const char *key, void *value);

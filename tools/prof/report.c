@@ -135,7 +135,7 @@ int report_main(int argc, char **argv)
 		file_finish(out, request.svg);
 	}
 	if (request.json)
-		print_json(report, NULL);
+		print_report(report, NULL);
 	else
 		text_print(report);
 	json_object_put(report);

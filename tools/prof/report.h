@@ -69,7 +69,6 @@ void trace_finish(struct trace *trace);
 /* Returns the number that the chip had in the recording, or ends the program. */
 int trace_find_chip(const char *address);
 void trace_warn(struct trace *trace, struct line warning);
-json_object *member(json_object *object, const char *key);
 /* Returns "" if there is no such member. */
 const char *member_text(json_object *object, const char *key);
 
@@ -85,8 +84,6 @@ bool is_task(const struct slice *slice);
 /* By chip and time alone. */
 bool query_covers(const struct query *query, const struct slice *slice);
 bool query_matches(const struct query *query, const struct slice *slice);
-void add_text(json_object *object, const char *key, const char *text);
-json_object *append_row(json_object *table);
 json_object *report_make(const struct trace *trace, const struct query *query);
 
 /* advice.c */
@@ -103,11 +100,9 @@ struct section {
 extern const struct section sections[];
 
 struct line report_headline(json_object *report);
-bool is_number(json_object *value);
 void text_print(json_object *report);
 
 /* html.c */
-void html_escape(FILE *out, const char *text);
 void html_write(FILE *out, json_object *report, const struct trace *trace,
 		const struct query *query);
 

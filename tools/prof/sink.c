@@ -29,7 +29,7 @@ void sink_open(struct sink *sink, char *path)
 		die("cannot create %s: %m", path);
 }
 
-static void append(struct sink *sink, const char *text)
+static void add_waiting(struct sink *sink, const char *text)
 {
 	size_t size = strlen(text);
 
@@ -66,8 +66,8 @@ bool sink_flush(struct sink *sink)
 
 static void put(struct sink *sink, const char *event)
 {
-	append(sink, sink->size || sink->used ? ",\n" : "[\n");
-	append(sink, event);
+	add_waiting(sink, sink->size || sink->used ? ",\n" : "[\n");
+	add_waiting(sink, event);
 }
 
 static void note_loss(struct sink *sink, uint64_t events)
@@ -107,7 +107,7 @@ int sink_close(struct sink *sink)
 {
 	int error;
 
-	append(sink, sink->size || sink->used ? "\n]\n" : "[]\n");
+	add_waiting(sink, sink->size || sink->used ? "\n]\n" : "[]\n");
 	write_waiting(sink, 0);
 	error = sink->error;
 	shorten(sink->fd, sink->size);

@@ -21,11 +21,6 @@ struct line report_headline(json_object *report)
 		      member_text(report, "lost_events"));
 }
 
-bool is_number(json_object *value)
-{
-	return !json_object_is_type(value, json_type_string);
-}
-
 static void widen(json_object *row, int *widths)
 {
 	struct json_object_iter cell;
@@ -58,24 +53,24 @@ static void print_row(json_object *row, const int *widths, bool heading)
 
 static void print_table(json_object *report, const struct section *section)
 {
-	json_object *table = member(report, section->key);
+	json_object *table = get(report, section->key);
 	int64_t omitted = json_object_get_int64(
-		member(report, format("%s_omitted", section->key).text));
+		get(report, format("%s_omitted", section->key).text));
 	int widths[MAX_COLUMNS] = { 0 };
 	size_t rows;
 
 	if (!table)
 		return;
-	rows = json_object_array_length(table);
+	rows = length(table);
 	printf("\n%s\n", section->title);
 	for (size_t i = 0; i < rows; i++)
-		widen(json_object_array_get_idx(table, i), widths);
+		widen(element(table, i), widths);
 	if (rows)
-		print_row(json_object_array_get_idx(table, 0), widths, true);
+		print_row(element(table, 0), widths, true);
 	else
 		puts("  None.");
 	for (size_t i = 0; i < rows; i++)
-		print_row(json_object_array_get_idx(table, i), widths, false);
+		print_row(element(table, i), widths, false);
 	if (omitted)
 		printf("  and %" PRId64 " more; --top 0 shows all\n", omitted);
 }
@@ -92,26 +87,23 @@ static void print_detail(json_object *detail)
 
 void text_print(json_object *report)
 {
-	json_object *warnings = member(report, "warnings");
-	json_object *advice = member(report, "advice");
+	json_object *warnings = get(report, "warnings");
+	json_object *advice = get(report, "advice");
 
 	puts(report_headline(report).text);
-	for (size_t i = 0; i < json_object_array_length(warnings); i++)
+	for (size_t i = 0; i < length(warnings); i++)
 		printf("Warning: %s\n",
-		       json_object_get_string(
-			       json_object_array_get_idx(warnings, i)));
-	if (member(report, "detail")) {
-		print_detail(member(report, "detail"));
+		       json_object_get_string(element(warnings, i)));
+	if (get(report, "detail")) {
+		print_detail(get(report, "detail"));
 		return;
 	}
 	for (const struct section *section = sections; section->key; section++)
 		print_table(report, section);
 
 	puts("\nAdvice");
-	for (size_t i = 0; i < json_object_array_length(advice); i++)
-		printf("  - %s\n",
-		       member_text(json_object_array_get_idx(advice, i),
-				   "text"));
-	if (!json_object_array_length(advice))
+	for (size_t i = 0; i < length(advice); i++)
+		printf("  - %s\n", member_text(element(advice, i), "text"));
+	if (!length(advice))
 		puts("  None.");
 }

@@ -10,24 +10,15 @@
 
 static struct lh_table *names, *processes, *lanes;
 
-json_object *member(json_object *object, const char *key)
-{
-	json_object *value = NULL;
-
-	json_object_object_get_ex(object, key, &value);
-	return value;
-}
-
 const char *member_text(json_object *object, const char *key)
 {
-	return json_object_get_string(member(object, key)) ?: "";
+	return json_object_get_string(get(object, key)) ?: "";
 }
 
 void trace_warn(struct trace *trace, struct line warning)
 {
-	json_object_array_add(
-		trace->warnings,
-		must(json_object_new_string(make_printable(warning.text))));
+	append(trace->warnings,
+	       json_object_new_string(make_printable(warning.text)));
 }
 
 static const char *intern(const char *text)
@@ -90,8 +81,8 @@ static struct lane *lane_of(struct trace *trace, json_object *event)
 static void add_metadata(struct trace *trace, json_object *event)
 {
 	const char *what = member_text(event, "name");
-	json_object *args = member(event, "args");
-	int sort_index = json_object_get_int(member(args, "sort_index"));
+	json_object *args = get(event, "args");
+	int sort_index = json_object_get_int(get(args, "sort_index"));
 
 	if (!strcmp(what, "process_name"))
 		process_of(event)->name = intern(member_text(args, "name"));
@@ -114,7 +105,7 @@ static enum kind kind_of(json_object *event)
 		"AI_CORE", "AI_VECTOR_CORE", "AI_CPU",
 		"MIX_AIC", "MIX_AIV",	     "DSA_SQE",
 	};
-	const char *type = member_text(member(event, "args"), "Task Type");
+	const char *type = member_text(get(event, "args"), "Task Type");
 	const char *category = member_text(event, "cat");
 
 	for (size_t i = 0; *type && i < ARRAY_SIZE(ascend_compute); i++)
@@ -128,9 +119,9 @@ static enum kind kind_of(json_object *event)
 
 static bool add_slice(struct trace *trace, json_object *event, bool complete)
 {
-	json_object *args = member(event, "args");
-	json_object *bytes = member(args, "bytes");
-	int kernels = json_object_get_int(member(args, "kernels"));
+	json_object *args = get(event, "args");
+	json_object *bytes = get(args, "bytes");
+	int kernels = json_object_get_int(get(args, "kernels"));
 	struct slice slice = {
 		.duration = UNFINISHED,
 		.name = intern(member_text(event, "name")),
@@ -173,7 +164,7 @@ static bool end_slice(struct trace *trace, json_object *event)
 static void add_counter(struct trace *trace, json_object *event)
 {
 	uint64_t count =
-		json_object_get_uint64(member(member(event, "args"), "count"));
+		json_object_get_uint64(get(get(event, "args"), "count"));
 
 	if (!strcmp(member_text(event, "name"), LOST_EVENTS))
 		trace->lost_events = MAX(trace->lost_events, count);

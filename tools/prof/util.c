@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Memory, text, tables and options. */
+/* Memory, tables and options. */
 #include <json-c/linkhash.h>
 
 #include "prof.h"
@@ -19,38 +19,6 @@ void *grow(void *array, size_t count, size_t size)
 	if (array && !powerof2(count))
 		return array;
 	return must(reallocarray(array, count ? 2 * count : 1, size));
-}
-
-/* Returns the bytes of the printable character at @text, or 0. */
-static size_t printable_length(const unsigned char *text)
-{
-	static const uint32_t least[] = { [2] = 0xa0, 0x800, 0x10000 };
-	size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-	uint32_t code = *text & (0x7f >> length);
-
-	if (*text < 0xc0 || *text > 0xf4)
-		return *text >= ' ' && *text <= '~';
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3f);
-	}
-	if (code < least[length] || code > 0x10ffff ||
-	    (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return length;
-}
-
-char *make_printable(char *text)
-{
-	for (char *at = text; *at;) {
-		size_t length = printable_length((unsigned char *)at);
-
-		if (!length)
-			*at++ = '?';
-		at += length;
-	}
-	return text;
 }
 
 void *table_find(struct lh_table *table, const char *key)

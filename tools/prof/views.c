@@ -38,34 +38,11 @@ bool query_matches(const struct query *query, const struct slice *slice)
 	       (!query->search || strcasestr(slice->name, query->search));
 }
 
-static void add(json_object *object, const char *key, json_object *value)
-{
-	json_object_object_add(object, key, must(value));
-}
-
-void add_text(json_object *object, const char *key, const char *text)
-{
-	add(object, key, json_object_new_string(text));
-}
-
-static void add_count(json_object *object, const char *key, uint64_t count)
-{
-	add(object, key, json_object_new_uint64(count));
-}
-
 static void add_us(json_object *object, const char *key, long double ns)
 {
 	add(object, key,
-	    json_object_new_double_s((double)ns / 1000,
-				     format("%.3Lf", ns / 1000).text));
-}
-
-json_object *append_row(json_object *table)
-{
-	json_object *row = must(json_object_new_object());
-
-	json_object_array_add(table, row);
-	return row;
+	    must(json_object_new_double_s((double)ns / 1000,
+					  format("%.3Lf", ns / 1000).text)));
 }
 
 static int by_name_and_duration(const void *left, const void *right)
@@ -119,24 +96,24 @@ static void add_summary(json_object *report, const char *key,
 	qsort(groups, num_groups, sizeof(*groups), by_total);
 
 	for (size_t i = 0; i < MIN(num_groups, query->top); i++) {
-		json_object *row = append_row(table);
+		json_object *row = append_object(table);
 
-		add_count(row, "count", groups[i].count);
+		add_number(row, "count", groups[i].count);
 		add_us(row, "total_us", groups[i].total);
 		add_us(row, "mean_us", groups[i].total / groups[i].count);
 		add_us(row, "p99_us", groups[i].p99);
 		add_text(row, "name", groups[i].name);
 	}
 	add(report, key, table);
-	add_count(report, format("%s_omitted", key).text,
-		  num_groups - MIN(num_groups, query->top));
+	add_number(report, format("%s_omitted", key).text,
+		   num_groups - MIN(num_groups, query->top));
 	free(groups);
 	free(chosen);
 }
 
 static json_object *describe(json_object *row, const struct slice *slice)
 {
-	add_count(row, "id", slice->id);
+	add_number(row, "id", slice->id);
 	add_us(row, "start_us", slice->start);
 	add_us(row, "duration_us", slice->duration);
 	add_text(row, "process", slice->lane->process->name);
@@ -154,9 +131,9 @@ static void add_slices(json_object *report, const struct trace *trace,
 	for (size_t i = 0; i < trace->num_slices; i++)
 		if (query_matches(query, &trace->slices[i]) &&
 		    count++ < query->top)
-			describe(append_row(table), &trace->slices[i]);
+			describe(append_object(table), &trace->slices[i]);
 	add(report, "slices", table);
-	add_count(report, "slices_omitted", count - MIN(count, query->top));
+	add_number(report, "slices_omitted", count - MIN(count, query->top));
 }
 
 /* json-c keeps any bytes, so they are made text before they are given out. */
@@ -228,8 +205,8 @@ static json_object *overlap_table(const struct chip_time *chips)
 
 		if (!chips[i].present)
 			continue;
-		row = append_row(table);
-		add_count(row, "device", i);
+		row = append_object(table);
+		add_number(row, "device", i);
 		add_us(row, "computing_us", total[COMPUTING] + total[BOTH]);
 		add_us(row, "communication_us",
 		       total[COMMUNICATING] + total[BOTH]);
@@ -246,9 +223,9 @@ json_object *report_make(const struct trace *trace, const struct query *query)
 
 	measure_chips(trace, query, chips);
 	add_us(report, "span_us", trace->end);
-	add_count(report, "slice_count", trace->num_slices);
-	add_count(report, "flow_count", trace->flows);
-	add_count(report, "lost_events", trace->lost_events);
+	add_number(report, "slice_count", trace->num_slices);
+	add_number(report, "flow_count", trace->flows);
+	add_number(report, "lost_events", trace->lost_events);
 	add(report, "warnings", json_object_get(trace->warnings));
 	add_summary(report, "operators", trace, query, is_task);
 	add_summary(report, "calls", trace, query, is_call);

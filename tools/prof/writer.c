@@ -12,6 +12,7 @@
 #define CHIP_IDS 10000000
 #define TRACE_VERSION 1
 #define FIRST_NS 1000
+#define MAX_NAME 240
 #define MAX_WARNINGS 8
 #define US "%" PRId64 ".%03d"
 #define US_OF(ns) (ns) / 1000, (int)((ns) % 1000)
@@ -50,19 +51,12 @@ PRINTF(2) static void emit(int chip, const char *fmt, ...)
 			sink_add(&out->sink, event, is_metadata);
 }
 
-static struct line escaped(const char *name)
+/* A name as a JSON string, cut so that it fits in a line even if all of it is escaped. */
+static const char *name_in_quotes(const char *name)
 {
-	struct line line;
-	char *to = line.text;
+	struct line line = format("%.*s", MAX_NAME, name);
 
-	for (; *name && to < line.text + sizeof(line.text) - 2; name++) {
-		if (*name == '"' || *name == '\\')
-			*to++ = '\\';
-		*to++ = *name;
-	}
-	*to = '\0';
-	make_printable(line.text);
-	return line;
+	return quoted(make_printable(line.text));
 }
 
 /* Work that began before the recording is cut to its start. */
@@ -88,7 +82,7 @@ static void name_process(int chip, uint32_t pid, const char *name)
 	struct lane lane = { .chip = chip, .pid = pid, .tid = pid };
 
 	metadata(lane, "process_name",
-		 format("\"name\":\"%s\"", escaped(name).text).text);
+		 format("\"name\":%s", name_in_quotes(name)).text);
 	/* A bare array has no header. Viewers ignore a further argument here. */
 	metadata(lane, "process_labels",
 		 format("\"labels\":\"%s\",\"version\":%d",
@@ -166,9 +160,9 @@ void write_slice(struct lane lane, enum kind kind, const char *name,
 	int64_t duration = MAX(since_origin(end) - time, 0);
 
 	emit(lane.chip,
-	     "{\"ph\":\"X\",\"name\":\"%s\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%u,"
+	     "{\"ph\":\"X\",\"name\":%s,\"cat\":\"%s\",\"pid\":%u,\"tid\":%u,"
 	     "\"ts\":" US ",\"dur\":" US ",\"args\":{%s}}",
-	     escaped(name).text, kind_names[kind], lane.pid, lane.tid,
+	     name_in_quotes(name), kind_names[kind], lane.pid, lane.tid,
 	     US_OF(time), US_OF(duration), args);
 }
 
@@ -283,8 +277,8 @@ static void write_warning(const char *text)
 {
 	emit(HOST,
 	     "{\"ph\":\"M\",\"name\":\"" RECORDING_WARNING
-	     "\",\"pid\":%u,\"tid\":%u,\"args\":{\"text\":\"%s\"}}",
-	     MACHINE_PID, MACHINE_PID, escaped(text).text);
+	     "\",\"pid\":%u,\"tid\":%u,\"args\":{\"text\":%s}}",
+	     MACHINE_PID, MACHINE_PID, quoted(text));
 }
 
 void write_lost(int64_t time, uint64_t lost)

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* All that tcim-run prints: errors, and the report at the end. */
 #include <inttypes.h>
-#include <json-c/json.h>
-#include <locale.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
+#include "../common/json.h"
+#include "../common/text.h"
 #include "run.h"
 
 #define MESSAGE_SIZE 8192
@@ -17,29 +15,6 @@
 
 static atomic_bool failed;
 static char first_error[MESSAGE_SIZE];
-
-/* Names come from files and arguments. Leaves only printable UTF-8. */
-static void make_printable(char *text)
-{
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	locale_t before = uselocale(utf8);
-
-	for (size_t left = strlen(text); left;) {
-		mbstate_t state = { 0 };
-		wchar_t c = 0;
-		size_t size = mbrtowc(&c, text, left, &state);
-
-		if (size > left || !iswprint(c)) {
-			*text = '?';
-			size = 1;
-		}
-		text += size;
-		left -= size;
-	}
-	uselocale(before);
-	if (utf8)
-		freelocale(utf8);
-}
 
 bool complain(const char *fmt, ...)
 {
@@ -78,85 +53,56 @@ static unsigned int listed_recoveries(const struct tally *tally)
 							MAX_RECOVERIES;
 }
 
-static void add_count(struct json_object *object, const char *key,
-		      uint64_t count)
+static void add_recoveries(json_object *report, const struct tally *tally)
 {
-	json_object_object_add(object, key, json_object_new_uint64(count));
-}
-
-static void add_ms(struct json_object *object, const char *key, double ms)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.3f", ms);
-	json_object_object_add(object, key, json_object_new_double_s(ms, text));
-}
-
-static struct json_object *recoveries_json(const struct tally *tally)
-{
-	struct json_object *list = json_object_new_array();
+	json_object *list = add(report, "recoveries", json_object_new_array());
 
 	for (unsigned int i = 0; i < listed_recoveries(tally); i++) {
 		const struct recovery *recovery = &tally->recoveries[i];
-		struct json_object *entry = json_object_new_object();
+		json_object *entry = append_object(list);
 
-		json_object_object_add(entry, "status",
-				       json_object_new_string(tcim_status_name(
-					       recovery->status)));
-		add_ms(entry, "failed_ms", recovery->failed_ms);
-		add_ms(entry, "succeeded_ms", recovery->succeeded_ms);
-		json_object_array_add(list, entry);
+		add_text(entry, "status", tcim_status_name(recovery->status));
+		add(entry, "failed_ms", decimal(recovery->failed_ms, 3));
+		add(entry, "succeeded_ms", decimal(recovery->succeeded_ms, 3));
 	}
-	return list;
 }
 
-static struct json_object *routes_json(const struct tally *tally)
+static void add_routes(json_object *report, const struct tally *tally)
 {
-	struct json_object *list = json_object_new_array();
+	json_object *list = add(report, "routes", json_object_new_array());
 
 	for (unsigned int i = 0; i < tally->num_routes; i++) {
 		const struct tcim_route_choice *choice = &tally->routes[i];
-		struct json_object *entry = json_object_new_object();
+		json_object *entry = append_object(list);
 
-		add_count(entry, "time_ns", choice->time_ns);
-		add_count(entry, "hop", choice->hop);
-		json_object_object_add(
-			entry, "route",
-			json_object_new_string(tcim_route_name(choice->route)));
-		json_object_object_add(entry, "reason",
-				       json_object_new_string(choice->reason));
-		json_object_array_add(list, entry);
+		add_number(entry, "time_ns", choice->time_ns);
+		add_number(entry, "hop", choice->hop);
+		add_text(entry, "route", tcim_route_name(choice->route));
+		add_text(entry, "reason", choice->reason);
 	}
-	return list;
 }
 
-static void print_json(const struct tally *tally)
+static void print_as_json(const struct tally *tally)
 {
-	struct json_object *statuses = json_object_new_object();
-	struct json_object *report = json_object_new_object();
+	json_object *report = json_object_new_object(), *statuses;
 
+	add_number(report, "version", JSON_VERSION);
+	add_number(report, "runs", tally->runs);
+	add_number(report, "loads", tally->loads);
+	add_number(report, "mismatches", tally->mismatches);
+	statuses = add(report, "statuses", json_object_new_object());
 	for (int i = 0; i < NUM_STATUSES; i++)
 		if (tally->statuses[i])
-			add_count(statuses, status_name(i), tally->statuses[i]);
+			add_number(statuses, status_name(i),
+				   tally->statuses[i]);
+	add(report, "timeout_ms",
+	    tally->timeout_us ? decimal((double)tally->timeout_us / 1000, 3) :
+				NULL);
+	add_recoveries(report, tally);
+	add_routes(report, tally);
+	add_text(report, "error", failed ? first_error : NULL);
 
-	add_count(report, "version", JSON_VERSION);
-	add_count(report, "runs", tally->runs);
-	add_count(report, "loads", tally->loads);
-	add_count(report, "mismatches", tally->mismatches);
-	json_object_object_add(report, "statuses", statuses);
-	if (tally->timeout_us)
-		add_ms(report, "timeout_ms", (double)tally->timeout_us / 1000);
-	else
-		json_object_object_add(report, "timeout_ms", NULL);
-	json_object_object_add(report, "recoveries", recoveries_json(tally));
-	json_object_object_add(report, "routes", routes_json(tally));
-	json_object_object_add(report, "error",
-			       failed ? json_object_new_string(first_error) :
-					NULL);
-
-	puts(json_object_to_json_string_ext(
-		report,
-		JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE));
+	print_json(stdout, report, ONE_LINE);
 	json_object_put(report);
 }
 
@@ -188,7 +134,7 @@ static void print_text(const struct tally *tally)
 void report_print(const struct tally *tally, bool json)
 {
 	if (json)
-		print_json(tally);
+		print_as_json(tally);
 	else if (tally->runs)
 		print_text(tally);
 }

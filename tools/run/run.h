@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "../common/clock.h"
 #include "../common/common.h"
 #include "npy.h"
 

@@ -2,7 +2,6 @@
 /* The threads of tcim-run. Each has a module and stream, and runs every row. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "run.h"
@@ -23,10 +22,7 @@ struct worker {
 
 static double now_ms(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
+	return (double)clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 static enum tcim_status attempt(struct worker *worker, size_t row)

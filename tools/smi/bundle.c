@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The support bundle. It changes nothing, and holds none of the programs' data. */
+#include <archive.h>
+#include <archive_entry.h>
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -15,7 +18,7 @@
 #define RECORD_SIZE 8192
 
 struct bundle {
-	struct document tar;
+	struct archive *archive;
 	struct document member; /* the file being written */
 	json_object *report;
 };
@@ -26,6 +29,29 @@ static FILE *begin(struct bundle *bundle)
 	return bundle->member.out;
 }
 
+/* The archive is made in memory, so only a lack of that should come here. */
+static void check(const struct bundle *bundle, bool failed)
+{
+	if (failed)
+		errx(EXIT_FAILURE, "cannot pack the bundle: %s",
+		     archive_error_string(bundle->archive));
+}
+
+static void add_member(struct bundle *bundle, const char *name)
+{
+	struct archive_entry *entry = must(archive_entry_new());
+	const struct document *member = &bundle->member;
+
+	archive_entry_set_pathname(entry, name);
+	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_size(entry, member->size);
+	archive_entry_set_mtime(entry, time(NULL), 0);
+	check(bundle, archive_write_header(bundle->archive, entry) ||
+			      archive_write_data(bundle->archive, member->data,
+						 member->size) < 0);
+	archive_entry_free(entry);
+}
+
 /* Packs the file; or, after an @error, says in the report why it is missing. */
 static void end(struct bundle *bundle, const char *name, int error)
 {
@@ -33,8 +59,7 @@ static void end(struct bundle *bundle, const char *name, int error)
 	if (error)
 		add_text(get(bundle->report, "missing"), name, strerror(error));
 	else
-		tar_add(bundle->tar.out, format(FOLDER "/%s", name).text,
-			&bundle->member);
+		add_member(bundle, format(FOLDER "/%s", name).text);
 	free(bundle->member.data);
 }
 
@@ -175,6 +200,24 @@ static void pack(struct bundle *bundle)
 	end(bundle, "report.json", 0);
 }
 
+static void make_archive(json_object *report, struct document *packed)
+{
+	struct archive *archive = must(archive_write_new());
+	struct bundle bundle = { .archive = archive, .report = report };
+
+	document_open(packed);
+	/* Padding after the compressed data would be garbage to gzip. */
+	check(&bundle,
+	      archive_write_set_format_ustar(archive) ||
+		      archive_write_add_filter_gzip(archive) ||
+		      archive_write_set_bytes_in_last_block(archive, 1) ||
+		      archive_write_open_FILE(archive, packed->out));
+	pack(&bundle);
+	check(&bundle, archive_write_close(archive));
+	archive_write_free(archive);
+	document_close(packed);
+}
+
 static void print_summary(json_object *report)
 {
 	printf("Wrote %s.\n", get_text(report, "file"));
@@ -189,7 +232,7 @@ static void print_summary(json_object *report)
 /* A chip that the driver would not take is a good reason for a bundle, and no failure. */
 bool bundle_run(const struct options *options, json_object *report)
 {
-	struct bundle bundle = { .report = report };
+	struct document packed;
 	time_t now = time(NULL);
 	struct line name;
 	bool ok;
@@ -201,15 +244,13 @@ bool bundle_run(const struct options *options, json_object *report)
 	add(report, "error", NULL);
 	add(report, "missing", must(json_object_new_object()));
 
-	document_open(&bundle.tar);
-	pack(&bundle);
-	tar_finish(&bundle.tar);
+	make_archive(report, &packed);
 
 	strftime(name.text, sizeof(name.text), FOLDER "-%Y%m%d-%H%M%S.tar.gz",
 		 localtime(&now));
 	/* It holds what only root may read. */
-	ok = file_save(report, options->output ?: name.text, 0600, &bundle.tar);
-	free(bundle.tar.data);
+	ok = file_save(report, options->output ?: name.text, 0600, &packed);
+	free(packed.data);
 	if (ok && !options->json)
 		print_summary(report);
 	return ok;

@@ -51,11 +51,7 @@ bool cdi_run(const struct options *options, json_object *report)
 	spec = add(report, "cdi", make_spec(get(report, "devices")));
 
 	document_open(&text);
-	fprintf(text.out, "%s\n",
-		json_object_to_json_string_ext(
-			spec, JSON_C_TO_STRING_PRETTY |
-				      JSON_C_TO_STRING_SPACED |
-				      JSON_C_TO_STRING_NOSLASHESCAPE));
+	print_json(text.out, spec, INDENTED);
 	document_close(&text);
 	if (options->output)
 		ok = file_save(report, options->output, 0666, &text);

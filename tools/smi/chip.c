@@ -125,13 +125,6 @@ static const struct {
 	{ "clients", chip_number },
 };
 
-/* json-c would print 0.1 with 17 digits. */
-static json_object *decimal(double value, int places)
-{
-	return must(json_object_new_double_s(
-		value, format("%.*f", places, value).text));
-}
-
 static json_object *chip_temperature(const char *bdf)
 {
 	json_object *celsius = NULL;

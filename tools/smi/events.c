@@ -5,18 +5,13 @@
  * container that gets none, and an idle chip, which is not found lost until
  * somebody asks.
  */
-#include <linux/netlink.h>
+#include <libudev.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "smi.h"
 
-#define KERNEL_GROUP 1
-#define UEVENT_SIZE 8192
 #define LOOK_MS 1000
 
 /*
@@ -140,18 +135,12 @@ static void look(struct watcher *watcher)
 	json_object_put(before);
 }
 
-/* A uevent is a row of strings, and ends here with an empty one. */
-static const char *variable(const char *uevent, const char *name)
+static const char *variable(struct udev_device *uevent, const char *name)
 {
-	size_t size = strlen(name);
-
-	for (; *uevent; uevent += strlen(uevent) + 1)
-		if (!strncmp(uevent, name, size) && uevent[size] == '=')
-			return uevent + size + 1;
-	return "";
+	return udev_device_get_property_value(uevent, name) ?: "";
 }
 
-static json_object *parse_change(const char *uevent, const char *bdf,
+static json_object *parse_change(struct udev_device *uevent, const char *bdf,
 				 json_object *chip)
 {
 	json_object *event = event_new("change", bdf, chip);
@@ -176,46 +165,35 @@ static json_object *parse_change(const char *uevent, const char *bdf,
 }
 
 /* After an overflow, which is the only error, the looks catch up. */
-static void receive(struct watcher *watcher, int socket)
+static void receive(struct watcher *watcher, struct udev_monitor *monitor)
 {
-	struct sockaddr_nl sender = { 0 };
-	socklen_t size = sizeof(sender);
-	char uevent[UEVENT_SIZE] = "";
+	struct udev_device *uevent = udev_monitor_receive_device(monitor);
 
-	if (recvfrom(socket, uevent, sizeof(uevent) - 2, 0,
-		     (struct sockaddr *)&sender, &size) <= 0 ||
-	    sender.nl_pid || !*variable(uevent, "M50_STATE"))
+	if (!uevent)
 		return;
-
 	json_object_object_foreach(watcher->chips, bdf, chip) {
-		if (strstr(variable(uevent, "DEVPATH"),
+		if (*variable(uevent, "M50_STATE") &&
+		    strstr(variable(uevent, "DEVPATH"),
 			   format("/%s/", bdf).text))
 			emit(watcher, chip, parse_change(uevent, bdf, chip));
 	}
+	udev_device_unref(uevent);
 }
 
-/* Returns -1, which poll() passes over, where uevents cannot be had. */
-static int listen_to_kernel(void)
+/* Returns NULL where uevents cannot be had. They come straight, so udevd need not run. */
+static struct udev_monitor *listen_to_kernel(struct udev *udev)
 {
-	const struct sockaddr_nl address = { .nl_family = AF_NETLINK,
-					     .nl_groups = KERNEL_GROUP };
-	int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK,
-			NETLINK_KOBJECT_UEVENT);
+	struct udev_monitor *monitor =
+		udev_monitor_new_from_netlink(udev, "kernel");
 
-	if (fd >= 0 &&
-	    bind(fd, (const struct sockaddr *)&address, sizeof(address))) {
-		close(fd);
-		return -1;
-	}
-	return fd;
+	if (monitor && udev_monitor_enable_receiving(monitor) < 0)
+		return udev_monitor_unref(monitor);
+	return monitor;
 }
 
 static int64_t monotonic_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+	return clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 bool events_run(const struct options *options, json_object *report)
@@ -223,7 +201,9 @@ bool events_run(const struct options *options, json_object *report)
 	struct watcher watcher = { .options = options };
 	struct pollfd kernel = { .events = POLLIN };
 	struct tcim_location location;
+	struct udev_monitor *monitor;
 	int64_t next_look = 0;
+	struct udev *udev;
 	unsigned int index;
 
 	if (!chip_find(options, &index, &location, report))
@@ -232,7 +212,9 @@ bool events_run(const struct options *options, json_object *report)
 		watcher.only = format("%s", location.bdf);
 	watcher.chips = json_object_new_object();
 	/* Before the first look, so that nothing falls between the two. */
-	kernel.fd = listen_to_kernel();
+	udev = must(udev_new());
+	monitor = listen_to_kernel(udev);
+	kernel.fd = monitor ? udev_monitor_get_fd(monitor) : -1;
 
 	while (!finished(&watcher)) {
 		int64_t wait = next_look - monotonic_ms();
@@ -241,12 +223,12 @@ bool events_run(const struct options *options, json_object *report)
 			look(&watcher);
 			next_look = monotonic_ms() + LOOK_MS;
 		} else if (poll(&kernel, 1, wait) > 0) {
-			receive(&watcher, kernel.fd);
+			receive(&watcher, monitor);
 		}
 	}
 
-	if (kernel.fd >= 0)
-		close(kernel.fd);
+	udev_monitor_unref(monitor);
+	udev_unref(udev);
 	json_object_put(watcher.chips);
 	return true;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The listing, once or again and again. */
-#include <time.h>
 #include <unistd.h>
 
 #include "smi.h"
@@ -58,11 +57,6 @@ static void watch_print(const struct options *options, json_object *report)
 /* Once it has seen a chip, it outlasts the chip's removal and the driver's. */
 bool watch_run(const struct options *options, json_object *report)
 {
-	const struct timespec pause = {
-		.tv_sec = (time_t)options->interval,
-		.tv_nsec = (long long)(options->interval * 1e9) % 1000000000,
-	};
-
 	if (!list_collect(options, report))
 		return false;
 	watch_print(options, report);
@@ -71,7 +65,7 @@ bool watch_run(const struct options *options, json_object *report)
 	     done++) {
 		json_object *next = report_new();
 
-		nanosleep(&pause, NULL);
+		sleep_seconds(options->interval);
 		list_collect(options, next);
 		watch_print(options, next);
 		json_object_put(next);

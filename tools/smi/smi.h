@@ -6,12 +6,14 @@
 #ifndef SMI_H
 #define SMI_H
 
-#include <json-c/json.h>
 #include <stdio.h>
 #include <sys/types.h>
 #include <tcim/tcim.h>
 
+#include "../common/clock.h"
 #include "../common/common.h"
+#include "../common/json.h"
+#include "../common/text.h"
 
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 #define MODULE_DIR "/sys/module/m50"
@@ -82,7 +84,7 @@ uint64_t now_us(void);
 /* What follows the key on a line of @text that starts with it, or NULL. */
 const char *find_line(const char *text, const char *key);
 
-/* report.c. Reading from NULL gives what a missing key does. */
+/* report.c */
 
 json_object *report_new(void);
 /* Sets the report's error, and returns false. */
@@ -91,28 +93,14 @@ bool report_fail(json_object *report, const char *fmt, ...) PRINTF(2);
 void report_print(FILE *out, json_object *report);
 void flush_stdout(void);
 
-json_object *add(json_object *object, const char *key, json_object *value);
-void add_text(json_object *object, const char *key, const char *text);
-void add_number(json_object *object, const char *key, uint64_t number);
-void add_bool(json_object *object, const char *key, bool value);
-json_object *append_object(json_object *array);
 /* A list of the words in @text, of which "none" is none. */
 json_object *parse_words(const char *text);
 
-json_object *get(json_object *object, const char *key);
-uint64_t get_number(json_object *object, const char *key);
-bool get_bool(json_object *object, const char *key);
 /* Any scalar as text, or UNKNOWN. */
 const char *get_text(json_object *object, const char *key);
 bool text_is(json_object *object, const char *key, const char *text);
 bool has_word(json_object *words, const char *word);
 struct line join_words(json_object *words);
-size_t length(json_object *array);
-json_object *element(json_object *array, size_t index);
-
-#define for_each(item, array)                                          \
-	for (size_t item##_i = 0; ((item) = element(array, item##_i)); \
-	     item##_i++)
 
 /* file.c */
 
@@ -171,15 +159,10 @@ bool reset_is_allowed(const char *command, const char *bdf,
 bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
 		json_object *report);
 
-/* health_settings.c */
+/* check/settings.c */
 json_object *settings_new(void);
 /* Takes the option --@key. Returns what is wrong with it, or an empty line. */
 struct line settings_set(json_object *settings, const char *key,
 			 const char *text);
-
-/* tar.c */
-void tar_add(FILE *tar, const char *name, const struct document *document);
-/* Ends the archive and compresses it. */
-void tar_finish(struct document *tar);
 
 #endif

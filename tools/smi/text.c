@@ -55,10 +55,7 @@ struct line format_time(uint64_t microseconds)
 
 uint64_t now_us(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
+	return clock_ns(CLOCK_REALTIME) / NS_PER_US;
 }
 
 const char *find_line(const char *text, const char *key)

@@ -10,8 +10,9 @@ from .host import BUILD, HERE, JOBS, ROOT, Error, environment, say
 
 TRIPLE = "aarch64-linux-gnu"
 OUTPUT = BUILD / "arm64"
-LIBRARIES = ["libdrm-dev", "libibverbs-dev", "libjson-c-dev",
-             "libtraceevent-dev", "libtracefs-dev", "zlib1g-dev"]
+LIBRARIES = ["libarchive-dev", "libdrm-dev", "libibverbs-dev", "libjson-c-dev",
+             "libtraceevent-dev", "libtracefs-dev", "libudev-dev",
+             "libunistring-dev", "zlib1g-dev"]
 
 
 def fetch_sysroot(entry: Path) -> None:

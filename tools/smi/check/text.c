@@ -2,7 +2,7 @@
 /* The checklist for a terminal. Names come from outside, so all are escaped. */
 #include <string.h>
 
-#include "health.h"
+#include "check.h"
 
 #define GAP 2
 

@@ -2,7 +2,7 @@
 /* The lines of the checklist. */
 #include <inttypes.h>
 
-#include "health.h"
+#include "check.h"
 
 const char *const result_names[RESULTS] = { "PASS", "WARN", "FAIL", "SKIP" };
 
@@ -108,4 +108,10 @@ void note_counter(struct health *health, const struct counter *counter,
 	else
 		note_growth(health, counter, total,
 			    json_object_get_uint64(before), expected);
+}
+
+json_object *chip_before(const struct health *health, json_object *chip)
+{
+	return find(get(health->before, "devices"), "bdf",
+		    get_text(chip, "bdf"));
 }

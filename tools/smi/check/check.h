@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the parts of 'hm_smi check' share. */
-#ifndef SMI_HEALTH_H
-#define SMI_HEALTH_H
+#ifndef SMI_CHECK_H
+#define SMI_CHECK_H
 
 #include "survey.h"
 
@@ -28,7 +28,7 @@ struct counter {
 	const char *remedy;
 };
 
-/* health_findings.c */
+/* findings.c */
 
 extern const char *const result_names[RESULTS];
 extern const struct layer_name {
@@ -45,10 +45,12 @@ void note_count(struct health *health, const char *name, uint64_t seen,
 /* @now and @before are the counter's readings, or NULL. */
 void note_counter(struct health *health, const struct counter *counter,
 		  json_object *now, json_object *before);
+/* The facts about @chip at the interval's start, or NULL. */
+json_object *chip_before(const struct health *health, json_object *chip);
 /* A value with its unit, or UNKNOWN. */
 struct line quantity(json_object *value, const char *unit);
 
-/* health_settings.c */
+/* settings.c */
 
 #define DRIVER_COUNTER_PREFIX "hw_counters/"
 
@@ -64,23 +66,23 @@ uint64_t limit_of(const struct health *health, const struct counter *counter);
 json_object *expectation(const struct health *health, const char *name);
 bool is_skipped(const struct health *health, const char *name);
 
-/* health_pcie.c, health_links.c, health_rdma.c, health_peer.c */
+/* pcie.c, links.c, rdma.c, peer.c */
 
 void judge_pcie(struct health *health);
 void judge_links(struct health *health);
 void judge_rdma(struct health *health);
 void judge_peer(struct health *health);
 
-/* health_load.c: another host's report, or NULL with the reason in @report. */
+/* load.c: another host's report, or NULL with the reason in @report. */
 json_object *peer_load(const char *path, json_object *report);
 
-/* health_text.c */
+/* text.c */
 
 struct line describe_run(json_object *report);
 struct line describe_totals(json_object *report);
 void health_print(FILE *out, json_object *report);
 
-/* health_html.c */
+/* html.c */
 void health_print_html(FILE *out, json_object *report);
 
 #endif

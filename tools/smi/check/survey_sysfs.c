@@ -89,7 +89,7 @@ json_object *sysfs_measure(const char *folder, const char *name)
 	value = strtod(line.text, NULL);
 	if (!isfinite(value) || value <= 0)
 		return NULL;
-	return must(json_object_new_double_s(value, format("%g", value).text));
+	return short_decimal(value);
 }
 
 static int is_visible(const struct dirent *entry)

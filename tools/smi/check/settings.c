@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "health.h"
+#include "check.h"
 
 #define DIGITS "0123456789"
 #define CABLE "Clean or replace the cable, or try another switch port."
@@ -82,7 +82,7 @@ static json_object *parse_number(const char *text, bool fraction)
 	value = strtod(text, &end);
 	if (errno || *end)
 		return NULL;
-	return must(json_object_new_double_s(value, format("%g", value).text));
+	return short_decimal(value);
 }
 
 static struct line set_pair(json_object *settings, const char *key,

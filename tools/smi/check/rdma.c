@@ -2,7 +2,7 @@
 /* Judging the host's InfiniBand and RoCE ports. */
 #include <string.h>
 
-#include "health.h"
+#include "check.h"
 
 #define NO_MANAGER \
 	"Start a subnet manager on the fabric, such as opensm, or read its log."

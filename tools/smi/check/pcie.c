@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Judging each chip's place on the bus. */
-#include "health.h"
+#include "check.h"
 
 struct link_property {
 	const char *name;
@@ -162,13 +162,11 @@ void judge_pcie(struct health *health)
 		length(get(health->before, "devices")) ?: 1,
 		"Compare with 'lspci -d 1f6b:0c00', and check each card's seat and power.");
 	for_each(chip, chips) {
-		const char *bdf = get_text(chip, "bdf");
-		json_object *old =
-			find(get(health->before, "devices"), "bdf", bdf);
+		json_object *old = chip_before(health, chip);
 
 		if (!chip_is_selected(health->options, chip))
 			continue;
-		health->subject = format("%s", bdf);
+		health->subject = format("%s", get_text(chip, "bdf"));
 		judge_driver(health, chip);
 		judge_iommu(health, chip);
 		judge_interrupts(health, chip);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The checklist as one page, which has no script and loads nothing. */
-#include <string.h>
-
-#include "health.h"
+#include "check.h"
 
 static const char head[] =
 	"<!DOCTYPE html>\n"
@@ -48,16 +46,7 @@ static const struct {
 static void print_element(FILE *out, const char *tag, const char *text)
 {
 	fprintf(out, "<%s>", tag);
-	for (; *text; text++) {
-		unsigned char c = *text;
-
-		if (strchr("&<>\"'", c))
-			fprintf(out, "&#%d;", c);
-		else if (c < ' ' || c == 0x7f)
-			fprintf(out, "\\x%02x", c);
-		else
-			putc(c, out);
-	}
+	html_escape(out, text);
 	fprintf(out, "</%s>", tag);
 }
 

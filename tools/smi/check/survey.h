@@ -6,7 +6,7 @@
 #ifndef SMI_SURVEY_H
 #define SMI_SURVEY_H
 
-#include "smi.h"
+#include "../smi.h"
 
 #define LINK_LANES 4
 #define SIDES 2

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Judging the links between chips. */
-#include "health.h"
+#include "check.h"
 
 static struct line retrain_remedy(json_object *chip)
 {
@@ -75,8 +75,7 @@ void judge_links(struct health *health)
 
 	for_each(chip, get(health->report, "devices")) {
 		const char *bdf = get_text(chip, "bdf");
-		json_object *old =
-			find(get(health->before, "devices"), "bdf", bdf);
+		json_object *old = chip_before(health, chip);
 
 		if (!chip_is_selected(health->options, chip))
 			continue;

@@ -2,7 +2,7 @@
 /* Comparing the RDMA ports with those of another host. */
 #include <string.h>
 
-#include "health.h"
+#include "check.h"
 
 static bool is_like(json_object *port, json_object *model)
 {

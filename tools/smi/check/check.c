@@ -2,9 +2,8 @@
 /* hm_smi check: gathers the facts, has each layer judge them, and reports. */
 #include <stdlib.h>
 #include <sys/utsname.h>
-#include <time.h>
 
-#include "health.h"
+#include "check.h"
 
 #define EXIT_UNHEALTHY 3
 
@@ -29,10 +28,6 @@ static bool survey(const struct options *options, json_object *report)
 static bool gather(struct health *health)
 {
 	const struct options *options = health->options;
-	const struct timespec pause = {
-		.tv_sec = (time_t)options->interval,
-		.tv_nsec = (long long)(options->interval * 1e9) % 1000000000,
-	};
 
 	add(health->report, "interval_s", NULL);
 	if (!get(options->settings, "sysfs") && !sysfs_is_mounted())
@@ -44,12 +39,10 @@ static bool gather(struct health *health)
 	if (!(options->given & OPT_INTERVAL))
 		return true;
 
-	add(health->report, "interval_s",
-	    json_object_new_double_s(options->interval,
-				     format("%g", options->interval).text));
+	add(health->report, "interval_s", short_decimal(options->interval));
 	if (json_object_deep_copy(health->report, &health->before, NULL))
 		must(NULL);
-	nanosleep(&pause, NULL);
+	sleep_seconds(options->interval);
 	return survey(options, health->report);
 }
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "health.h"
+#include "check.h"
 
 #define MAX_SIZE (16 * MIB)
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -91,12 +91,6 @@ static struct line parse(const struct document *document, json_object **peer)
 		return format("line %u has more after the first JSON value",
 			      line);
 	return (struct line){};
-}
-
-static bool is_number(json_object *value)
-{
-	return json_object_is_type(value, json_type_int) ||
-	       json_object_is_type(value, json_type_double);
 }
 
 static struct line validate_port(json_object *port, size_t index)

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+#include <unistr.h>
+
+#include "text.h"
+
+#define LAST_CONTROL 0x9f
+
+uint32_t take_character(const char **text)
+{
+	ucs4_t code;
+	int size = u8_strmbtouc(&code, (const uint8_t *)*text);
+
+	*text += size > 0 ? size : 1;
+	return size > 0 ? code : NOT_UTF8;
+}
+
+char *make_printable(char *text)
+{
+	for (const char *next = text; *next;) {
+		size_t start = next - text;
+		uint32_t code = take_character(&next);
+
+		if (code < ' ' || (code > '~' && code <= LAST_CONTROL) ||
+		    code == NOT_UTF8)
+			memset(text + start, '?', next - text - start);
+	}
+	return text;
+}
+
+void html_escape(FILE *out, const char *text)
+{
+	for (; *text; text++) {
+		unsigned char c = *text;
+
+		if (strchr("&<>\"'", c))
+			fprintf(out, "&#%d;", c);
+		else if (c < ' ' || c == 0x7f)
+			fprintf(out, "\\x%02x", c);
+		else
+			putc(c, out);
+	}
+}
