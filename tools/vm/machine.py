@@ -32,6 +32,17 @@ def accelerator() -> list[str]:
             "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"]
 
 
+def tsc_argument() -> str:
+    """Give the guest the rate of its TSC, which is the host's.
+
+    On a loaded host, the guest's own calibration can be wrong many times over,
+    and its clock with it. On x86, BogoMIPS are twice that rate in MHz.
+    """
+    cpu = Path("/proc/cpuinfo").read_text()
+    bogomips = re.findall(r"^bogomips\s*: (\S+)", cpu, re.M)[0]
+    return f"tsc_early_khz={float(bogomips) * 500:.0f}"
+
+
 def chips(options: Namespace) -> Iterator[str]:
     """Ports and chips, such that PCI addresses rise with chip numbers."""
     hotplug = "on" if options.hotplug else "off"
@@ -85,5 +96,6 @@ def arguments(options: Namespace, cwd: Path) -> list[str]:
     words += virtio("serial", "virtio-serial-pci,max_ports=8", options.suspend)
     for device in chips(options):
         words += ["-device", device]
-    line = [*KERNEL_ARGUMENTS, IOMMU_MODES[options.iommu], *options.append]
+    line = [*KERNEL_ARGUMENTS, tsc_argument(), IOMMU_MODES[options.iommu],
+            *options.append]
     return [*words, "-append", " ".join(line)]
