@@ -55,10 +55,8 @@ static int submit(struct run *run, struct drm_m50_linked_job *all,
 	struct tcim_device *device = linked->jobs[first].device;
 	int err;
 
-	for (unsigned int i = 0; i < count; i++) {
-		jobs[i].fd = linked->jobs[first + i].device->fd;
+	for (unsigned int i = 0; i < count; i++)
 		jobs[i].submit.stream = linked->jobs[first + i].stream;
-	}
 	run->culprit = device;
 	err = count > 1 ?
 		      device_ioctl(device, DRM_IOCTL_M50_SUBMIT_LINKED, &args) :
@@ -99,6 +97,7 @@ enum tcim_status linked_submit(struct run *run, struct tcim_stream *stream)
 	run->linked = linked;
 	status = routes_choose(routes, &links);
 	for (unsigned int i = 0; !status && i < stages; i++, job = job->next) {
+		jobs[i].fd = job->device->fd;
 		jobs[i].submit = job->submit;
 		syncs[i].handle = routes->syncobjs[i];
 		fit_routes(&jobs[i].submit, i, routes->num_hops, links,

@@ -51,7 +51,8 @@ struct tcim_module {
 	struct run *queued; /* the latest that was queued on @stream */
 };
 
-void module_shared_put(void *shared);
+/* Puts a struct module_shared. It serves as job_ops.release(). */
+void module_shared_put(void *object);
 
 /* Fails for a module that was loaded without a device. */
 enum tcim_status module_check_loaded(const struct tcim_module *module);

@@ -184,19 +184,9 @@ enum tcim_status upload_if_lost(struct tcim_buffer *buffer,
 						       status;
 }
 
-static bool is_lost_for_good(struct tcim_buffer *buffer)
-{
-	struct drm_m50_bo_info args = { .handle = buffer->handle };
-
-	return !buffer->origin && !buffer->map &&
-	       !device_ioctl(buffer->device, DRM_IOCTL_M50_BO_INFO, &args) &&
-	       (args.flags & M50_BO_LOST);
-}
-
 enum tcim_status upload_lost(const struct job *first, const struct image *spare)
 {
 	enum tcim_status status = TCIM_OK;
-	char names[NAMES_SIZE];
 
 	for (const struct job *job = first; job; job = job->next)
 		for (uint32_t i = 0; !status && i < job->submit.buffers.count;
@@ -204,13 +194,5 @@ enum tcim_status upload_lost(const struct job *first, const struct image *spare)
 			if (job->buffers[i].buffer->origin)
 				status = upload_if_lost(job->buffers[i].buffer,
 							spare);
-
-	/* Inputs and state are on the first stage's chip. */
-	if (!status &&
-	    job_list(first, M50_ACCESS_READ, is_lost_for_good, names))
-		return fail(
-			TCIM_SESSION_EXPIRED,
-			"device %u (%s): a reset destroyed data that only the device held: %s; write all of it again",
-			first->device->index, first->device->bdf, names);
-	return status;
+	return status ? status : job_check_lost(first);
 }

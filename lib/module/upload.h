@@ -20,7 +20,8 @@ enum tcim_status upload_copy(struct tcim_device *device, void *data,
 enum tcim_status upload_if_lost(struct tcim_buffer *buffer,
 				const struct image *spare);
 
-/* Puts back every lost buffer that @job reads, or names those that it cannot. */
-enum tcim_status upload_lost(const struct job *job, const struct image *spare);
+/* Puts back every lost buffer that a job reads, or names those that it cannot. */
+enum tcim_status upload_lost(const struct job *first,
+			     const struct image *spare);
 
 #endif

@@ -43,8 +43,9 @@ static void take_snapshot(void *object)
 {
 	struct tcim_buffer *buffer = object;
 
-	if (buffer->map && buffer->handle)
-		buffer->snapshot = map_private(NULL, buffer->size);
+	if (!buffer->map || !buffer->handle)
+		return;
+	buffer->snapshot = map_private(NULL, buffer->size);
 	if (buffer->snapshot)
 		memcpy(buffer->snapshot, buffer->map, buffer->size);
 }
@@ -205,15 +206,16 @@ uint64_t tcim_buffer_size(const struct tcim_buffer *buffer)
 	return buffer->size;
 }
 
-uint64_t tcim_buffer_address(const struct tcim_buffer *handle)
+uint64_t tcim_buffer_address(const struct tcim_buffer *buffer)
 {
-	struct tcim_buffer *buffer = (struct tcim_buffer *)handle;
+	/* Only in a forked child is there more to do than to look. */
+	struct tcim_buffer *own = (struct tcim_buffer *)buffer;
 
-	if (buffer->map || buffer_claim(buffer))
+	if (own->map || buffer_claim(own))
 		return 0;
-	buffer->address_given = true;
-	buffer->address_stale = false;
-	return buffer->address;
+	own->address_given = true;
+	own->address_stale = false;
+	return own->address;
 }
 
 void *tcim_buffer_data(const struct tcim_buffer *buffer)

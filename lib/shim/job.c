@@ -7,6 +7,7 @@
 
 #include "job.h"
 
+#define NAMES_SIZE 400
 #define UPDATE (M50_ACCESS_READ | M50_ACCESS_WRITE)
 
 /* These pass straight to the driver. */
@@ -212,8 +213,12 @@ void job_describe(struct job *job, const struct tcim_buffer *buffer,
 	}
 }
 
-bool job_list(const struct job *first, uint32_t access,
-	      bool (*test)(struct tcim_buffer *buffer), char *list)
+/*
+ * Lists for a message the buffers that have all of @access and that @test accepts.
+ * Returns whether there are any. @list has NAMES_SIZE bytes.
+ */
+static bool list_buffers(const struct job *first, uint32_t access,
+			 bool (*test)(struct tcim_buffer *buffer), char *list)
 {
 	unsigned int left_out = 0;
 	int length = 0;
@@ -253,7 +258,7 @@ enum tcim_status job_check_inputs(const struct job *first)
 	enum tcim_status status = TCIM_OK;
 	char names[NAMES_SIZE];
 
-	if (job_list(first, M50_ACCESS_READ, is_left_behind, names))
+	if (list_buffers(first, M50_ACCESS_READ, is_left_behind, names))
 		return fail(
 			TCIM_SESSION_EXPIRED,
 			"the contents of %s stayed with the parent when this process was forked; write all of it again here",
@@ -266,6 +271,28 @@ enum tcim_status job_check_inputs(const struct job *first)
 					job->buffers[i].buffer,
 					job->buffers[i].name ?: "buffer");
 	return status;
+}
+
+static bool is_lost_for_good(struct tcim_buffer *buffer)
+{
+	struct drm_m50_bo_info args = { .handle = buffer->handle };
+
+	return !buffer->origin && !buffer->map &&
+	       !device_ioctl(buffer->device, DRM_IOCTL_M50_BO_INFO, &args) &&
+	       (args.flags & M50_BO_LOST);
+}
+
+enum tcim_status job_check_lost(const struct job *first)
+{
+	const struct tcim_device *device = first->device;
+	char names[NAMES_SIZE];
+
+	if (!list_buffers(first, M50_ACCESS_READ, is_lost_for_good, names))
+		return TCIM_OK;
+	return fail(
+		TCIM_SESSION_EXPIRED,
+		"device %u (%s): a reset destroyed data that only the device held: %s; write all of it again",
+		device->index, device->bdf, names);
 }
 
 void job_begin(const struct job *first, struct run *run)
@@ -323,7 +350,7 @@ bool job_settle(const struct job *first, struct run *run, uint64_t failure)
 				   is_on_device(buffer);
 		}
 	if (failure && run->started &&
-	    job_list(first, UPDATE, is_on_device, names))
+	    list_buffers(first, UPDATE, is_on_device, names))
 		run->damaged = strdup(names);
 	return updates && (!failure || run->started);
 }

@@ -53,24 +53,19 @@ void job_put(struct job *job);
 void job_describe(struct job *job, const struct tcim_buffer *buffer,
 		  const char *name, uint64_t output_size);
 
-/* The calls below cover all stages. */
-
-/*
- * Lists for a message the buffers that have all of @access and that @test accepts.
- * Returns whether there are any. @list has NAMES_SIZE bytes.
- */
-#define NAMES_SIZE 400
-bool job_list(const struct job *job, uint32_t access,
-	      bool (*test)(struct tcim_buffer *buffer), char *list);
+/* The calls below cover all stages, from the @first. */
 
 /* Refuses a job that would read what has no value. */
-enum tcim_status job_check_inputs(const struct job *job);
+enum tcim_status job_check_inputs(const struct job *first);
+
+/* Names what a reset destroyed, of the buffers that it reads and that have no origin. */
+enum tcim_status job_check_lost(const struct job *first);
 
 /* Tell the buffers that @run is about to be queued, then whether it was. */
-void job_begin(const struct job *job, struct run *run);
-void job_queued(const struct job *job, bool queued);
+void job_begin(const struct job *first, struct run *run);
+void job_queued(const struct job *first, bool queued);
 
 /* As contents_settle(). Returns whether the run updated a buffer in place. */
-bool job_settle(const struct job *job, struct run *run, uint64_t failure);
+bool job_settle(const struct job *first, struct run *run, uint64_t failure);
 
 #endif

@@ -16,7 +16,7 @@ static enum tcim_status check_addresses(const struct tcim_job *spec)
 }
 
 enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
-				    const struct tcim_job *spec,
+				    const struct tcim_job *job_spec,
 				    unsigned int flags)
 {
 	PROF_CALL();
@@ -27,9 +27,9 @@ enum tcim_status tcim_stream_launch(struct tcim_stream *stream,
 
 	status = run ? check_flags(flags, TCIM_RUN_WAIT) : fail_no_memory();
 	if (!status)
-		status = job_create(stream_device(stream), spec, &job);
+		status = job_create(stream_device(stream), job_spec, &job);
 	if (!status)
-		status = check_addresses(spec);
+		status = check_addresses(job_spec);
 	if (!status)
 		status = stream_submit(stream, job, run, flags, &queued);
 	job_put(job);

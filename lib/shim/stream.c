@@ -181,8 +181,6 @@ static enum tcim_status restore(struct run *run)
 {
 	bool link = run->err == ENOLINK;
 
-	if (!run->job->ops)
-		return device_fail(run->culprit, "the job failed", run->err);
 	if (++run->reruns > MAX_RERUNS)
 		return fail(
 			link ? TCIM_ERR_FATAL : TCIM_SESSION_EXPIRED,
@@ -190,7 +188,8 @@ static enum tcim_status restore(struct run *run)
 			run->culprit->index, run->culprit->bdf,
 			link ? "a link in its chain" : "its memory",
 			run->reruns);
-	return run->job->ops->restore(run);
+	return run->job->ops ? run->job->ops->restore(run) :
+			       job_check_lost(run->job);
 }
 
 /* This fails only if a chip is gone, which the next call reports. */

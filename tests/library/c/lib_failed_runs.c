@@ -169,6 +169,22 @@ TEST(a_run_with_state_is_never_advised_to_just_run_again)
 	EXPECT_SAYS(app_infer(&plain, 1), TIMEOUT, "run it again");
 }
 
+TEST(session_expired_gives_the_address_of_a_raw_jobs_lost_buffer)
+{
+	struct app app = APP(.chip = 0);
+	struct tcim_copy copy = { .host = app_buffer(&app, TCIM_BUFFER_HOST),
+				  .device = app_buffer(&app, 0),
+				  .size = TENSOR_SIZE };
+	struct tcim_job job = { .copies_out = &copy, .num_copies_out = 1 };
+	char words[64];
+
+	snprintf(words, sizeof(words), "the buffer at %#llx",
+		 (unsigned long long)tcim_buffer_address(copy.device));
+	wipe(0);
+	EXPECT_SAYS(tcim_stream_launch(app.stream, &job, TCIM_RUN_WAIT),
+		    SESSION_EXPIRED, words);
+}
+
 TEST(session_expired_names_every_tensor_that_was_lost)
 {
 	struct app app = APP(.recipe.stateful = true);
