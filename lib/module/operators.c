@@ -24,7 +24,7 @@ void operators_announce(const struct image *image, const struct stage *stage,
 	     i++) {
 		const struct launch *launch = &stage->launches[i];
 		const struct tcim_buffer *params = kernels[i].params;
-		struct note note = { .type = NOTE_KERNEL };
+		struct prof_event event = { .type = PROF_EVENT_KERNEL };
 		uint8_t code[OPCODE_OFFSET + 2];
 		unsigned int opcode;
 
@@ -37,18 +37,18 @@ void operators_announce(const struct image *image, const struct stage *stage,
 		if (opcode >= ARRAY_SIZE(operators))
 			continue;
 
-		note.device = params->device->index;
-		note.address = params->address + kernels[i].params_offset;
+		event.device = params->device->index;
+		event.address = params->address + kernels[i].params_offset;
 		if (i + 1 < stage->num_launches)
-			note.next_address =
+			event.next_address =
 				params->address + kernels[i + 1].params_offset;
 		if ((opcode == OPCODE_SEND || opcode == OPCODE_RECV) &&
 		    launch->num_args > TRANSFER_COUNT_ARG) {
-			note.link = opcode == OPCODE_SEND ? NOTE_SENDS :
-							    NOTE_RECEIVES;
-			note.link_bytes =
+			event.link = opcode == OPCODE_SEND ? PROF_SENDS :
+							     PROF_RECEIVES;
+			event.link_bytes =
 				launch->args[TRANSFER_COUNT_ARG].value;
 		}
-		prof_send(&note, operators[opcode]);
+		prof_send(&event, operators[opcode]);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Notes for tcim-prof. A slow or dead recorder never holds up a call. */
+/* Events for tcim-prof. A slow or dead recorder never holds up a call. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -18,11 +18,11 @@ struct thread {
 	int64_t clock_offset; /* of the process's time namespace */
 	bool in_call;
 	unsigned int depth;
-	struct note ranges[MAX_DEPTH];
+	struct prof_event ranges[MAX_DEPTH];
 };
 
 atomic_bool prof_off;
-static struct note_ring *ring;
+static struct prof_ring *ring;
 static _Thread_local struct thread self;
 
 static void forked(void)
@@ -33,7 +33,7 @@ static void forked(void)
 /* If the recorder is gone, the path may lead to any file. Its own has seals. */
 static void map_ring(void)
 {
-	const char *path = secure_getenv(NOTE_RING);
+	const char *path = secure_getenv(PROF_RING);
 	int saved = errno, fd = -1;
 	void *map = MAP_FAILED;
 	struct stat st;
@@ -93,41 +93,41 @@ static int64_t note_time(void)
 	return monotonic_ns() - self.clock_offset;
 }
 
-static void send_note(struct note *note)
+static void send_event(struct prof_event *event)
 {
-	struct note_slot *slot;
+	struct prof_slot *slot;
 	unsigned int number;
 
-	note->end_ns = note_time();
-	note->pid = self.pid;
-	note->tid = self.tid;
+	event->end_ns = note_time();
+	event->pid = self.pid;
+	event->tid = self.tid;
 
 	do {
 		/* Read in this order, the tail cannot be past the head. */
 		unsigned int tail = ring->tail;
 
 		number = ring->head;
-		if (number - tail >= NOTE_SLOTS) {
+		if (number - tail >= PROF_SLOTS) {
 			ring->lost++;
 			return;
 		}
 	} while (!atomic_compare_exchange_weak(&ring->head, &number,
 					       number + 1));
 
-	slot = &ring->slots[number % NOTE_SLOTS];
-	slot->note = *note;
+	slot = &ring->slots[number % PROF_SLOTS];
+	slot->event = *event;
 	slot->filled = number + 1;
 }
 
-static void set_name(struct note *note, const char *name)
+static void set_name(struct prof_event *event, const char *name)
 {
-	memcpy(note->name, name, strnlen(name, sizeof(note->name) - 1));
+	memcpy(event->name, name, strnlen(name, sizeof(event->name) - 1));
 }
 
-void prof_send(struct note *note, const char *name)
+void prof_send(struct prof_event *event, const char *name)
 {
-	set_name(note, name);
-	send_note(note);
+	set_name(event, name);
+	send_event(event);
 }
 
 /* Returns 0 also for a call that the library makes of itself. */
@@ -141,21 +141,23 @@ int64_t prof_begin_call(void)
 
 void prof_send_call(const struct prof_call *call)
 {
-	struct note note = { .type = NOTE_CALL, .start_ns = call->start_ns };
+	struct prof_event event = { .type = PROF_EVENT_CALL,
+				    .start_ns = call->start_ns };
 
 	self.in_call = false;
-	prof_send(&note, call->name);
+	prof_send(&event, call->name);
 }
 
 void tcim_prof_push(const char *name)
 {
-	struct note *note;
+	struct prof_event *event;
 
 	if (!prof_recording() || self.depth++ >= MAX_DEPTH)
 		return;
-	note = &self.ranges[self.depth - 1];
-	*note = (struct note){ .type = NOTE_RANGE, .start_ns = note_time() };
-	set_name(note, name);
+	event = &self.ranges[self.depth - 1];
+	*event = (struct prof_event){ .type = PROF_EVENT_RANGE,
+				      .start_ns = note_time() };
+	set_name(event, name);
 }
 
 void tcim_prof_pop(void)
@@ -163,7 +165,7 @@ void tcim_prof_pop(void)
 	if (!self.depth)
 		return;
 	if (--self.depth < MAX_DEPTH)
-		send_note(&self.ranges[self.depth]);
+		send_event(&self.ranges[self.depth]);
 	else
 		ring->lost++;
 }
@@ -171,5 +173,5 @@ void tcim_prof_pop(void)
 void tcim_prof_step(void)
 {
 	if (prof_recording())
-		send_note(&(struct note){ .type = NOTE_STEP });
+		send_event(&(struct prof_event){ .type = PROF_EVENT_STEP });
 }

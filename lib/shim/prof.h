@@ -5,14 +5,14 @@
 
 #include <tcim/prof.h>
 
-#include "../note.h"
+#include "prof_ring.h"
 #include "util.h"
 
 /* Whether the program runs under tcim-prof record. */
 bool prof_recording(void);
 
-/* Names and stamps @note, and sends it. Only while recording. */
-void prof_send(struct note *note, const char *name);
+/* Names and stamps @event, and sends it. Only while recording. */
+void prof_send(struct prof_event *event, const char *name);
 
 /* Shows the function that starts with this in the timeline. */
 #define PROF_CALL()                                         \

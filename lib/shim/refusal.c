@@ -12,7 +12,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "../modalias.h"
+#include "modalias.h"
 #include "refusal.h"
 #include "status.h"
 

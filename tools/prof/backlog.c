@@ -15,7 +15,7 @@ struct entry {
 	enum { ENTRY_NOTE, ENTRY_EVENT, ENTRY_SAMPLE } type;
 	struct chip *chip;
 	union {
-		struct note note;
+		struct prof_event note;
 		struct drm_m50_event event;
 		int64_t time;
 	};
@@ -91,9 +91,9 @@ static struct entry *new_entry(void)
 }
 
 /* A thread's lane is made at once, while its process can still be asked for its name. */
-void backlog_add_note(const struct note *note)
+void backlog_add_note(const struct prof_event *note)
 {
-	if (note->type == NOTE_CALL || note->type == NOTE_RANGE)
+	if (note->type == PROF_EVENT_CALL || note->type == PROF_EVENT_RANGE)
 		thread_lane(note->pid, note->tid);
 	*new_entry() = (struct entry){ .type = ENTRY_NOTE, .note = *note };
 }

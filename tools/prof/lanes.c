@@ -17,10 +17,10 @@ static struct line kernel_key(uint32_t chip, uint64_t address)
 	return format("%u %" PRIx64, chip, address);
 }
 
-static void remember_kernel(const struct note *note)
+static void remember_kernel(const struct prof_event *note)
 {
 	struct line key = kernel_key(note->device, note->address);
-	struct note *uses = table_find(kernel_notes, key.text);
+	struct prof_event *uses = table_find(kernel_notes, key.text);
 
 	if (!uses) {
 		uses = must(calloc(USES_KEPT, sizeof(*uses)));
@@ -30,10 +30,10 @@ static void remember_kernel(const struct note *note)
 	*uses = *note;
 }
 
-static const struct note *find_kernel(int chip, uint64_t address,
-				      const struct drm_m50_event *event)
+static const struct prof_event *find_kernel(int chip, uint64_t address,
+					    const struct drm_m50_event *event)
 {
-	const struct note *uses =
+	const struct prof_event *uses =
 		table_find(kernel_notes, kernel_key(chip, address).text);
 
 	for (int i = 0; uses && i < USES_KEPT; i++)
@@ -42,16 +42,18 @@ static const struct note *find_kernel(int chip, uint64_t address,
 	return NULL;
 }
 
-void show_note(struct note *note)
+void show_note(struct prof_event *note)
 {
 	note->name[sizeof(note->name) - 1] = '\0';
-	if (note->type == NOTE_KERNEL)
+	if (note->type == PROF_EVENT_KERNEL)
 		remember_kernel(note);
-	else if (note->type == NOTE_STEP)
+	else if (note->type == PROF_EVENT_STEP)
 		analysis_add_step(note->end_ns);
-	else if (note->type == NOTE_CALL || note->type == NOTE_RANGE)
+	else if (note->type == PROF_EVENT_CALL ||
+		 note->type == PROF_EVENT_RANGE)
 		write_slice(thread_lane(note->pid, note->tid),
-			    note->type == NOTE_CALL ? KIND_CALL : KIND_RANGE,
+			    note->type == PROF_EVENT_CALL ? KIND_CALL :
+							    KIND_RANGE,
 			    note->name, note->start_ns, note->end_ns, "");
 }
 
@@ -150,12 +152,12 @@ static void show_run(struct chip *chip, const struct drm_m50_event *event)
 	}
 }
 
-static void count_link_bytes(struct chip *chip, const struct note *note,
+static void count_link_bytes(struct chip *chip, const struct prof_event *note,
 			     const struct drm_m50_event *event)
 {
 	for (uint32_t i = 0; note && i < event->count; i++) {
 		if (note->link)
-			chip->bytes[note->link == NOTE_SENDS ? LINK_SENT :
+			chip->bytes[note->link == PROF_SENDS ? LINK_SENT :
 							       LINK_RECEIVED] +=
 				note->link_bytes;
 		note = find_kernel(chip->index, note->next_address, event);
@@ -168,7 +170,8 @@ static void count_link_bytes(struct chip *chip, const struct note *note,
  */
 static void show_kernels(struct chip *chip, const struct drm_m50_event *event)
 {
-	const struct note *note = find_kernel(chip->index, event->value, event);
+	const struct prof_event *note =
+		find_kernel(chip->index, event->value, event);
 	bool communicates = note && note->link;
 	enum kind kind = communicates ? KIND_COMMUNICATION : KIND_KERNEL;
 	int core = first_core(event);

@@ -9,7 +9,7 @@
 /* A slot that stays unfilled this long was taken by a program that died. */
 #define PATIENCE_NS 500000000
 
-static struct note_ring *ring;
+static struct prof_ring *ring;
 static uint64_t lost;
 
 /* Under a /proc of another PID namespace, getpid() would name another process. */
@@ -18,7 +18,7 @@ static bool publish(int fd)
 	char pid[32] = "";
 
 	return readlink("/proc/self", pid, sizeof(pid) - 1) > 0 &&
-	       !setenv(NOTE_RING, format("/proc/%s/fd/%d", pid, fd).text, 1);
+	       !setenv(PROF_RING, format("/proc/%s/fd/%d", pid, fd).text, 1);
 }
 
 void notes_start(void)
@@ -27,7 +27,7 @@ void notes_start(void)
 	void *map = MAP_FAILED;
 
 	/* An outer recorder's ring is not for this command. */
-	unsetenv(NOTE_RING);
+	unsetenv(PROF_RING);
 	if (fd >= 0 && !ftruncate(fd, sizeof(*ring)) &&
 	    !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))
 		map = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE,
@@ -53,11 +53,11 @@ bool notes_drain(int64_t now)
 		return false;
 	tail = ring->tail;
 	count = ring->head - tail;
-	for (count = MIN(count, NOTE_SLOTS); count; count--, tail++) {
-		const struct note_slot *slot = &ring->slots[tail % NOTE_SLOTS];
+	for (count = MIN(count, PROF_SLOTS); count; count--, tail++) {
+		const struct prof_slot *slot = &ring->slots[tail % PROF_SLOTS];
 
 		if (slot->filled == tail + 1) {
-			backlog_add_note(&slot->note);
+			backlog_add_note(&slot->event);
 		} else {
 			waits_since = waits_since ?: now;
 			if (now != FOR_GOOD && now - waits_since < PATIENCE_NS)

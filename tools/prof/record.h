@@ -6,7 +6,7 @@
 #include <m50_events.h>
 #include <tcim/tcim.h>
 
-#include "../../lib/note.h"
+#include "../../lib/shim/prof_ring.h"
 #include "prof.h"
 
 #define MAX_CHIPS 64
@@ -76,7 +76,7 @@ void write_counter(int chip, const char *name, int64_t time, const char *args);
 
 /* backlog.c. Entries are shown in the order in which they were added. */
 void backlog_open(const char *folder);
-void backlog_add_note(const struct note *note);
+void backlog_add_note(const struct prof_event *note);
 void backlog_add_event(struct chip *chip, const struct drm_m50_event *event);
 void backlog_add_sample(struct chip *chip, int64_t time);
 /* Returns whether there may be more. */
@@ -93,7 +93,7 @@ bool notes_drain(int64_t now);
 uint64_t notes_lost(void);
 
 /* lanes.c */
-void show_note(struct note *note);
+void show_note(struct prof_event *note);
 void show_event(struct chip *chip, const struct drm_m50_event *event);
 
 /* analysis.c */

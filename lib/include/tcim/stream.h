@@ -57,7 +57,7 @@ enum tcim_status tcim_stream_wait(struct tcim_stream *stream,
 /**
  * tcim_stream_wait_mark() - One slice of a sync that later jobs do not prolong.
  * @stream: The stream.
- * @mark: 0 for the first slice, which notes here the jobs to wait for.
+ * @mark: 0 for the first slice, which records here the jobs to wait for.
  * @timeout_us: As for tcim_stream_wait().
  * @running: Likewise.
  */

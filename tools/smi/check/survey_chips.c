@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../lib/modalias.h"
+#include "../../../lib/shim/modalias.h"
 #include "survey.h"
 
 #define PCI_DEVICES "bus/pci/devices"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Tells an M50 by its PCI IDs, with or without a driver. hm_smi uses this too. */
-#ifndef TCIM_MODALIAS_H
-#define TCIM_MODALIAS_H
+#ifndef TCIM_SHIM_MODALIAS_H
+#define TCIM_SHIM_MODALIAS_H
 
 #include <stdbool.h>
 #include <string.h>
