@@ -82,7 +82,7 @@ static int64_t read_clock_offset(void)
 	return offset;
 }
 
-/* Notes are on the driver's clock, which no time namespace shifts. */
+/* Events are on the driver's clock, which no time namespace shifts. */
 static int64_t note_time(void)
 {
 	if (!self.pid) {

@@ -344,7 +344,7 @@ public:
 
 	Status SetStream(const Stream &stream);
 	Status Run(bool wait = false, const RunOption &option = RunOption());
-	/* Syncs the stream. Fails if a run of this module did, whoever else was told. */
+	/* Syncs the stream. Fails if a run of this module did, whichever sync saw it. */
 	Status Sync();
 
 private:
