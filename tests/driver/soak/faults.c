@@ -50,6 +50,12 @@ static void hang_a_client(const char *options)
 	recover_from(command);
 }
 
+static void silence_the_ipu(const char *command)
+{
+	shared->dealt_hangs++;
+	recover_from(command);
+}
+
 static void hang_a_tile(const char *unused)
 {
 	char options[16];
@@ -75,6 +81,46 @@ static void inject(const char *command)
 static void reset_by_hand(const char *full)
 {
 	chip_reset(stream.fd, full ? M50_RESET_FULL : 0);
+}
+
+static void reset_in_full(void *unused)
+{
+	(void)unused;
+	chip_reset(stream.fd, M50_RESET_FULL);
+}
+
+/* The link stays down until the port's report has reached the PCI core. */
+static void report_early(const char *command)
+{
+	char *errors = strdup(sysfs_text(chip, "../aer_dev_fatal"));
+	pid_t resetter;
+
+	fault(chip, "%s", command);
+	fault(chip, "reset-hold full");
+	resetter = child_start(reset_in_full, NULL);
+	WAIT_UNTIL(!sysfs_is(chip, "../aer_dev_fatal", errors));
+	fault(chip, "reset-release");
+	CHECK_OK(child_wait(resetter));
+	free(errors);
+}
+
+static void report_late(const char *command)
+{
+	reset_in_full(NULL);
+	recover_from(command);
+}
+
+/* The firmware comes up only after it has missed a request to reset the IPU. */
+static void boot_slowly(const char *command)
+{
+	int64_t requests = model_counter(chip, "reset_requests");
+	pid_t resetter;
+
+	fault(chip, "%s", command);
+	resetter = child_start(reset_in_full, NULL);
+	model_wait(chip, "reset_requests", requests + 2);
+	fault(chip, "clear");
+	CHECK_OK(child_wait(resetter));
 }
 
 static void reset_through_pci(const char *unused)
@@ -103,10 +149,20 @@ static void exhaust_the_ladder(const char *command)
 	end_outage("failed");
 }
 
+static int64_t dead_reads(void)
+{
+	return model_counter(chip, "dead_reads") +
+	       model_counter(chip, "dead_config_reads");
+}
+
 static void fall_off_the_bus(const char *command)
 {
+	int64_t reads = dead_reads();
+
 	shared->outages++;
 	fault(chip, "%s", command);
+	wait_state(chip, "lost");
+	CHECK_LE(dead_reads() - reads, 4);
 	end_outage("lost");
 }
 
@@ -118,34 +174,48 @@ static const struct kind {
 	/* What it must cost: resets, hangs found, and losses of memory (-1: any). */
 	int resets, hangs, losses;
 	const char *rung;
+	int full_resets;
 } kinds[] = {
-	{ "hanging kernel", 6, hang_own_job, NULL, 1, 1, 0, "ipu" },
-	{ "invalid kernel", 2, fault_own_job, NULL, 1, 1, 0, "ipu" },
-	{ "client's core hangs", 3, hang_a_client, "", 1, 1, 0, "ipu" },
-	{ "client's tile hangs", 2, hang_a_tile, NULL, 1, 1, 0, "ipu" },
+	{ "hanging kernel", 6, hang_own_job, NULL, 1, 1, 0, "ipu", 0 },
+	{ "invalid kernel", 2, fault_own_job, NULL, 1, 1, 0, "ipu", 0 },
+	{ "client's core hangs", 3, hang_a_client, "", 1, 1, 0, "ipu", 0 },
+	{ "client's tile hangs", 2, hang_a_tile, NULL, 1, 1, 0, "ipu", 0 },
+	{ "IPU reads as all ones", 2, silence_the_ipu, "ipu-ones", 1, 1, 0,
+	  "ipu", 0 },
+	{ "hang, unacknowledged reset", 1, hang_own_job, "reset-silent on", 1,
+	  1, 0, "ipu", 0 },
 	{ "hang, unanswered reset", 1, hang_own_job, "reset-fail 1", 1, 1, 0,
-	  "ipu-paused" },
+	  "ipu-paused", 0 },
 	{ "hang that needs a pause", 2, hang_own_job, "reset-needs-pause", 1, 1,
-	  0, "ipu-paused" },
+	  0, "ipu-paused", 0 },
 	{ "hang that needs FLR", 1, hang_own_job,
-	  "reset-useless always --upto ipu", 1, 1, 1, "flr" },
+	  "reset-useless always --upto ipu", 1, 1, 1, "flr", 0 },
 	{ "hang that needs a full reset", 1, hang_own_job,
-	  "reset-useless always --upto flr", 1, 1, 1, "full" },
-	{ "stuck DMA", 1, recover_from, "dma-stuck", 1, 0, 0, "ipu" },
+	  "reset-useless always --upto flr", 1, 1, 1, "full", 1 },
+	{ "stuck DMA", 1, recover_from, "dma-stuck", 1, 0, 0, "ipu", 0 },
 	{ "DMA stuck until FLR", 1, recover_from, "dma-stuck --until reset", 1,
-	  0, 1, "flr" },
-	{ "aborted DMA", 3, recover_from, "dma-abort", 1, 0, 0, "ipu" },
-	{ "lost interrupts", 2, drop_interrupts, "irq-drop 5", 0, 0, 0, NULL },
-	{ "spurious interrupts", 1, inject, "irq-spurious", 0, 0, 0, NULL },
-	{ "correctable AER", 1, inject, "aer correctable", 0, 0, 0, NULL },
-	{ "non-fatal AER", 2, recover_from, "aer nonfatal", 1, 0, -1, NULL },
-	{ "fatal AER", 1, recover_from, "aer fatal", 1, 0, 1, NULL },
-	{ "manual reset", 3, reset_by_hand, NULL, 1, 0, 0, "ipu" },
-	{ "manual full reset", 2, reset_by_hand, "full", 1, 0, 1, "full" },
-	{ "PCI reset", 2, reset_through_pci, NULL, 1, 0, 1, NULL },
+	  0, 1, "flr", 0 },
+	{ "aborted DMA", 3, recover_from, "dma-abort", 1, 0, 0, "ipu", 0 },
+	{ "DMA reads as all ones", 1, recover_from, "dma-ones", 1, 0, 0, "ipu",
+	  0 },
+	{ "lost interrupts", 2, drop_interrupts, "irq-drop 5", 0, 0, 0, NULL,
+	  0 },
+	{ "spurious interrupts", 1, inject, "irq-spurious", 0, 0, 0, NULL, 0 },
+	{ "correctable AER", 1, inject, "aer correctable", 0, 0, 0, NULL, 0 },
+	{ "non-fatal AER", 2, recover_from, "aer nonfatal", 1, 0, -1, NULL, 0 },
+	{ "fatal AER", 1, recover_from, "aer fatal", 1, 0, 1, NULL, 0 },
+	{ "manual reset", 3, reset_by_hand, NULL, 1, 0, 0, "ipu", 0 },
+	{ "manual full reset", 2, reset_by_hand, "full", 1, 0, 1, "full", 1 },
+	{ "early Surprise Down", 1, report_early, "surprise-down", 1, 0, 1,
+	  "full", 1 },
+	{ "late Surprise Down", 1, report_late, "surprise-report", 2, 0, 2,
+	  "ipu", 1 },
+	{ "slow boot", 1, boot_slowly, "firmware-dead after-reset", 1, 0, 1,
+	  "full", 1 },
+	{ "PCI reset", 2, reset_through_pci, NULL, 1, 0, 1, NULL, 0 },
 	{ "no reset works", 1, exhaust_the_ladder, "reset-useless always", 1, 1,
-	  -1, NULL },
-	{ "off the bus", 1, fall_off_the_bus, "gone", 1, 0, -1, NULL },
+	  -1, NULL, 1 },
+	{ "off the bus", 1, fall_off_the_bus, "gone", 1, 0, -1, NULL, 0 },
 };
 
 static atomic_long *counts;
@@ -191,6 +261,7 @@ static void inject_and_check(const struct kind *kind)
 {
 	struct drm_m50_info before = chip_info(stream.fd), after;
 	int64_t hangs = sysfs_number(chip, "stats/hangs");
+	int64_t full_resets = model_counter(chip, "chip_resets");
 	long goal;
 
 	kind->run(kind->argument);
@@ -201,6 +272,8 @@ static void inject_and_check(const struct kind *kind)
 	CHECK_EQ(after.state, M50_STATE_READY);
 	CHECK_EQ(after.reset_count - before.reset_count, kind->resets);
 	CHECK_EQ(sysfs_number(chip, "stats/hangs") - hangs, kind->hangs);
+	CHECK_EQ(model_counter(chip, "chip_resets") - full_resets,
+		 kind->full_resets);
 	if (kind->losses >= 0)
 		CHECK_EQ(after.generation - before.generation, kind->losses);
 	if (kind->rung && !sysfs_is(chip, "last_reset_rung", kind->rung))

@@ -111,6 +111,14 @@ static void hang_and_wait(int chip)
 	WAIT_UNTIL(shared->timeouts > timeouts);
 }
 
+static void silence_the_ipu(int chip)
+{
+	long timeouts = shared->timeouts;
+
+	fault(chip, "ipu-ones");
+	WAIT_UNTIL(shared->timeouts > timeouts);
+}
+
 static int link_near(int chip)
 {
 	return chip == CHIPS - 1 ? chip - 1 : chip;
@@ -141,6 +149,19 @@ static void flap(int chip)
 	fault(link_near(chip), "link-flap right --lane %d", below(4));
 }
 
+/* The link is whole, and must not count as dropped. */
+static void misread_a_link(int chip)
+{
+	int link = link_near(chip);
+	int64_t reads = model_counter(link, "all_ones_reads");
+	int64_t drops = sysfs_number(link, "ctc/right_drops");
+
+	fault(link, "link-ones");
+	model_wait(link, "all_ones_reads", reads + 1);
+	wait_for(shared->usual_results, CLIENTS);
+	CHECK_EQ(sysfs_number(link, "ctc/right_drops"), drops);
+}
+
 static void cut_during_recovery(int chip)
 {
 	fault(chip, "reset-hold");
@@ -168,6 +189,8 @@ static const struct {
 	int timeouts; /* that it may cost the clients, in all */
 } kinds[] = {
 	{ "hang", hang_and_wait, 1 },
+	{ "IPU reads as all ones", silence_the_ipu, 1 },
+	{ "link reads as all ones", misread_a_link, 0 },
 	{ "side cut", cut_side, 1 },
 	{ "lane cut", cut_lane, 1 },
 	{ "lane flap", flap, 1 },
