@@ -7,6 +7,7 @@
 #include "qemu/units.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 /* A bridge's non-prefetchable window, below 4 GiB, has no room for more. */
 #define LARGEST_UNPREFETCHABLE (64 * MiB)
@@ -110,13 +111,16 @@ static bool window_passes(M50BarWindow *w, hwaddr offset)
 static uint64_t window_read(void *opaque, hwaddr offset, unsigned size)
 {
     M50BarWindow *w = opaque;
+    uint64_t addr = w->target + offset, value = UINT64_MAX;
 
     w->chip->stats.mmio_reads++;
     w->chip->stats.dead_reads += !decodes(w->chip);
-    if (!window_passes(w, offset)) {
-        return UINT64_MAX;
+    if (window_passes(w, offset)) {
+        value = chip_read(w->chip, addr, size);
     }
-    return chip_read(w->chip, w->target + offset, size);
+    trace_m50_window_read(m50_name(w->chip), w->bar, addr, size,
+                          extract64(value, 0, 8 * size));
+    return value;
 }
 
 static void window_write(void *opaque, hwaddr offset, uint64_t value,
@@ -125,6 +129,8 @@ static void window_write(void *opaque, hwaddr offset, uint64_t value,
     M50BarWindow *w = opaque;
 
     w->chip->stats.mmio_writes++;
+    trace_m50_window_write(m50_name(w->chip), w->bar, w->target + offset, size,
+                           value);
     if (window_passes(w, offset)) {
         chip_write(w->chip, w->target + offset, value, size);
     }
@@ -183,6 +189,9 @@ static void iatu_control(M50State *s, M50BarWindow *w, uint32_t value)
             return;
         }
         s->stats.window_moves++;
+        trace_m50_window_open(m50_name(s), w->bar, w->target);
+    } else {
+        trace_m50_window_close(m50_name(s), w->bar);
     }
     w->ctrl2 = value;
     w->settled = false;

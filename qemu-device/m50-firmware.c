@@ -7,6 +7,7 @@
 #include "qemu/bswap.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 #define MAILBOX_LATENCY_NS (10 * SCALE_US)
 #define WAKE_NS            (2 * SCALE_MS)
@@ -55,6 +56,7 @@ static void booted(void *opaque)
     M50State *s = opaque;
 
     if (s->faults.firmware == M50_FIRMWARE_ALIVE) {
+        trace_m50_reset_booted(m50_name(s));
         s->sys.booted = true;
         s->sys.ddr_trained = true;
         s->sys.msg = 0;
@@ -129,6 +131,7 @@ static void send_message(M50State *s, uint32_t value)
     /* Senders write back the bits that they found pending. */
     uint32_t added = value & ~s->sys.msg;
 
+    trace_m50_mailbox_send(m50_name(s), value);
     if (value & ~(M50_MSG_WAKE | M50_MSG_RESUMED | resets)) {
         m50_guest_error(s, "mailbox message 0x%08x is not modelled", value);
         return;

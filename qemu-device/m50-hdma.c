@@ -6,6 +6,7 @@
 #include "qemu/units.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 #define REG(ch, offset) ((ch)->reg[(offset) / 4])
 
@@ -36,6 +37,16 @@ static bool to_chip(M50State *s, M50Channel *ch)
     return (ch - s->channel) % 2;
 }
 
+static const char *way(M50State *s, M50Channel *ch)
+{
+    return to_chip(s, ch) ? "read" : "write";
+}
+
+static unsigned number(M50State *s, M50Channel *ch)
+{
+    return (ch - s->channel) / 2;
+}
+
 static uint64_t chip_address(M50State *s, M50Channel *ch)
 {
     return get_pair(ch, to_chip(s, ch) ? HDMA_DST : HDMA_SRC);
@@ -55,10 +66,9 @@ static bool bus_master(M50State *s)
 static void misuse(M50State *s, M50Channel *ch, const char *what)
 {
     m50_guest_error(s,
-                    "DMA %s channel %d: %s (chip 0x%" PRIx64 ", host 0x%" PRIx64
+                    "DMA %s channel %u: %s (chip 0x%" PRIx64 ", host 0x%" PRIx64
                     ", %u bytes)",
-                    to_chip(s, ch) ? "read" : "write",
-                    (int)(ch - s->channel) / 2, what, chip_address(s, ch),
+                    way(s, ch), number(s, ch), what, chip_address(s, ch),
                     host_address(s, ch), REG(ch, HDMA_SIZE));
 }
 
@@ -71,6 +81,8 @@ static void finish(M50State *s, M50Channel *ch, uint32_t status)
     /* INT_SETUP's masks have the positions of the causes. */
     bool silent = (REG(ch, HDMA_INT_STATUS) | REG(ch, HDMA_INT_SETUP)) & cause;
 
+    trace_m50_dma_end(m50_name(s), way(s, ch), number(s, ch),
+                      ok ? "stopped" : "aborted", REG(ch, HDMA_SIZE));
     REG(ch, HDMA_STATUS) = status;
     REG(ch, HDMA_INT_STATUS) |= cause;
     if (silent || !(REG(ch, HDMA_INT_SETUP) & enable)) {
@@ -188,6 +200,9 @@ static bool transfer_is_valid(M50State *s, M50Channel *ch)
 
 static void start(M50State *s, M50Channel *ch)
 {
+    trace_m50_dma_start(m50_name(s), way(s, ch), number(s, ch),
+                        chip_address(s, ch), host_address(s, ch),
+                        REG(ch, HDMA_SIZE));
     ch->stall = M50_STALL_NONE;
     ch->stopping = false;
     ch->unreachable = false;

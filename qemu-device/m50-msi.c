@@ -7,6 +7,7 @@
 #include "hw/pci/msi.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 /*
  * A routing word covers four sources. The rest is the model's own: a byte for
@@ -15,10 +16,13 @@
 #define ROUTE_ENABLE 0x08
 #define ROUTE_VECTOR 0x07
 
-static const uint8_t source_number[M50_SOURCES] = {
-    [M50_SOURCE_CORE0] = 1,
-    [M50_SOURCE_CORE1] = 14,
-    [M50_SOURCE_ERROR] = 31,
+static const struct {
+    const char *name;
+    uint8_t number;
+} sources[M50_SOURCES] = {
+    [M50_SOURCE_CORE0] = { "core0", 1 },
+    [M50_SOURCE_CORE1] = { "core1", 14 },
+    [M50_SOURCE_ERROR] = { "error", 31 },
 };
 
 static unsigned enabled_vectors(PCIDevice *dev)
@@ -39,10 +43,12 @@ static bool deliverable(M50State *s)
 
     if (mask >> enabled_vectors(dev)) {
         s->stats.interrupts_masked++;
+        trace_m50_irq_lost(m50_name(s), "masked");
         return false;
     }
     if (m50_fault_strikes(&s->faults.irq_drop)) {
         s->stats.interrupts_dropped++;
+        trace_m50_irq_lost(m50_name(s), "dropped");
         return false;
     }
     s->stats.interrupts++;
@@ -52,15 +58,19 @@ static bool deliverable(M50State *s)
 void m50_msi_raise(M50State *s, M50Source source)
 {
     PCIDevice *dev = PCI_DEVICE(s);
-    uint8_t route = s->route[source_number[source]];
+    uint8_t route = s->route[sources[source].number];
 
     if (!s->ipu_irq || !msi_enabled(dev)) {
         return;
     }
     if (!(route & ROUTE_ENABLE)) {
         s->stats.interrupts_unrouted++;
+        trace_m50_irq_lost(m50_name(s), "unrouted");
     } else if (deliverable(s)) {
-        msi_notify(dev, (route & ROUTE_VECTOR) % enabled_vectors(dev));
+        unsigned vector = (route & ROUTE_VECTOR) % enabled_vectors(dev);
+
+        trace_m50_irq_ipu(m50_name(s), sources[source].name, vector);
+        msi_notify(dev, vector);
     }
 }
 
@@ -68,6 +78,7 @@ void m50_msi_raise(M50State *s, M50Source source)
 void m50_msi_send(M50State *s, uint64_t address, uint32_t data)
 {
     if (deliverable(s)) {
+        trace_m50_irq_dma(m50_name(s), address, data);
         msi_send_message(PCI_DEVICE(s), (MSIMessage){ address, data });
     }
 }
@@ -82,6 +93,7 @@ void m50_msi_spurious(M50State *s, uint32_t vectors)
     for (unsigned vector = 0; vector < enabled_vectors(dev); vector++) {
         if (vectors & BIT(vector)) {
             s->stats.interrupts++;
+            trace_m50_irq_spurious(m50_name(s), vector);
             msi_notify(dev, vector);
         }
     }
@@ -95,7 +107,7 @@ void m50_msi_reset(M50State *s, bool power_on)
             s->route[i] = ROUTE_ENABLE | i / 4;
         }
         for (int i = 0; i < M50_SOURCES; i++) {
-            s->route[source_number[i]] = ROUTE_ENABLE | s->vector[i];
+            s->route[sources[i].number] = ROUTE_ENABLE | s->vector[i];
         }
     } else if (!s->keeps_routes) {
         memset(s->route, 0, sizeof(s->route));

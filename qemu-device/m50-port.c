@@ -11,6 +11,7 @@
 #include "hw/pci/pcie_aer.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 /* Beyond the extended capabilities that QEMU's ports have */
 #define DPC_CAP  0x400
@@ -73,6 +74,7 @@ void m50_port_set_link(M50State *s, bool up)
         return;
     }
     s->link_lost = !up;
+    trace_m50_reset_link(m50_name(s), up ? "up" : "down");
     if (!is_downstream(port)) {
         return;
     }

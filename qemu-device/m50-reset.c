@@ -6,6 +6,14 @@
 #include "hw/pci/pcie.h"
 
 #include "m50.h"
+#include "trace-m50.h"
+
+static const char *const reset_names[] = {
+    [M50_RESET_FLR] = "flr",
+    [M50_RESET_FULL] = "full",
+    [M50_RESET_BUS] = "bus",
+    [M50_RESET_UNPLUG] = "gone",
+};
 
 void m50_reset_clear_ipu(M50State *s, bool with_spm)
 {
@@ -35,6 +43,7 @@ void m50_reset_ipu(M50State *s)
 {
     s->wedged = m50_fault_strikes(&s->faults.useless.count) || lacks_pause(s);
     s->stats.ipu_resets++;
+    trace_m50_reset_ipu(m50_name(s), s->wedged);
     m50_reset_clear_ipu(s, !s->keeps_spm);
 }
 
@@ -98,6 +107,8 @@ void m50_reset_hold(Object *obj, ResetType type)
     PCIDevice *dev = PCI_DEVICE(s);
     M50Reset cause = s->resetting_itself ? s->down_cause : M50_RESET_BUS;
 
+    trace_m50_reset_chip(m50_name(s),
+                         s->powered ? reset_names[cause] : "power-on");
     pcie_cap_deverr_reset(dev);
     pci_word_test_and_clear_mask(
         dev->config + dev->exp.exp_cap + PCI_EXP_LNKCTL, PCI_EXP_LNKCTL_ASPMC);

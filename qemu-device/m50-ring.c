@@ -7,6 +7,7 @@
 #include "qemu/bswap.h"
 
 #include "m50.h"
+#include "trace-m50.h"
 
 #define ALL_FRESH MAKE_64BIT_MASK(0, M50_DESC_SIZE)
 
@@ -121,6 +122,7 @@ void m50_ring_push(M50State *s, unsigned n, uint32_t count)
     const char *flaw = doorbell_flaw(s, tile, count);
 
     s->stats.doorbells++;
+    trace_m50_doorbell(m50_name(s), n, count, tile->pending);
     if (flaw) {
         m50_guest_error(s, "ring %u: doorbell of %u %s", n, count, flaw);
         return;

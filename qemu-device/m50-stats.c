@@ -17,7 +17,7 @@ void m50_guest_error(M50State *s, const char *fmt, ...)
     vsnprintf(s->stats.last_error, sizeof(s->stats.last_error), fmt, ap);
     va_end(ap);
     s->stats.guest_errors++;
-    qemu_log_mask(LOG_GUEST_ERROR, "m50 %s: %s\n", DEVICE(s)->id ?: "(no id)",
+    qemu_log_mask(LOG_GUEST_ERROR, "m50 %s: %s\n", m50_name(s),
                   s->stats.last_error);
 }
 

@@ -278,6 +278,12 @@ struct M50State {
     M50Stats stats;
 };
 
+/* For the log and for trace events */
+static inline const char *m50_name(M50State *s)
+{
+    return s->parent_obj.qdev.id ?: "(no id)";
+}
+
 static inline int64_t m50_now(void)
 {
     return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);

@@ -7,6 +7,7 @@ Everything is written under build/; the cache is only read.
 import hashlib
 import json
 import shlex
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +17,7 @@ from .host import BUILD, HERE, JOBS, ROOT, Error, output, say
 from .kernels import Kernel
 
 MODEL = ROOT / "qemu-device"
+EVENTS = MODEL / "trace-events"
 # The model is compiled as QEMU compiles this device of its own.
 TEMPLATE = "hw/nvme/ctrl.c"
 # See qemu-device/tcg-mmio-race.c.
@@ -49,25 +51,38 @@ def qemu_command(field: str, ending: str) -> list[str]:
     raise Error(f"QEMU's build has no step for {ending}")
 
 
+def trace_source(kind: str) -> Path:
+    """The "h" or "c" file that QEMU's tracetool makes of the model's events."""
+    tool = qemu_base.get() / "source/scripts/tracetool.py"
+    target = BUILD / f"vm/qemu/trace-m50.{kind}"
+    refresh(target, digest([EVENTS], tool),
+            lambda: output([sys.executable, "-B", tool, "--backend=log",
+                            "--group=m50", f"--format={kind}", EVENTS, target]))
+    return target
+
+
 def model_compiler() -> list[str]:
     command = qemu_command("file", TEMPLATE)
-    return [*command[:command.index("-MD")], "-g", "-Werror"]
+    return [*command[:command.index("-MD")], "-g", "-Werror",
+            "-iquote", str(trace_source("h").parent)]
 
 
 def link_qemu(program: Path) -> None:
     say("building the model into QEMU")
     folder = qemu_base.get() / "objects"
     compiler = model_compiler()
+    headers = [*MODEL.glob("*.h"), trace_source("h")]
+    sources = [*sorted(MODEL.glob("*.c")), trace_source("c")]
 
     def compile_one(source: Path) -> str:
         target = program.with_name(source.stem + ".o")
-        refresh(target, digest([source, *MODEL.glob("*.h")], folder, compiler),
+        refresh(target, digest([source, *headers], folder, compiler),
                 lambda: output([*compiler, "-c", source, "-o", target],
                                folder))
         return str(target)
 
     with ThreadPoolExecutor(JOBS) as pool:
-        objects = list(pool.map(compile_one, sorted(MODEL.glob("*.c"))))
+        objects = list(pool.map(compile_one, sources))
     linker = qemu_command("output", qemu_base.PROGRAM)
     at = linker.index("-o")
     # By rename, since the old program may be running.
@@ -79,7 +94,7 @@ def link_qemu(program: Path) -> None:
 
 def qemu() -> Path:
     program = BUILD / "vm/qemu" / qemu_base.PROGRAM
-    refresh(program, digest(MODEL.glob("*.[ch]"), qemu_base.get()),
+    refresh(program, digest([*MODEL.glob("*.[ch]"), EVENTS], qemu_base.get()),
             lambda: link_qemu(program))
     return program
 

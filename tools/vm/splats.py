@@ -42,8 +42,9 @@ def in_console(text: str, expected: Patterns = ()) -> list[str]:
 
 
 def in_model_log(text: str, expected: Patterns = ()) -> list[str]:
+    """The model's guest errors. Its trace events begin with m50_."""
     return [line for line in text.splitlines()
-            if line.startswith("m50") and unexpected(line, expected)]
+            if re.match("m50(?!_)", line) and unexpected(line, expected)]
 
 
 def in_taint(flags: int) -> list[str]:

@@ -48,6 +48,7 @@ def test_expected_splat_hides_no_other():
 def test_only_the_models_guest_errors_count():
     text = "Invalid read at addr 0xFED40000\nm50-1: closed window\n"
     assert splats.in_model_log(text) == ["m50-1: closed window"]
+    assert not splats.in_model_log("m50_reset_chip m50-0 flr")
 
 
 def test_taint_of_an_outside_module_is_no_fault():
