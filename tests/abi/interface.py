@@ -77,7 +77,8 @@ def python():
 
 
 def library(name):
-    return run("abidw", "--headers-dir", "lib/include", "--drop-private-types",
+    more = ["--suppressions", HERE / "private.abignore"] if name == "libtcim" else []
+    return run("abidw", *more, "--headers-dir", "lib/include", "--drop-private-types",
                "--exported-interfaces-only", "--no-corpus-path", "--no-comp-dir-path",
                "--no-show-locs", "--short-locs", "--no-elf-needed", f"build/lib/{name}.so")
 
