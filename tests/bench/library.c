@@ -20,10 +20,19 @@ static struct tcim_module *module_load(const char *path,
 	return module;
 }
 
-static void infer(void *module)
+struct inferences {
+	struct tcim_module *module;
+	const float *y;
+	int count;
+};
+
+static void infer(void *arg)
 {
-	for (int i = 0; i < RUNS; i++)
-		CHECK_OK(tcim_module_run(module, TCIM_RUN_WAIT));
+	const struct inferences *what = arg;
+
+	for (int i = 0; i < what->count; i++)
+		CHECK_OK(tcim_module_run(what->module, TCIM_RUN_WAIT));
+	CHECK(*what->y == 7);
 }
 
 TEST(library_system_calls)
@@ -32,20 +41,24 @@ TEST(library_system_calls)
 	struct tcim_module *module =
 		module_load("build/bench/chain.m50", &device);
 	struct tcim_buffer *x, *y;
-	int64_t kernels;
+	struct inferences what = { .module = module, .count = 1 };
+	int64_t kernels, first;
 
 	CHECK_OK(tcim_buffer_create(device, 4096, TCIM_BUFFER_HOST, &x));
 	CHECK_OK(tcim_buffer_create(device, 4096, TCIM_BUFFER_HOST, &y));
 	CHECK_OK(tcim_module_bind(module, TCIM_INPUT, "x", x));
 	CHECK_OK(tcim_module_bind(module, TCIM_OUTPUT, "y", y));
-	infer(module);
-
 	*(float *)tcim_buffer_data(x) = 7;
+	what.y = tcim_buffer_data(y);
+
+	/* The calls are counted in a child, whose first run loads its own copy. */
+	first = count_system_calls(infer, &what);
+	what.count += RUNS;
 	kernels = model_counter(CHIP, "kernels_finished");
 	figure("syscalls_per_inference",
-	       (double)count_system_calls(infer, module) / RUNS);
-	CHECK_EQ(model_counter(CHIP, "kernels_finished") - kernels, 32 * RUNS);
-	CHECK(*(float *)tcim_buffer_data(y) == 7);
+	       (double)(count_system_calls(infer, &what) - first) / RUNS);
+	CHECK_EQ(model_counter(CHIP, "kernels_finished") - kernels,
+		 32LL * what.count);
 }
 
 static int64_t field(const char *path, const char *name)

@@ -34,6 +34,25 @@ TEST(workers_and_their_parent_share_no_inputs_or_outputs)
 		CHECK_OK(child_wait(workers[i]));
 }
 
+static void infer_once(void *app)
+{
+	MUST(app_infer(app, 5000));
+}
+
+static void infer_on_and_on(void *app)
+{
+	for (int i = 0; i <= ROUNDS; i++)
+		infer_once(app);
+}
+
+TEST(a_run_in_a_child_is_one_system_call)
+{
+	struct app app = APP(.recipe.seed = 1);
+	int64_t first = count_system_calls(infer_once, &app);
+
+	CHECK_EQ(count_system_calls(infer_on_and_on, &app) - first, ROUNDS);
+}
+
 static void fork_again(void *app)
 {
 	in_child(infer_often, app);
@@ -343,11 +362,6 @@ static void *churn(void *arg)
 		MUST(app_result(app, i % 1000));
 	}
 	return NULL;
-}
-
-static void infer_once(void *app)
-{
-	MUST(app_infer(app, 5000));
 }
 
 TEST(forks_at_any_moment_of_another_threads_work)
