@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		errx(2, "usage: chain FIRST.m50 SECOND.m50 <INPUT >OUTPUT");
-	check(tcim_device_open(0, &device));
+	check(tcim_device_open(tcim_device_default(), &device));
 	check(tcim_pool_create(&options.pool));
 	check(tcim_module_load_file(device, argv[1], &options, &first));
 	check(tcim_module_load_file(device, argv[2], &options, &second));

@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 
 	if (argc != 2)
 		errx(2, "usage: retry MODEL.m50 <INPUT >OUTPUT");
-	check(tcim_device_open(0, &device));
+	check(tcim_device_open(tcim_device_default(), &device));
 	check(tcim_module_load_file(device, argv[1], NULL, &module));
 	in = tcim_module_tensor(module, TCIM_INPUT, 0);
 	out = tcim_module_tensor(module, TCIM_OUTPUT, 0);

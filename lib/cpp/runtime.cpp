@@ -145,6 +145,9 @@ Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 
 	if (Status status = Check(tcim_backend_check(backend.c_str())))
 		return status;
+	/* Callers that name no chip pass 0. */
+	if (!device_id)
+		device_id = static_cast<int>(tcim_device_default());
 	if (Status status = Locate(device_id, &location))
 		return status;
 

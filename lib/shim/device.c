@@ -91,7 +91,7 @@ static enum tcim_status open_node(struct tcim_device *device,
 	if (err == EACCES)
 		return refuse_access(location);
 	if (err == EPERM)
-		return refuse_withheld(location);
+		return refuse_withheld(location, tcim_device_default());
 	return fail_errno(device->index, device->bdf, "cannot open its node",
 			  err);
 }

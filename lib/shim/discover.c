@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Finding and numbering chips. Those that the device cgroup withholds get no
- * number, so a batch job sees its chips as a container does. A chip whose node is
- * merely closed to the user keeps its number, since sysfs still describes it.
+ * Finding and numbering chips. Each that has a node has a number, even if this
+ * process may not open it, since sysfs still describes it.
  */
 #include <errno.h>
 #include <glob.h>
@@ -32,10 +31,9 @@ struct node {
 	bool symlink;
 };
 
-/* One node for each chip: those that have a number, and then the withheld. */
+/* One node for each chip. */
 struct chips {
 	struct node *nodes;
-	unsigned int numbered;
 	unsigned int count;
 };
 
@@ -109,10 +107,8 @@ static int compare_shorter_first(const char *a, const char *b)
 static int compare_nodes(const void *left, const void *right)
 {
 	const struct node *a = left, *b = right;
-	int order = a->withheld - b->withheld;
+	int order = compare_shorter_first(a->location.bdf, b->location.bdf);
 
-	if (!order)
-		order = compare_shorter_first(a->location.bdf, b->location.bdf);
 	if (!order)
 		order = a->closed - b->closed ?: a->symlink - b->symlink;
 	return order ?:
@@ -125,7 +121,6 @@ static void add_unless_known(struct chips *chips, const struct node *node)
 	for (unsigned int i = 0; i < chips->count; i++)
 		if (!strcmp(chips->nodes[i].location.bdf, node->location.bdf))
 			return;
-	chips->numbered += !node->withheld;
 	chips->nodes[chips->count++] = *node;
 }
 
@@ -155,17 +150,12 @@ static enum tcim_status check_number(const struct chips *chips,
 {
 	if (!chips->count)
 		return refuse_no_chip();
-	if (!chips->numbered)
-		return refuse_withheld(&chips->nodes[0].location);
-	if (number < chips->numbered)
+	if (number < chips->count)
 		return TCIM_OK;
 	return fail(
 		TCIM_OUT_OF_RANGE,
-		"there is no device %llu, the last is %u%s; hm_smi lists them",
-		number, chips->numbered - 1,
-		chips->numbered < chips->count ?
-			", as only the chips that the device cgroup allows are counted" :
-			"");
+		"there is no device %llu, the last is %u; hm_smi lists them",
+		number, chips->count - 1);
 }
 
 static enum tcim_status find_address(const struct chips *chips,
@@ -197,8 +187,6 @@ static enum tcim_status find_address(const struct chips *chips,
 			TCIM_OUT_OF_RANGE,
 			"there is no device %s among the chips that have a node in /dev; hm_smi lists them",
 			name);
-	if (found->withheld)
-		return refuse_withheld(&found->location);
 	*index = found - chips->nodes;
 	return TCIM_OK;
 }
@@ -208,7 +196,18 @@ unsigned int tcim_device_count(void)
 	struct chips chips = scan();
 
 	free(chips.nodes);
-	return chips.numbered;
+	return chips.count;
+}
+
+unsigned int tcim_device_default(void)
+{
+	struct chips chips = scan();
+	unsigned int index = 0;
+
+	while (index < chips.count && chips.nodes[index].withheld)
+		index++;
+	free(chips.nodes);
+	return index < chips.count ? index : 0;
 }
 
 enum tcim_status tcim_device_locate(unsigned int index,
@@ -217,7 +216,7 @@ enum tcim_status tcim_device_locate(unsigned int index,
 	struct chips chips = scan();
 	enum tcim_status status = check_number(&chips, index);
 
-	if (index < chips.numbered)
+	if (index < chips.count)
 		*location = chips.nodes[index].location;
 	free(chips.nodes);
 	return status;

@@ -92,8 +92,14 @@ enum tcim_status refuse_no_chip(void)
 		"the M50 has no node in /dev; give a container one, as with '--device /dev/accel/accel0'");
 }
 
-enum tcim_status refuse_withheld(const struct tcim_location *chip)
+enum tcim_status refuse_withheld(const struct tcim_location *chip,
+				 unsigned int other)
 {
+	if (other)
+		return fail(
+			TCIM_PERMISSION_DENIED,
+			"chip %s: this process's device cgroup does not allow %s; use device %u, which it does allow",
+			chip->bdf, chip->node, other);
 	return fail(
 		TCIM_PERMISSION_DENIED,
 		"chip %s: this process's device cgroup does not allow %s; ask the job scheduler or container runtime for the chip",

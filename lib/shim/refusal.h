@@ -10,8 +10,9 @@
 /* No node in /dev leads to a chip. */
 enum tcim_status refuse_no_chip(void);
 
-/* The process's device cgroup does not allow the chip. */
-enum tcim_status refuse_withheld(const struct tcim_location *chip);
+/* The process's device cgroup does not allow the chip. It allows device @other, unless that is 0. */
+enum tcim_status refuse_withheld(const struct tcim_location *chip,
+				 unsigned int other);
 
 /* Opening the chip's node gave EACCES. */
 enum tcim_status refuse_access(const struct tcim_location *chip);

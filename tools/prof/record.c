@@ -187,7 +187,8 @@ static void find_chips(const struct request *request)
 		chip->fd = request->all ? -1 :
 					  open(chip->location.node,
 					       O_RDWR | O_CLOEXEC);
-		if (chip->fd < 0 && !request->all)
+		/* The command cannot use a chip that the device cgroup withholds. */
+		if (chip->fd < 0 && !request->all && errno != EPERM)
 			warn_unrecorded(chip);
 		if (request->insight)
 			writer_add_rank(request->folder, chip->index);

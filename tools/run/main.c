@@ -23,7 +23,8 @@ static void open_devices(unsigned int count)
 			status = tcim_device_find(options.devices[i],
 						  &numbers[i]);
 		else
-			numbers[i] = numbers[i - 1] + 1;
+			numbers[i] = i ? numbers[i - 1] + 1 :
+					 tcim_device_default();
 		if (!status)
 			status = tcim_device_open(numbers[i], &devices[i]);
 		if (status) {
@@ -87,7 +88,7 @@ int main(int argc, char **argv)
 	reserve_standard_streams();
 	options_parse(argc, argv, &options);
 	placement.flags = options.links_only ? TCIM_LINKS_ONLY : 0;
-	open_devices(options.num_devices);
+	open_devices(options.num_devices ?: 1);
 	/* Even with no chip, say what is wrong with the files. */
 	run();
 	for (unsigned int i = 0; i < TCIM_MAX_CHIPS; i++)

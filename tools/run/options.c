@@ -105,8 +105,6 @@ void options_parse(int argc, char **argv, struct options *options)
 	*options = (struct options){
 		.inputs.at = calloc(argc, sizeof(char *)),
 		.outputs.at = calloc(argc, sizeof(char *)),
-		.devices = { "0" },
-		.num_devices = 1,
 		.repeat = 1,
 		.threads = 1,
 		.retries = 3,

@@ -28,11 +28,18 @@ struct tcim_location {
 /**
  * tcim_device_count() - Count the chips that have a node in /dev.
  *
- * They are numbered from 0, in PCI address order. A chip that the process's device
- * cgroup does not allow is left out, and one with several nodes counts once. If
- * there is none, tcim_device_locate() says why.
+ * They are numbered from 0, in PCI address order. One with several nodes counts
+ * once. If there is none, tcim_device_locate() says why.
  */
 unsigned int tcim_device_count(void);
+
+/**
+ * tcim_device_default() - Choose a chip for a program whose user named none.
+ *
+ * Return: the number of the first chip that the process's device cgroup allows, as
+ * in a batch job that was given some of the host's chips; otherwise 0.
+ */
+unsigned int tcim_device_default(void);
 
 /**
  * tcim_backend_check() - Check that one of the vendor's backend names means an M50.
@@ -49,8 +56,7 @@ enum tcim_status tcim_backend_check(const char *name);
  * @index: The result.
  *
  * Return: TCIM_INVALID_ARGUMENT for other text, or for an address without a domain
- * that two chips have; TCIM_OUT_OF_RANGE if there is no such chip;
- * TCIM_PERMISSION_DENIED if the device cgroup does not allow it.
+ * that two chips have; TCIM_OUT_OF_RANGE if there is no such chip.
  */
 enum tcim_status tcim_device_find(const char *name, unsigned int *index);
 

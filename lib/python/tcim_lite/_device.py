@@ -59,6 +59,9 @@ class Chip:
     @classmethod
     def open(cls, device_id: DeviceId) -> "Chip":
         index, location = device_index(device_id), c.Location()
+        # Callers that name no chip pass 0.
+        if device_id == 0:
+            index = c.device_default()
         c.device_locate(index, ctypes.byref(location))
         with cls._lock:
             if chip := cls._open.get(location.bdf):

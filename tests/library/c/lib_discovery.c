@@ -109,29 +109,27 @@ static void withhold(int chip)
 static void run_as_a_job(void *unused)
 {
 	struct tcim_device *device;
-	unsigned int index;
 	struct app app;
 
 	(void)unused;
 	CHECK_OK(file_write(JOB "/cgroup.procs", "%d", getpid()));
 	withhold(0);
-	CHECK_EQ(tcim_device_count(), chip_count() - 1);
-	CHECK_EQ(find(chip_address(1)), 0);
-	EXPECT_SAYS(tcim_device_find(chip_address(0), &index),
-		    PERMISSION_DENIED, "device cgroup");
-	EXPECT_SAYS(tcim_device_open(chip_count() - 1, &device), OUT_OF_RANGE,
-		    "device cgroup");
-	app = APP(.chip = 0);
+	CHECK_EQ(tcim_device_count(), chip_count());
+	CHECK_EQ(find(chip_address(1)), 1);
+	EXPECT_SAYS(tcim_device_open(0, &device), PERMISSION_DENIED,
+		    "device cgroup does not allow");
+	CHECK(strstr(tcim_last_error(), "use device 1"));
+	app = APP(.chip = tcim_device_default());
 	MUST(app_infer(&app, 1));
 
 	for (int chip = 1; chip < chip_count(); chip++)
 		withhold(chip);
-	CHECK_EQ(tcim_device_count(), 0);
+	CHECK_EQ(tcim_device_default(), 0);
 	EXPECT_SAYS(tcim_device_open(0, &device), PERMISSION_DENIED,
-		    "device cgroup");
+		    "ask the job scheduler");
 }
 
-TEST(a_job_that_was_given_the_second_chip_has_it_as_device_0)
+TEST(a_job_that_was_given_the_second_chip_has_it_by_default)
 {
 	int64_t jobs;
 	int status;

@@ -191,7 +191,8 @@ def test_a_job_that_was_given_the_second_chip(sh):
        " && echo 'c 261:0 rwm' >/run/groups/job/devices.deny")
     job = "sh -c 'echo $$ >/run/groups/job/cgroup.procs; exec env \"$@\"' sh"
     sh(f"{job} {RUN}")
-    assert [chip["bdf"] for chip in sh(f"{job} hm_smi --json").json["devices"]] == [SECOND]
+    sh(f"{job} {RUN} -d 1")
+    sh(f"{job} python3 -c 'from tcim_lite import runtime; runtime.DevManager(0)'")
     for command in RUN, "hm_smi reset":
         assert "device cgroup" in sh(f"{job} {command} -d {FIRST}", 1).err
     assert not sh(f"{job} tcim-prof record -o /run/prof -- env {RUN}").err
