@@ -30,7 +30,7 @@ const struct drm_driver m50_drm_driver = {
 			   DRIVER_SYNCOBJ_TIMELINE,
 	.open = m50_open,
 	.postclose = m50_postclose,
-	.gem_prime_import = m50_hostbo_import,
+	.gem_prime_import = m50_prime_import,
 	.ioctls = m50_ioctls,
 	.num_ioctls = ARRAY_SIZE(m50_ioctls),
 	.fops = &m50_fops,

@@ -17,6 +17,8 @@
  * @pages: Its pages, if it is a host buffer of our own.
  * @nr_pages: How many of them there are so far.
  * @low_pages: What it counts towards the limit on pages below 4 GiB.
+ * @importers_lock: Protects @importers.
+ * @importers: Other devices' mappings of @pages.
  * @imported: The dma-buf that it stands for, or NULL.
  */
 struct m50_bo {
@@ -28,6 +30,8 @@ struct m50_bo {
 	struct page **pages;
 	unsigned long nr_pages;
 	long low_pages;
+	struct mutex importers_lock; /* see above */
+	struct list_head importers;
 	struct dma_buf *imported;
 };
 
@@ -69,7 +73,10 @@ int m50_bo_validate(struct m50_bo *bo, u64 generation);
 
 /* hostbo.c */
 struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size);
-struct drm_gem_object *m50_hostbo_import(struct drm_device *drm, struct dma_buf *buf);
+
+/* prime.c */
+struct dma_buf *m50_prime_export(struct drm_gem_object *obj, int flags);
+struct drm_gem_object *m50_prime_import(struct drm_device *drm, struct dma_buf *buf);
 
 /* copy.c */
 int m50_copy_zeroes(struct m50_bo *bo);

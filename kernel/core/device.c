@@ -128,7 +128,7 @@ void m50_device_fini(struct m50_device *mdev)
 		m50_sched_release_quarantine(&mdev->sched);
 	}
 	m50_engine_reap(mdev);
-	m50_maps_close(&mdev->maps);
+	m50_maps_close(&mdev->maps, mdev->dma_stuck);
 
 	if (mdev->dma_stuck) {
 		dev_err(mdev->drm.dev, "a DMA channel does not stop: its memory is never freed\n");

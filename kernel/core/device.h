@@ -12,8 +12,8 @@
 #include <drm/drm_device.h>
 #include <drm/drm_mm.h>
 
-#include "map.h"
 #include "params.h"
+#include "piece.h"
 #include "sched.h"
 
 struct m50_client;
@@ -60,9 +60,7 @@ struct m50_observer {
  * @wake: Lets blocked streams look at their fences and gangs.
  * @reap: Frees what the scheduler is done with.
  * @reap_lock: Held while that goes on.
- * @unsynced: For each channel, host memory that the CPU is to be given back.
- * @unsynced.addr: Its address.
- * @unsynced.size: Its size, or 0.
+ * @pieces: What each channel was last given.
  */
 struct m50_engine_state {
 	struct hrtimer timer;
@@ -70,10 +68,7 @@ struct m50_engine_state {
 	struct irq_work wake;
 	struct delayed_work reap;
 	struct mutex reap_lock; /* see above */
-	struct {
-		dma_addr_t addr;
-		u32 size;
-	} unsynced[M50_CHANNELS];
+	struct m50_piece pieces[M50_CHANNELS];
 };
 
 /**

@@ -3,8 +3,6 @@
 
 #include "device.h"
 
-/* Bounds how long one copy keeps a channel from the others. */
-#define M50_PIECE_SIZE		SZ_1M
 /* Submissions reap too, so a busy client seldom leaves anything for the worker. */
 #define M50_REAP_DELAY_MS	10
 
@@ -53,21 +51,18 @@ static int m50_engine_ring_poll(struct m50_sched *s, u32 cores, struct m50_pendi
 static u64 m50_engine_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer)
 {
 	struct m50_device *mdev = m50_engine_device(s);
+	struct m50_piece *piece = &mdev->engine.pieces[chan];
 	const struct m50_copy *copy = &xfer->copy;
-	dma_addr_t addr;
-	u64 size;
 
-	size = m50_map_find(copy->map, copy->offset + xfer->issued, &addr);
-	size = min3(size, copy->size - xfer->issued, (u64)M50_PIECE_SIZE);
-
-	if (copy->map->needs_sync)
-		m50_map_sync(mdev->drm.dev, addr, size,
-			     xfer->to_chip ? DMA_TO_DEVICE : DMA_FROM_DEVICE, true);
-	mdev->engine.unsynced[chan].addr = addr;
-	mdev->engine.unsynced[chan].size = copy->map->needs_sync && !xfer->to_chip ? size : 0;
-
-	m50_hdma_start(&mdev->hw, chan, addr, copy->chip + xfer->issued, size, true);
-	return size;
+	*piece = (struct m50_piece){
+		.map = copy->map,
+		.offset = copy->offset + xfer->issued,
+		.size = copy->size - xfer->issued,
+		.to_chip = xfer->to_chip,
+	};
+	m50_piece_begin(piece, &mdev->maps, chan);
+	m50_hdma_start(&mdev->hw, chan, piece->addr, copy->chip + xfer->issued, piece->size, true);
+	return piece->size;
 }
 
 static int m50_engine_dma_poll(struct m50_sched *s, unsigned int chan)
@@ -76,8 +71,7 @@ static int m50_engine_dma_poll(struct m50_sched *s, unsigned int chan)
 	int ret = m50_hdma_poll(&mdev->hw, chan);
 
 	if (!ret)
-		m50_map_sync(mdev->drm.dev, mdev->engine.unsynced[chan].addr,
-			     mdev->engine.unsynced[chan].size, DMA_FROM_DEVICE, false);
+		m50_piece_end(&mdev->engine.pieces[chan], &mdev->maps, chan);
 	return ret;
 }
 

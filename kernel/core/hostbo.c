@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Buffers in host memory, pinned and mapped for their whole life: our own, and
- * other devices' dma-bufs. DRM's helpers would keep those mapped past an unbind,
- * so the mappings are made here. Its shmem helper would scatter our pages, and
- * without an IOMMU each run of pages costs a transfer and an interrupt.
+ * Our own buffers in host memory, pinned and mapped for their whole life. DRM's
+ * shmem helper would scatter their pages, and without an IOMMU each run of pages
+ * costs a transfer and an interrupt.
  */
 
-#include <linux/dma-buf.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
@@ -39,29 +37,6 @@ static int m50_hostbo_take_low(struct m50_bo *bo)
 	if (atomic_long_add_return(bo->low_pages, &m50_hostbo_low_pages) > pages - pages / 4)
 		return -ENOMEM;
 	return 0;
-}
-
-static const struct dma_buf_ops m50_hostbo_dma_buf_ops = {
-	.attach = drm_gem_map_attach,
-	.detach = drm_gem_map_detach,
-	.map_dma_buf = drm_gem_map_dma_buf,
-	.unmap_dma_buf = drm_gem_unmap_dma_buf,
-	.release = drm_gem_dmabuf_release,
-	.mmap = drm_gem_dmabuf_mmap,
-	.vmap = drm_gem_dmabuf_vmap,
-	.vunmap = drm_gem_dmabuf_vunmap,
-};
-
-static struct dma_buf *m50_hostbo_export(struct drm_gem_object *obj, int flags)
-{
-	DEFINE_DMA_BUF_EXPORT_INFO(info);
-
-	info.ops = &m50_hostbo_dma_buf_ops;
-	info.size = obj->size;
-	info.flags = flags;
-	info.priv = obj;
-	info.resv = obj->resv;
-	return drm_gem_dmabuf_export(obj->dev, &info);
 }
 
 static void m50_hostbo_free(struct drm_gem_object *obj)
@@ -124,7 +99,7 @@ static const struct vm_operations_struct m50_hostbo_vm_ops = {
 
 static const struct drm_gem_object_funcs m50_hostbo_funcs = {
 	.free = m50_hostbo_free,
-	.export = m50_hostbo_export,
+	.export = m50_prime_export,
 	.get_sg_table = m50_hostbo_get_sg_table,
 	.vmap = m50_hostbo_vmap,
 	.vunmap = m50_hostbo_vunmap,
@@ -183,6 +158,8 @@ struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 		return ERR_PTR(-ENOMEM);
 	bo->size = size;
 	bo->base.funcs = &m50_hostbo_funcs;
+	mutex_init(&bo->importers_lock);
+	INIT_LIST_HEAD(&bo->importers);
 	drm_gem_private_object_init(&mdev->drm, &bo->base, PAGE_ALIGN(size));
 
 	ret = (zone ? m50_hostbo_take_low(bo) : 0) ?: m50_hostbo_fill(bo, zone) ?:
@@ -194,57 +171,4 @@ struct m50_bo *m50_hostbo_create(struct m50_device *mdev, u64 size)
 		return ERR_PTR(ret);
 	}
 	return bo;
-}
-
-static void m50_hostbo_free_import(struct drm_gem_object *obj)
-{
-	struct m50_bo *bo = to_m50_bo(obj);
-
-	m50_map_fini(&bo->map);
-	dma_buf_put(bo->imported);
-	drm_gem_object_release(obj);
-	kfree(bo);
-}
-
-static struct dma_buf *m50_hostbo_export_import(struct drm_gem_object *obj, int flags)
-{
-	get_dma_buf(to_m50_bo(obj)->imported);
-	return to_m50_bo(obj)->imported;
-}
-
-static const struct drm_gem_object_funcs m50_hostbo_import_funcs = {
-	.free = m50_hostbo_free_import,
-	.export = m50_hostbo_export_import,
-};
-
-/* For drm_driver.gem_prime_import. */
-struct drm_gem_object *m50_hostbo_import(struct drm_device *drm, struct dma_buf *buf)
-{
-	struct drm_gem_object *obj = buf->priv;
-	struct m50_bo *bo;
-	int ret;
-
-	if (buf->ops == &m50_hostbo_dma_buf_ops && obj->dev == drm) {
-		drm_gem_object_get(obj);
-		return obj;
-	}
-	if (buf->size > M50_MAX_HOST_SIZE)
-		return ERR_PTR(-E2BIG);
-
-	bo = kzalloc(sizeof(*bo), GFP_KERNEL_ACCOUNT);
-	if (!bo)
-		return ERR_PTR(-ENOMEM);
-	obj = &bo->base;
-	obj->funcs = &m50_hostbo_import_funcs;
-	drm_gem_private_object_init(drm, obj, PAGE_ALIGN(buf->size));
-	get_dma_buf(buf);
-	bo->imported = buf;
-
-	ret = m50_map_dma_buf(&to_m50_device(drm)->maps, &bo->map, buf);
-	if (ret) {
-		m50_bo_put(bo);
-		return ERR_PTR(ret);
-	}
-	bo->size = min_t(u64, buf->size, bo->map.size);
-	return obj;
 }

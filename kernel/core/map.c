@@ -4,13 +4,17 @@
 #include <linux/cleanup.h>
 #include <linux/dma-buf.h>
 #include <linux/dma-mapping.h>
-#include <linux/math64.h>
+#include <linux/iosys-map.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/swiotlb.h>
 
 #include "map.h"
 
 MODULE_IMPORT_NS("DMA_BUF");
+
+#define M50_BOUNCE_SIZE		SZ_128K
 
 void m50_maps_init(struct m50_maps *maps, struct device *dev)
 {
@@ -26,6 +30,11 @@ gfp_t m50_maps_zone(struct m50_maps *maps)
 	return !maps->closed && dma_addressing_limited(maps->dev) ? __GFP_DMA32 : 0;
 }
 
+static u64 m50_maps_limit(struct m50_maps *maps)
+{
+	return min_not_zero(dma_get_mask(maps->dev), maps->dev->bus_dma_limit);
+}
+
 /* Whether @pages are all in that zone. */
 bool m50_maps_reach(struct m50_maps *maps, struct page **pages, unsigned int count)
 {
@@ -33,7 +42,7 @@ bool m50_maps_reach(struct m50_maps *maps, struct page **pages, unsigned int cou
 		return true;
 
 	while (count--) {
-		if (page_to_phys(pages[count]) > dma_get_mask(maps->dev))
+		if (page_to_phys(pages[count]) > m50_maps_limit(maps))
 			return false;
 	}
 	return true;
@@ -52,15 +61,21 @@ static void m50_map_unmap(struct m50_map *map)
 	list_del_init(&map->link);
 }
 
-/* DMA must have ended for good. */
-void m50_maps_close(struct m50_maps *maps)
+/* No transfer starts after this. With @dma_stuck, one may still end in a bounce buffer. */
+void m50_maps_close(struct m50_maps *maps, bool dma_stuck)
 {
 	struct m50_map *map, *next;
+	struct m50_bounce *bounce;
 
 	guard(mutex)(&maps->lock);
 	maps->closed = true;
 	list_for_each_entry_safe(map, next, &maps->list, link)
 		m50_map_unmap(map);
+
+	for (bounce = maps->bounce; bounce < maps->bounce + M50_CHANNELS; bounce++) {
+		if (bounce->cpu && !dma_stuck)
+			dma_free_coherent(maps->dev, bounce->size, bounce->cpu, bounce->addr);
+	}
 }
 
 /* Takes over a new mapping, and undoes it on failure. */
@@ -121,16 +136,10 @@ free:
 	return -ENOMEM;
 }
 
-/* As m50_map_pages(). The caller keeps a reference to @buf. */
-int m50_map_dma_buf(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
+static int m50_map_attach(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
 {
-	struct dma_buf_attachment *attachment;
+	struct dma_buf_attachment *attachment = dma_buf_attach(buf, maps->dev);
 
-	guard(mutex)(&maps->lock);
-	if (maps->closed)
-		return -ENODEV;
-
-	attachment = dma_buf_attach(buf, maps->dev);
 	if (IS_ERR(attachment))
 		return PTR_ERR(attachment);
 
@@ -142,6 +151,85 @@ int m50_map_dma_buf(struct m50_maps *maps, struct m50_map *map, struct dma_buf *
 	}
 	map->attachment = attachment;
 	return m50_map_add(maps, map, map->imported);
+}
+
+/* Smaller buffers only make for more transfers, so a fragmented host gets those. */
+static int m50_maps_make_bounce(struct m50_maps *maps)
+{
+	size_t size = M50_BOUNCE_SIZE;
+	struct m50_bounce *bounce;
+
+	for (bounce = maps->bounce; bounce < maps->bounce + M50_CHANNELS; bounce++) {
+		while (!bounce->cpu) {
+			if (size < PAGE_SIZE)
+				return -ENOMEM;
+			bounce->size = size;
+			bounce->cpu = dma_alloc_coherent(maps->dev, size, &bounce->addr,
+							 GFP_KERNEL | __GFP_NOWARN);
+			size /= bounce->cpu ? 1 : 2;
+		}
+	}
+	return 0;
+}
+
+/* Whether DMA reaches all the memory that the kernel has mapped at @cpu. */
+static bool m50_maps_reach_mapped(struct m50_maps *maps, void *cpu, size_t size)
+{
+	void *end = cpu + size;
+
+	if (is_swiotlb_force_bounce(maps->dev))
+		return false;
+
+	for (; cpu < end; cpu += PAGE_SIZE) {
+		u64 phys = is_vmalloc_addr(cpu) ? PFN_PHYS(vmalloc_to_pfn(cpu)) : virt_to_phys(cpu);
+
+		if (phys > m50_maps_limit(maps))
+			return false;
+	}
+	return true;
+}
+
+/**
+ * m50_map_dma_buf() - Map another device's dma-buf.
+ * @maps: The chip's mappings.
+ * @map: As for m50_map_pages().
+ * @buf: The buffer. The caller keeps a reference to it.
+ *
+ * The DMA API must not bounce it. That would hold a copy of the whole buffer in the
+ * host's small swiotlb for as long as it is imported, and DMA_BUF_IOCTL_SYNC would write
+ * that copy over what others have put there since. A mapping cannot be tried out without
+ * the same harm. So a buffer that is out of reach gets no attachment, and each of its
+ * transfers goes through a bounce buffer of the channel.
+ *
+ * Return: 0, -EOPNOTSUPP if the buffer may bounce and the CPU cannot map it, or the
+ * error of the exporter.
+ */
+int m50_map_dma_buf(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
+{
+	struct iosys_map cpu;
+	int ret;
+
+	guard(mutex)(&maps->lock);
+	if (maps->closed)
+		return -ENODEV;
+	if (!dma_addressing_limited(maps->dev) && !is_swiotlb_force_bounce(maps->dev))
+		return m50_map_attach(maps, map, buf);
+
+	ret = dma_buf_vmap_unlocked(buf, &cpu);
+	if (ret == -ENOMEM)
+		return ret;
+	if (ret)
+		return m50_map_attach(maps, map, buf) ?: map->needs_sync ? -EOPNOTSUPP : 0;
+
+	if (cpu.is_iomem || m50_maps_reach_mapped(maps, cpu.vaddr, buf->size)) {
+		dma_buf_vunmap_unlocked(buf, &cpu);
+		return m50_map_attach(maps, map, buf);
+	}
+
+	map->unreachable = buf;
+	map->cpu = cpu.vaddr;
+	map->size = buf->size;
+	return m50_maps_make_bounce(maps);
 }
 
 /* Makes @size bytes of zeroes, which last until the driver is unbound. */
@@ -159,6 +247,9 @@ int m50_map_zeroes(struct m50_maps *maps, struct m50_map *map, size_t size)
 /* Leaves @map zeroed. */
 void m50_map_fini(struct m50_map *map)
 {
+	if (map->unreachable)
+		dma_buf_vunmap_unlocked(map->unreachable,
+					&(struct iosys_map)IOSYS_MAP_INIT_VADDR(map->cpu));
 	if (map->maps) {
 		guard(mutex)(&map->maps->lock);
 		if (!list_empty(&map->link))
@@ -166,39 +257,4 @@ void m50_map_fini(struct m50_map *map)
 	}
 	kvfree(map->segments);
 	memset(map, 0, sizeof(*map));
-}
-
-/* Finds the @addr of @offset, and returns how many bytes follow it. Past its end a map repeats. */
-u64 m50_map_find(const struct m50_map *map, u64 offset, dma_addr_t *addr)
-{
-	unsigned int low = 0, high = map->count;
-
-	div64_u64_rem(offset, map->size, &offset);
-	while (high - low > 1) {
-		unsigned int middle = low + (high - low) / 2;
-
-		if (map->segments[middle].offset <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-
-	*addr = map->segments[low].addr + (offset - map->segments[low].offset);
-	return (high < map->count ? map->segments[high].offset : map->size) - offset;
-}
-
-/* Page by page, because an IOMMU joins pages that lie apart. */
-void m50_map_sync(struct device *dev, dma_addr_t addr, u32 size, enum dma_data_direction dir,
-		  bool for_device)
-{
-	while (size) {
-		u32 step = min_t(u32, size, PAGE_SIZE - offset_in_page(addr));
-
-		if (for_device)
-			dma_sync_single_for_device(dev, addr, step, dir);
-		else
-			dma_sync_single_for_cpu(dev, addr, step, dir);
-		addr += step;
-		size -= step;
-	}
 }
