@@ -45,35 +45,26 @@ static void m50_coredump_note(const struct m50_job *job, struct m50_job_note *no
 /* Under the scheduler's lock. Leaves @note alone if no job is to blame. */
 void m50_coredump_find_culprit(struct m50_sched *s, struct m50_job_note *note)
 {
-	struct m50_stream *stream;
+	struct m50_job *culprits[M50_MAX_CULPRITS];
 
-	list_for_each_entry(stream, &s->streams, link) {
-		struct m50_job *job = m50_stream_head(stream);
-
-		if (job && m50_coredump_to_blame(job)) {
-			m50_coredump_note(job, note);
-			return;
-		}
-	}
+	if (m50_sched_culprits(s, culprits))
+		m50_coredump_note(culprits[0], note);
 }
 
-static void m50_coredump_collect_jobs(struct m50_sched *s, struct m50_evidence *evidence,
-				      bool blamed)
+static void m50_coredump_collect_jobs(struct m50_sched *s, struct m50_evidence *evidence)
 {
-	struct m50_stream *stream;
-	struct m50_job *job;
+	struct m50_job *culprits[M50_MAX_CULPRITS], *job;
+	unsigned int count = m50_sched_culprits(s, culprits), i;
 
-	list_for_each_entry(stream, &s->streams, link) {
-		list_for_each_entry(job, &stream->jobs, link) {
-			if (job->phase == M50_JOB_QUEUED)
-				break;
-			if (m50_coredump_to_blame(job) != blamed)
-				continue;
-			if (evidence->nr_jobs < M50_DUMP_JOBS)
-				m50_coredump_note(job, &evidence->jobs[evidence->nr_jobs]);
-			evidence->nr_jobs++;
-		}
+	for (i = 0; i < count; i++)
+		m50_coredump_note(culprits[i], &evidence->jobs[i]);
+	list_for_each_entry(job, &s->admitted, admitted_link) {
+		if (i == M50_DUMP_JOBS)
+			break;
+		if (!m50_coredump_to_blame(job))
+			m50_coredump_note(job, &evidence->jobs[i++]);
 	}
+	evidence->nr_jobs = s->nr_admitted;
 }
 
 /* Under the scheduler's lock. @registers may be NULL. */
@@ -88,9 +79,7 @@ void m50_coredump_collect(struct m50_device *mdev, const struct m50_hw_dump *reg
 	if (registers)
 		evidence->registers = *registers;
 
-	evidence->nr_jobs = 0;
-	m50_coredump_collect_jobs(&mdev->sched, evidence, true);
-	m50_coredump_collect_jobs(&mdev->sched, evidence, false);
+	m50_coredump_collect_jobs(&mdev->sched, evidence);
 }
 
 static void m50_coredump_print_job(struct drm_printer *p, const struct m50_job_note *job)

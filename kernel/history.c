@@ -25,12 +25,14 @@ struct m50_history_attribute {
 /* Under the scheduler's lock, while the jobs that hung still head their streams. */
 void m50_history_faulted(struct m50_device *mdev)
 {
-	struct m50_stream *stream;
+	struct m50_job *culprits[M50_MAX_CULPRITS];
+	unsigned int count = m50_sched_culprits(&mdev->sched, culprits), i;
 
-	list_for_each_entry(stream, &mdev->sched.streams, link) {
-		struct m50_job *job = m50_stream_head(stream);
+	for (i = 0; i < count; i++) {
+		struct m50_job *job = culprits[i];
+		struct m50_stream *stream = job->stream;
 
-		if (job && job->guilty)
+		if (job->guilty)
 			to_m50_accel(mdev)->history.hang = (struct m50_hang){
 				.time = ktime_get_real(),
 				.owner = stream->owner,

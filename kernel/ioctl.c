@@ -50,7 +50,7 @@ static struct m50_bo *m50_ioctl_new_bo(struct m50_client *client, u64 size, u32 
 		return m50_hostbo_create(client->mdev, size);
 
 	ret = m50_client_use(client);
-	return ret ? ERR_PTR(ret) : m50_bo_create(client->mdev, size);
+	return ret ? ERR_PTR(ret) : m50_bo_create(client, size);
 }
 
 static int m50_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file *file)

@@ -90,13 +90,13 @@ static void m50_report_faulted(struct m50_device *mdev, const struct m50_hw_dump
 	}
 }
 
-static void m50_report_refused(struct m50_device *mdev, const struct m50_stream *stream)
+static void m50_report_refused(struct m50_device *mdev, const struct m50_owner *owner)
 {
 	struct m50_event *next = &to_m50_accel(mdev)->report.next;
 
 	next->refused = true;
-	if (stream)
-		next->refuser = stream->owner;
+	if (owner)
+		next->refuser = *owner;
 }
 
 static void m50_report_ended(struct m50_device *mdev, const struct m50_outcome *outcome)

@@ -62,7 +62,8 @@ static ssize_t m50_limit_store(struct device *dev, struct device_attribute *attr
 		return -EINVAL;
 	}
 	/* A penalty may have become shorter. */
-	m50_sched_unblock(&mdev->sched);
+	m50_sched_wake_all(&mdev->sched);
+	m50_sched_catch_up(&mdev->sched);
 	return count;
 }
 

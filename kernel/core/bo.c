@@ -4,6 +4,7 @@
 #include <drm/drm_managed.h>
 
 #include "bo.h"
+#include "client.h"
 
 #define M50_BO_ALIGN		SZ_4K
 #define M50_ZEROES_SIZE		SZ_256K
@@ -51,6 +52,7 @@ static void m50_bo_free(struct drm_gem_object *obj)
 		memory->used -= bo->node.size;
 		drm_mm_remove_node(&bo->node);
 	}
+	m50_client_drop_buffer(bo->client);
 	drm_gem_object_release(obj);
 	kfree(bo);
 }
@@ -67,8 +69,9 @@ static const struct drm_gem_object_funcs m50_bo_funcs = {
 };
 
 /* Makes a device buffer that reads as zero. */
-struct m50_bo *m50_bo_create(struct m50_device *mdev, u64 size)
+struct m50_bo *m50_bo_create(struct m50_client *client, u64 size)
 {
+	struct m50_device *mdev = client->mdev;
 	struct m50_bo *bo;
 	int ret;
 
@@ -80,6 +83,8 @@ struct m50_bo *m50_bo_create(struct m50_device *mdev, u64 size)
 		return ERR_PTR(-ENOMEM);
 	bo->size = size;
 	bo->mem.device = true;
+	bo->client = client;
+	m50_client_add_buffer(client);
 	bo->base.funcs = &m50_bo_funcs;
 	drm_gem_private_object_init(&mdev->drm, &bo->base, PAGE_ALIGN(size));
 

@@ -12,6 +12,7 @@
  * @base: Its GEM object.
  * @mem: What the scheduler knows of it.
  * @size: Bytes, as asked for.
+ * @client: Who made it, if it is a device buffer.
  * @node: A device buffer's chip addresses.
  * @map: A host buffer's mapping.
  * @pages: Its pages, if it is a host buffer of our own.
@@ -25,6 +26,7 @@ struct m50_bo {
 	struct drm_gem_object base;
 	struct m50_mem mem;
 	u64 size;
+	struct m50_client *client;
 	struct drm_mm_node node;
 	struct m50_map map;
 	struct page **pages;
@@ -66,7 +68,7 @@ static inline bool m50_bo_holds(const struct m50_bo *bo, u64 offset, u64 size)
 /* bo.c */
 int m50_memory_init(struct m50_device *mdev, u64 start, u64 size);
 u64 m50_memory_used(struct m50_device *mdev);
-struct m50_bo *m50_bo_create(struct m50_device *mdev, u64 size);
+struct m50_bo *m50_bo_create(struct m50_client *client, u64 size);
 struct m50_bo *m50_bo_lookup(struct drm_file *file, u32 handle);
 bool m50_bo_lost(struct m50_bo *bo);
 int m50_bo_validate(struct m50_bo *bo, u64 generation);

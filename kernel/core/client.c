@@ -19,6 +19,9 @@ struct m50_client *m50_client_open(struct m50_device *mdev)
 	client->mdev = mdev;
 	mutex_init(&client->events_lock);
 	xa_init_flags(&client->queues, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+
+	guard(mutex)(&mdev->clients_lock);
+	list_add(&client->link, &mdev->clients);
 	return client;
 }
 
@@ -41,6 +44,8 @@ void m50_client_close(struct m50_client *client)
 		m50_queue_destroy(client, id);
 	xa_destroy(&client->queues);
 	m50_client_let_go(client);
+	scoped_guard(mutex, &mdev->clients_lock)
+		list_del(&client->link);
 	kref_put(&client->kref, m50_client_release);
 	m50_engine_reap(mdev);
 }
@@ -79,6 +84,40 @@ void m50_client_let_go(struct m50_client *client)
 		client->mdev->exclusive = NULL;
 }
 
+/* The client has made a device buffer, which keeps it alive. */
+void m50_client_add_buffer(struct m50_client *client)
+{
+	kref_get(&client->kref);
+	guard(mutex)(&client->mdev->clients_lock);
+	client->device_buffers++;
+	client->pid = task_tgid_nr(current);
+}
+
+void m50_client_drop_buffer(struct m50_client *client)
+{
+	scoped_guard(mutex, &client->mdev->clients_lock)
+		client->device_buffers--;
+	kref_put(&client->kref, m50_client_release);
+}
+
+/*
+ * A client that holds device memory, such as a server that has loaded a model, needs
+ * the chip to come back even before it has a stream. That does not go for one that has
+ * said otherwise, nor for the other files of the process @refuser.
+ */
+bool m50_clients_want_reset(struct m50_device *mdev, pid_t refuser)
+{
+	struct m50_client *client;
+
+	guard(mutex)(&mdev->clients_lock);
+	list_for_each_entry(client, &mdev->clients, link) {
+		if (client->device_buffers && !READ_ONCE(client->declines_resets) &&
+		    client->pid != refuser)
+			return true;
+	}
+	return false;
+}
+
 static void m50_queue_release(struct kref *kref)
 {
 	struct m50_queue *queue = container_of(kref, struct m50_queue, kref);
@@ -114,6 +153,9 @@ int m50_queue_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *
 	queue->client = client;
 	queue->fence_context = dma_fence_context_alloc(1);
 
+	if (flags & M50_STREAM_NO_AUTO_RESET)
+		WRITE_ONCE(client->declines_resets, true);
+
 	stream = &queue->stream;
 	stream->owner.uid = current_uid();
 	stream->owner.pid = task_tgid_nr(current);
@@ -144,8 +186,7 @@ int m50_queue_destroy(struct m50_client *client, u32 id)
 		return -ENOENT;
 
 	scoped_guard(spinlock_irq, &s->lock) {
-		queue->stream.closed = true;
-		m50_stream_cancel(&queue->stream);
+		m50_stream_close(&queue->stream);
 		m50_sched_run(s);
 	}
 	m50_queue_put(queue);

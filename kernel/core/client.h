@@ -9,10 +9,14 @@
 
 /**
  * struct m50_client - An open file.
- * @kref: The file has a reference, and so has each of its queues.
+ * @kref: The file has a reference, and so has each of its queues and device buffers.
  * @mdev: The chip.
  * @queues: Its queues, by stream id.
  * @uses: It counts in m50_device.users.
+ * @link: In m50_device.clients, while it is open.
+ * @device_buffers: Those that it has made, and that are still there.
+ * @pid: The process that last made one.
+ * @declines_resets: It has made a stream with M50_STREAM_NO_AUTO_RESET.
  * @events_lock: Protects @recorder, and the reading of it.
  * @recorder: Its recording of events, or NULL.
  * @busy_ns: The m50_stream.account of its streams.
@@ -22,6 +26,10 @@ struct m50_client {
 	struct m50_device *mdev;
 	struct xarray queues;
 	bool uses;
+	struct list_head link;
+	unsigned int device_buffers;
+	pid_t pid;
+	bool declines_resets;
 	struct mutex events_lock; /* see above */
 	struct m50_recorder *recorder;
 	u64 busy_ns;
@@ -48,6 +56,9 @@ void m50_client_close(struct m50_client *client);
 int m50_client_use(struct m50_client *client);
 int m50_client_hold(struct m50_client *client);
 void m50_client_let_go(struct m50_client *client);
+void m50_client_add_buffer(struct m50_client *client);
+void m50_client_drop_buffer(struct m50_client *client);
+bool m50_clients_want_reset(struct m50_device *mdev, pid_t refuser);
 
 int m50_queue_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *id);
 int m50_queue_destroy(struct m50_client *client, u32 id);

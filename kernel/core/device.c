@@ -14,6 +14,7 @@ static void m50_device_release(struct drm_device *drm, void *unused)
 	struct m50_device *mdev = to_m50_device(drm);
 
 	m50_engine_fini(mdev);
+	destroy_workqueue(mdev->engine.wq);
 	destroy_workqueue(mdev->wq);
 }
 
@@ -23,14 +24,18 @@ static int m50_device_init_state(struct m50_device *mdev)
 	struct drm_device *drm = &mdev->drm;
 
 	mutex_init(&mdev->clients_lock);
+	INIT_LIST_HEAD(&mdev->clients);
 	m50_maps_init(&mdev->maps, drm->dev);
-	m50_engine_init(mdev);
 	m50_reset_init(mdev);
 
 	mdev->wq = alloc_ordered_workqueue("m50-%s", WQ_MEM_RECLAIM | WQ_HIGHPRI,
 					   dev_name(drm->dev));
 	if (!mdev->wq)
 		return -ENOMEM;
+	if (m50_engine_init(mdev)) {
+		destroy_workqueue(mdev->wq);
+		return -ENOMEM;
+	}
 	return drmm_add_action_or_reset(drm, m50_device_release, NULL);
 }
 

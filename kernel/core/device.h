@@ -37,7 +37,7 @@ enum m50_auto_reset {
  * @began: The state has become M50_STATE_RESETTING.
  * @faulted: Work has stopped and nothing is reset yet. @dump is NULL if the
  *           chip does not answer.
- * @refused: There will be no reset, at the wish of @stream, or of the
+ * @refused: There will be no reset, at the wish of @owner, or of the
  *           administrator if that is NULL.
  * @ended: The recovery is over.
  * @noted: As m50_sched_ops.note.
@@ -46,7 +46,7 @@ enum m50_auto_reset {
 struct m50_observer {
 	void (*began)(struct m50_device *mdev);
 	void (*faulted)(struct m50_device *mdev, const struct m50_hw_dump *dump);
-	void (*refused)(struct m50_device *mdev, const struct m50_stream *stream);
+	void (*refused)(struct m50_device *mdev, const struct m50_owner *owner);
 	void (*ended)(struct m50_device *mdev, const struct m50_outcome *outcome);
 	void (*noted)(struct m50_device *mdev, const struct drm_m50_event *event,
 		      const struct m50_caller *caller);
@@ -57,7 +57,9 @@ struct m50_observer {
  * struct m50_engine_state - What runs the scheduler.
  * @timer: Calls the watchdog.
  * @armed: When it does; KTIME_MAX if it is off.
- * @wake: Lets blocked streams look at their fences and gangs.
+ * @wake: Lets woken streams look at their fences and gangs.
+ * @wq: The queue of @deferred.
+ * @deferred: Goes on with what a hold of the lock had no budget for.
  * @reap: Frees what the scheduler is done with.
  * @reap_lock: Held while that goes on.
  * @pieces: What each channel was last given.
@@ -66,6 +68,8 @@ struct m50_engine_state {
 	struct hrtimer timer;
 	ktime_t armed;
 	struct irq_work wake;
+	struct workqueue_struct *wq;
+	struct work_struct deferred;
 	struct delayed_work reap;
 	struct mutex reap_lock; /* see above */
 	struct m50_piece pieces[M50_CHANNELS];
@@ -159,7 +163,8 @@ struct m50_memory {
  * @memory: Device memory.
  * @maps: Host memory that is mapped for it.
  * @dma_stuck: The driver has left, and a channel may still reach its memory.
- * @clients_lock: Protects @users, @exclusive and m50_client.uses.
+ * @clients_lock: Protects the rest, and what each client holds. Recovery takes it.
+ * @clients: The open files.
  * @users: Open files that use the chip.
  * @exclusive: The one that holds it, or NULL.
  */
@@ -189,6 +194,7 @@ struct m50_device {
 	bool dma_stuck;
 
 	struct mutex clients_lock; /* see above */
+	struct list_head clients;
 	unsigned int users;
 	struct m50_client *exclusive;
 };
@@ -204,10 +210,11 @@ void m50_device_stop(struct m50_device *mdev);
 void m50_device_fini(struct m50_device *mdev);
 
 /* engine.c */
-void m50_engine_init(struct m50_device *mdev);
+int m50_engine_init(struct m50_device *mdev);
 int m50_engine_start(struct m50_device *mdev);
 void m50_engine_stop(struct m50_device *mdev);
 void m50_engine_fini(struct m50_device *mdev);
+void m50_engine_finish_failing(struct m50_device *mdev);
 void m50_engine_reap(struct m50_device *mdev);
 
 /* links.c */

@@ -48,7 +48,7 @@ static void m50_dispatch_batch(struct m50_stream *stream, struct m50_job *first)
 		room = M50_RING_ROOM - stream->pending.most - kernels;
 		next = ++jobs < M50_BATCH_JOBS ? m50_dispatch_follower(stream, job, room) : NULL;
 
-		job->phase = M50_JOB_RUNNING;
+		m50_job_set_phase(job, M50_JOB_RUNNING);
 		job->next_copy = job->nr_in;
 		job->ring_end = stream->pushed + kernels;
 		job->ends_batch = !next;
@@ -114,7 +114,7 @@ static void m50_dispatch_grant(struct m50_stream *stream, u32 cores)
 	m50_for_each_core(core, cores)
 		stream->sched->owner[core] = stream;
 
-	job->phase = M50_JOB_SPM;
+	m50_job_set_phase(job, M50_JOB_SPM);
 	job->spm_left = job->spm.size ? cores : 0;
 	m50_dispatch_start(stream);
 }
@@ -156,13 +156,36 @@ void m50_dispatch_retire(struct m50_stream *stream, ktime_t now)
 
 		if (m50_noting())
 			m50_note_run(job, 0, now);
-		job->phase = M50_JOB_COPY_OUT;
+		m50_job_set_phase(job, M50_JOB_COPY_OUT);
 		stream->batches -= job->ends_batch;
 		stream->head_since = now;
 		if (last)
 			m50_dispatch_release(stream);
 		m50_stream_advance(stream);
 	}
+}
+
+/* The stream's oldest job is to wait for its cores. */
+void m50_dispatch_enqueue(struct m50_stream *stream)
+{
+	struct m50_sched *s = stream->sched;
+
+	stream->ticket = ++s->last_ticket;
+	list_add_tail(&stream->wait_link, &s->runnable[m50_stream_head(stream)->core_mask]);
+}
+
+/* Of the streams that are first to wait for their mask, the next after ticket @after. */
+static struct m50_stream *m50_dispatch_next_waiter(struct m50_sched *s, u64 after)
+{
+	struct m50_stream *next = NULL, *first;
+	unsigned int mask;
+
+	for (mask = 0; mask < ARRAY_SIZE(s->runnable); mask++) {
+		first = list_first_entry_or_null(&s->runnable[mask], struct m50_stream, wait_link);
+		if (first && first->ticket > after && (!next || first->ticket < next->ticket))
+			next = first;
+	}
+	return next;
 }
 
 /*
@@ -180,7 +203,8 @@ static bool m50_dispatch_serve_one(struct m50_sched *s, u32 *wanted)
 		idle |= s->owner[core] ? 0 : BIT(core);
 
 	*wanted = 0;
-	list_for_each_entry(stream, &s->runnable, wait_link) {
+	for (stream = m50_dispatch_next_waiter(s, 0); stream;
+	     stream = m50_dispatch_next_waiter(s, stream->ticket)) {
 		u32 asked = m50_stream_head(stream)->core_mask;
 		u32 free = idle & ~*wanted;
 
@@ -189,8 +213,6 @@ static bool m50_dispatch_serve_one(struct m50_sched *s, u32 *wanted)
 			return true;
 		}
 		*wanted |= asked ?: s->core_mask;
-		if (*wanted == s->core_mask)
-			break;
 	}
 	return false;
 }

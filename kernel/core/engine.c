@@ -48,7 +48,8 @@ static int m50_engine_ring_poll(struct m50_sched *s, u32 cores, struct m50_pendi
 	return m50_ring_poll(m50_engine_hw(s), cores, pending);
 }
 
-static u64 m50_engine_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer)
+static u64 m50_engine_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer,
+				u32 *cpu_bytes)
 {
 	struct m50_device *mdev = m50_engine_device(s);
 	struct m50_piece *piece = &mdev->engine.pieces[chan];
@@ -60,19 +61,21 @@ static u64 m50_engine_dma_start(struct m50_sched *s, unsigned int chan, const st
 		.size = copy->size - xfer->issued,
 		.to_chip = xfer->to_chip,
 	};
-	m50_piece_begin(piece, &mdev->maps, chan);
+	*cpu_bytes = m50_piece_begin(piece, &mdev->maps, chan);
 	m50_hdma_start(&mdev->hw, chan, piece->addr, copy->chip + xfer->issued, piece->size, true);
 	return piece->size;
 }
 
 static int m50_engine_dma_poll(struct m50_sched *s, unsigned int chan)
 {
-	struct m50_device *mdev = m50_engine_device(s);
-	int ret = m50_hdma_poll(&mdev->hw, chan);
+	return m50_hdma_poll(m50_engine_hw(s), chan);
+}
 
-	if (!ret)
-		m50_piece_end(&mdev->engine.pieces[chan], &mdev->maps, chan);
-	return ret;
+static u32 m50_engine_dma_end(struct m50_sched *s, unsigned int chan)
+{
+	struct m50_device *mdev = m50_engine_device(s);
+
+	return m50_piece_end(&mdev->engine.pieces[chan], &mdev->maps, chan);
 }
 
 static void m50_engine_set_load(struct m50_sched *s, const u16 load[M50_CORES])
@@ -117,6 +120,13 @@ static void m50_engine_wake(struct m50_sched *s)
 	irq_work_queue(&m50_engine_device(s)->engine.wake);
 }
 
+static void m50_engine_defer(struct m50_sched *s)
+{
+	struct m50_engine_state *engine = &m50_engine_device(s)->engine;
+
+	queue_work(engine->wq, &engine->deferred);
+}
+
 static void m50_engine_note(struct m50_sched *s, const struct drm_m50_event *event,
 			    const struct m50_caller *caller)
 {
@@ -141,6 +151,7 @@ static const struct m50_sched_ops m50_engine_ops = {
 	.ring_poll = m50_engine_ring_poll,
 	.dma_start = m50_engine_dma_start,
 	.dma_poll = m50_engine_dma_poll,
+	.dma_end = m50_engine_dma_end,
 	.set_load = m50_engine_set_load,
 	.irq_missed = m50_engine_irq_missed,
 	.fault = m50_engine_fault,
@@ -150,6 +161,7 @@ static const struct m50_sched_ops m50_engine_ops = {
 	.note = m50_engine_note,
 	.detail = m50_engine_detail,
 	.wake = m50_engine_wake,
+	.defer = m50_engine_defer,
 };
 
 static irqreturn_t m50_engine_irq(int irq, void *data)
@@ -176,7 +188,28 @@ static void m50_engine_wake_work(struct irq_work *work)
 	struct m50_device *mdev = container_of(work, struct m50_device, engine.wake);
 
 	guard(spinlock_irqsave)(&mdev->sched.lock);
-	m50_sched_unblock(&mdev->sched);
+	m50_sched_woken(&mdev->sched);
+}
+
+static void m50_engine_deferred_work(struct work_struct *work)
+{
+	struct m50_device *mdev = container_of(work, struct m50_device, engine.deferred);
+
+	guard(spinlock_irq)(&mdev->sched.lock);
+	m50_sched_deferred(&mdev->sched);
+}
+
+/* If the scheduler is dead, returns when all its work has ended. Call it with no lock held. */
+void m50_engine_finish_failing(struct m50_device *mdev)
+{
+	struct m50_sched *s = &mdev->sched;
+
+	for (;; cond_resched()) {
+		guard(spinlock_irq)(&s->lock);
+		if (s->mode != M50_MODE_DEAD || !s->deferred)
+			return;
+		m50_sched_deferred(s);
+	}
 }
 
 /* When this returns, all that ended jobs held has been given back. Call it with no lock held. */
@@ -191,7 +224,7 @@ static void m50_engine_reap_work(struct work_struct *work)
 	m50_engine_reap(container_of(work, struct m50_device, engine.reap.work));
 }
 
-void m50_engine_init(struct m50_device *mdev)
+int m50_engine_init(struct m50_device *mdev)
 {
 	struct m50_engine_state *engine = &mdev->engine;
 
@@ -201,6 +234,10 @@ void m50_engine_init(struct m50_device *mdev)
 	init_irq_work(&engine->wake, m50_engine_wake_work);
 	INIT_DELAYED_WORK(&engine->reap, m50_engine_reap_work);
 	mutex_init(&engine->reap_lock);
+	INIT_WORK(&engine->deferred, m50_engine_deferred_work);
+	engine->wq = alloc_ordered_workqueue("m50-sched-%s", WQ_MEM_RECLAIM | WQ_HIGHPRI,
+					     dev_name(mdev->drm.dev));
+	return engine->wq ? 0 : -ENOMEM;
 }
 
 int m50_engine_start(struct m50_device *mdev)
@@ -223,4 +260,5 @@ void m50_engine_fini(struct m50_device *mdev)
 {
 	cancel_delayed_work_sync(&mdev->engine.reap);
 	irq_work_sync(&mdev->engine.wake);
+	cancel_work_sync(&mdev->engine.deferred);
 }

@@ -12,18 +12,12 @@
 
 DEFINE_SPINLOCK(m50_gang_lock);
 
-static LIST_HEAD(m50_gang_order);
-/* Those whose members are all done, and that wait for their links. */
-static LIST_HEAD(m50_gang_flushing);
-
 struct m50_gang *m50_gang_create(void)
 {
 	struct m50_gang *gang = kzalloc(sizeof(*gang), GFP_KERNEL_ACCOUNT);
 
-	if (gang) {
+	if (gang)
 		kref_init(&gang->kref);
-		INIT_LIST_HEAD(&gang->link);
-	}
 	return gang;
 }
 
@@ -33,6 +27,8 @@ void m50_gang_add(struct m50_gang *gang, struct m50_sched *s, struct m50_job *jo
 	kref_get(&gang->kref);
 	job->gang = gang;
 	job->member = gang->size;
+	gang->member[gang->size].job = job;
+	INIT_LIST_HEAD(&gang->member[gang->size].link);
 	gang->sched[gang->size++] = s;
 }
 
@@ -57,22 +53,28 @@ static void m50_gang_wake(struct m50_gang *gang)
 	unsigned int i;
 
 	for (i = 0; i < gang->size; i++) {
-		if (gang->sched[i])
-			gang->sched[i]->ops->wake(gang->sched[i]);
+		if (gang->sched[i] && gang->member[i].job->stream)
+			m50_sched_wake(gang->member[i].job->stream);
 	}
 }
 
-/* A link worker has finished. */
-void m50_gang_wake_all(void)
+static void m50_node_wake_first(struct m50_node *node)
 {
-	struct m50_gang *gang;
+	if (!list_empty(&node->queue))
+		m50_gang_wake(list_first_entry(&node->queue, struct m50_gang_member,
+					       link)->job->gang);
+}
+
+/* The chip's link worker has finished. */
+void m50_node_wake(struct m50_node *node)
+{
+	struct m50_gang_member *member;
 
 	lockdep_assert_held(&m50_gang_lock);
 
-	list_for_each_entry(gang, &m50_gang_order, link)
-		m50_gang_wake(gang);
-	list_for_each_entry(gang, &m50_gang_flushing, link)
-		m50_gang_wake(gang);
+	m50_node_wake_first(node);
+	list_for_each_entry(member, &node->flushing, link)
+		m50_gang_wake(member->job->gang);
 }
 
 /* Has the chip's link worker run, as soon as no gang has the links. */
@@ -83,19 +85,6 @@ void m50_node_ask(struct m50_sched *s, u32 todo)
 	s->node.todo |= todo;
 	if (s->node.todo && !s->node.busy)
 		s->ops->tend_links(s);
-}
-
-static bool m50_gang_overlap(const struct m50_gang *a, const struct m50_gang *b)
-{
-	unsigned int i, j;
-
-	for (i = 0; i < a->size; i++) {
-		for (j = 0; j < b->size; j++) {
-			if (a->sched[i] && a->sched[i] == b->sched[j])
-				return true;
-		}
-	}
-	return false;
 }
 
 static bool m50_gang_settled(const struct m50_gang *gang)
@@ -137,12 +126,6 @@ static void m50_gang_fail(struct m50_gang *gang, int status)
 	m50_gang_wake(gang);
 }
 
-/* The member's scheduler is to look again when it is woken. */
-static void m50_gang_block(struct m50_job *job)
-{
-	list_move_tail(&job->stream->wait_link, &job->stream->sched->blocked);
-}
-
 /* Why a member that has not rung is not to; or 0. */
 int m50_gang_verdict(struct m50_job *job)
 {
@@ -162,25 +145,26 @@ bool m50_gang_cancel(struct m50_job *job)
 /* The first barrier. Returns whether the member may wait for cores. */
 bool m50_gang_arrive(struct m50_job *job)
 {
-	struct m50_gang *gang = job->gang, *earlier;
+	struct m50_gang *gang = job->gang;
+	unsigned int i;
+	bool first = true, last;
 
 	guard(spinlock)(&m50_gang_lock);
+	last = (gang->arrived ^ m50_gang_all(gang)) == BIT(job->member);
 	gang->arrived |= BIT(job->member);
-	if (gang->arrived == m50_gang_all(gang) && list_empty(&gang->link)) {
-		list_add_tail(&gang->link, &m50_gang_order);
-		m50_gang_wake(gang);
-	}
+	if (gang->arrived != m50_gang_all(gang))
+		return false;
 
-	if (!list_empty(&gang->link)) {
-		list_for_each_entry(earlier, &m50_gang_order, link) {
-			if (earlier == gang)
-				return true;
-			if (m50_gang_overlap(earlier, gang))
-				break;
-		}
+	for (i = 0; i < gang->size; i++) {
+		struct list_head *queue = gang->sched[i] ? &gang->sched[i]->node.queue : NULL;
+
+		if (queue && last)
+			list_add_tail(&gang->member[i].link, queue);
+		first &= !queue || list_is_first(&gang->member[i].link, queue);
 	}
-	m50_gang_block(job);
-	return false;
+	if (last && first)
+		m50_gang_wake(gang);
+	return first;
 }
 
 /* Links raise no interrupt, and a kernel that meets a dead one costs a reset. */
@@ -226,15 +210,9 @@ bool m50_gang_arm(struct m50_job *job)
 		gang->armed |= BIT(job->member);
 		m50_gang_try_to_go(gang);
 	}
-	if (gang->verdict || !gang->go) {
-		/* A verdict that came while the member waited for cores did not reach it. */
-		if (gang->verdict)
-			m50_gang_wake(gang);
-		m50_gang_block(job);
+	if (gang->verdict || !gang->go)
 		return false;
-	}
 
-	list_del_init(&job->stream->wait_link);
 	gang->rung |= BIT(job->member);
 	gang->running |= BIT(job->member);
 	return true;
@@ -315,7 +293,8 @@ static void m50_gang_release_links(struct m50_gang *gang)
 
 static void m50_gang_done(struct m50_job *job, int status)
 {
-	struct m50_gang *gang = job->gang, *later;
+	struct m50_gang *gang = job->gang;
+	unsigned int i;
 
 	m50_gang_fail(gang, status);
 	if (gang->done & BIT(job->member))
@@ -325,11 +304,11 @@ static void m50_gang_done(struct m50_job *job, int status)
 		return;
 
 	m50_gang_release_links(gang);
-	list_move(&gang->link, &m50_gang_flushing);
-	m50_gang_wake(gang);
-	list_for_each_entry(later, &m50_gang_order, link) {
-		if (m50_gang_overlap(gang, later))
-			m50_gang_wake(later);
+	for (i = 0; i < gang->size; i++) {
+		if (gang->sched[i]) {
+			list_move(&gang->member[i].link, &gang->sched[i]->node.flushing);
+			m50_node_wake_first(&gang->sched[i]->node);
+		}
 	}
 }
 
@@ -343,7 +322,6 @@ static void m50_gang_try_to_end(struct m50_gang *gang)
 	if (gang->verdict == -ETIMEDOUT && gang->rung && !m50_gang_linked(gang))
 		gang->verdict = -ENOLINK;
 	gang->final = true;
-	list_del_init(&gang->link);
 	m50_gang_wake(gang);
 }
 
@@ -355,11 +333,7 @@ int m50_gang_settle(struct m50_job *job, int status)
 	guard(spinlock)(&m50_gang_lock);
 	m50_gang_done(job, status);
 	m50_gang_try_to_end(gang);
-	if (gang->final)
-		return gang->verdict;
-
-	m50_gang_block(job);
-	return -EINPROGRESS;
+	return gang->final ? gang->verdict : -EINPROGRESS;
 }
 
 /* The member ends. It comes here ahead of the others only if its chip is out of order. */
@@ -374,6 +348,9 @@ void m50_gang_leave(struct m50_job *job, int status)
 		m50_node_ask(s, M50_TODO_FLUSH);
 	}
 	gang->sched[job->member] = NULL;
+	list_del(&gang->member[job->member].link);
+	if (!gang->final)
+		m50_node_wake_first(&s->node);
 	m50_gang_done(job, status);
 	m50_gang_try_to_end(gang);
 }

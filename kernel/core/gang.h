@@ -50,6 +50,8 @@ struct m50_side {
  * @todo: M50_TODO_* bits.
  * @doing: Those that the worker has taken.
  * @busy: A gang has the links. The worker waits for that, and gangs for the worker.
+ * @queue: The members here of gangs that have all arrived, in the one order of gangs.
+ * @flushing: Those of gangs that are all done, and wait for their links.
  * @group: As in &struct drm_m50_links.
  * @position: Likewise.
  * @size: Likewise.
@@ -59,17 +61,29 @@ struct m50_node {
 	u32 todo;
 	u32 doing;
 	bool busy;
+	struct list_head queue;
+	struct list_head flushing;
 	u32 group;
 	u32 position;
 	u32 size;
 };
 
 /**
+ * struct m50_gang_member - A gang's job on one chip.
+ * @link: In m50_node.queue or m50_node.flushing, or empty.
+ * @job: The job.
+ */
+struct m50_gang_member {
+	struct list_head link;
+	struct m50_job *job;
+};
+
+/**
  * struct m50_gang - What its members share. The masks have a bit for each.
  * @kref: Each member has a reference.
- * @link: In the order of gangs, from when all have arrived until all are done.
  * @size: Members.
  * @sched: Their schedulers, from left to right; NULL for one that has ended.
+ * @member: Their jobs, where @sched is not NULL.
  * @arrived: Their data is on their chips.
  * @checked: They have looked at their link.
  * @armed: They hold their cores.
@@ -85,9 +99,9 @@ struct m50_node {
  */
 struct m50_gang {
 	struct kref kref;
-	struct list_head link;
 	unsigned int size;
 	struct m50_sched *sched[M50_MAX_LINKED];
+	struct m50_gang_member member[M50_MAX_LINKED];
 	u32 arrived;
 	u32 checked;
 	u32 armed;
@@ -106,7 +120,7 @@ extern spinlock_t m50_gang_lock;
 
 /* Under m50_gang_lock. */
 void m50_node_ask(struct m50_sched *s, u32 todo);
-void m50_gang_wake_all(void);
+void m50_node_wake(struct m50_node *node);
 
 /* With no lock. */
 struct m50_gang *m50_gang_create(void);

@@ -8,9 +8,7 @@
 /* This runs under the fence's lock, which nests inside the scheduler's. */
 static void m50_job_dep_signalled(struct dma_fence *fence, struct dma_fence_cb *cb)
 {
-	struct m50_sched *s = container_of(cb, struct m50_job, dep_cb)->stream->sched;
-
-	s->ops->wake(s);
+	m50_sched_wake(container_of(cb, struct m50_job, dep_cb)->stream);
 }
 
 static void m50_job_disarm_dep(struct m50_job *job)
@@ -86,16 +84,30 @@ static int m50_job_admit(struct m50_job *job)
 		return -EINPROGRESS;
 
 	ret = m50_job_check_deps(job);
-	if (!ret) {
-		until = m50_backoff_until(stream);
-		if (!until)
-			return m50_job_reads_lost(job) ? -ESTALE : 0;
-		s->unblock_at = min(s->unblock_at, until);
-		ret = -EINPROGRESS;
+	if (ret)
+		return ret;
+
+	until = m50_backoff_until(stream);
+	if (until) {
+		s->penalty_ends = min(s->penalty_ends, until);
+		return -EINPROGRESS;
 	}
-	if (ret == -EINPROGRESS)
-		list_move_tail(&stream->wait_link, &s->blocked);
-	return ret;
+	return m50_job_reads_lost(job) ? -ESTALE : 0;
+}
+
+void m50_job_set_phase(struct m50_job *job, enum m50_phase phase)
+{
+	struct m50_sched *s = job->stream->sched;
+
+	if (job->phase == M50_JOB_QUEUED && phase != M50_JOB_QUEUED) {
+		job->generation = s->generation;
+		list_add_tail(&job->admitted_link, &s->admitted);
+		s->nr_admitted++;
+	} else if (job->phase != M50_JOB_QUEUED && phase == M50_JOB_QUEUED) {
+		list_del(&job->admitted_link);
+		s->nr_admitted--;
+	}
+	job->phase = phase;
 }
 
 static void m50_job_copy_done(struct m50_xfer *xfer, int status)
@@ -120,6 +132,7 @@ void m50_job_copy(struct m50_job *job, const struct m50_copy *copy, bool to_chip
 		.done = m50_job_copy_done,
 		.job = job,
 		.copy = *copy,
+		.generation = job->generation,
 		.to_chip = to_chip,
 		.urgent = !to_chip,
 		.faults = job->xfer.faults,
@@ -149,9 +162,8 @@ int m50_job_step(struct m50_job *job)
 		ret = m50_job_admit(job);
 		if (ret)
 			return ret;
-		list_del_init(&stream->wait_link);
 		job->next_copy = 0;
-		job->phase = M50_JOB_COPY_IN;
+		m50_job_set_phase(job, M50_JOB_COPY_IN);
 	}
 
 	if (job->phase == M50_JOB_COPY_IN) {
@@ -159,12 +171,12 @@ int m50_job_step(struct m50_job *job)
 			m50_job_copy(job, &job->copies[job->next_copy++], true);
 			return -EINPROGRESS;
 		}
-		job->phase = job->nr_kernels ? M50_JOB_READY : M50_JOB_COPY_OUT;
+		m50_job_set_phase(job, job->nr_kernels ? M50_JOB_READY : M50_JOB_COPY_OUT);
 	}
 
 	if (job->phase == M50_JOB_READY) {
 		if ((!job->gang || m50_gang_arrive(job)) && list_empty(&stream->wait_link))
-			list_add_tail(&stream->wait_link, &stream->sched->runnable);
+			m50_dispatch_enqueue(stream);
 		return -EINPROGRESS;
 	}
 

@@ -82,6 +82,7 @@ struct m50_copy {
  * @asked: When.
  * @leads: It is the first of its call, and no event has said so yet.
  * @copy: What to copy.
+ * @generation: If not 0, the copy is dropped unless this is that of device memory.
  * @to_chip: Which way.
  * @urgent: It carries results, and goes on while the chip drains.
  * @faulted: One of its pieces timed out or aborted since the last reset.
@@ -98,6 +99,7 @@ struct m50_xfer {
 	ktime_t asked;
 	bool leads;
 	struct m50_copy copy;
+	u64 generation;
 	bool to_chip;
 	bool urgent;
 	bool faulted;
@@ -151,6 +153,8 @@ struct m50_result {
  * @member: Its place among them.
  * @awaited: Someone waits for it, so it interrupts even in mid-batch.
  * @phase: How far it is.
+ * @admitted_link: In m50_sched.admitted, once it is past M50_JOB_QUEUED.
+ * @generation: That of device memory when it got there.
  * @error: If set, it ends with this as soon as the hardware lets go of it.
  * @next_copy: Index of the next copy.
  * @next_dep: Index of the first fence not yet seen signalled.
@@ -192,6 +196,8 @@ struct m50_job {
 	bool awaited;
 
 	enum m50_phase phase;
+	struct list_head admitted_link;
+	u64 generation;
 	int error;
 	u32 next_copy;
 	u32 next_dep;

@@ -262,7 +262,7 @@ static void m50_links_end(struct m50_device *mdev, struct m50_ctc *ctc, u32 star
 	if (!m50_ctc_lasts(ctc))
 		m50_node_ask(&mdev->sched, node->doing);
 	node->doing = 0;
-	m50_gang_wake_all();
+	m50_node_wake(node);
 }
 
 static void m50_links_work(struct work_struct *work)

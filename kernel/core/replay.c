@@ -7,7 +7,7 @@
 /* Starts no more jobs. Those in the rings go on, under their watchdogs. */
 void m50_sched_drain(struct m50_sched *s)
 {
-	struct m50_stream *stream;
+	unsigned int core;
 
 	lockdep_assert_held(&s->lock);
 
@@ -15,15 +15,17 @@ void m50_sched_drain(struct m50_sched *s)
 		return;
 
 	s->mode = M50_MODE_DRAIN;
-	list_for_each_entry(stream, &s->streams, link) {
-		struct m50_job *job = m50_stream_head(stream);
+	for (core = 0; core < M50_CORES; core++) {
+		struct m50_job *job = s->owner[core] ? m50_stream_head(s->owner[core]) : NULL;
 
 		/* Its partners are not to ring while this chip may yet fail. */
 		if (job && job->gang && job->phase == M50_JOB_SPM)
 			m50_gang_off_cores(job);
-		if (stream->flags & M50_STREAM_FAIL_FAST)
-			m50_stream_cancel(stream);
 	}
+
+	/* Fail-fast streams then cancel what has not started. */
+	m50_sched_wake_all(s);
+	s->ops->wake(s);
 }
 
 /* Leaves the hardware alone from now on. */
@@ -107,21 +109,43 @@ bool m50_sched_cut_is_costly(struct m50_sched *s)
 	return false;
 }
 
+/* Fills in the jobs that hung, and then those whose copies faulted. Returns how many. */
+unsigned int m50_sched_culprits(struct m50_sched *s, struct m50_job *jobs[M50_MAX_CULPRITS])
+{
+	unsigned int core, count = 0;
+	struct m50_xfer *xfer;
+
+	for (core = 0; core < M50_CORES; core++) {
+		struct m50_stream *stream = s->owner[core];
+
+		if (stream && __ffs(stream->cores) == core && m50_stream_head(stream)->guilty)
+			jobs[count++] = m50_stream_head(stream);
+	}
+	list_for_each_entry(xfer, &s->xfers_faulted, link) {
+		if (count == M50_MAX_CULPRITS || !xfer->faulted)
+			break;
+		if (xfer->job)
+			jobs[count++] = xfer->job;
+	}
+	return count;
+}
+
 /* The guilty stream that asks for no reset, unless another on the chip wants one. */
 struct m50_stream *m50_sched_refuses_reset(struct m50_sched *s)
 {
-	struct m50_stream *stream, *refuser = NULL;
+	struct m50_stream *refuser = NULL;
+	unsigned int core;
 
 	lockdep_assert_held(&s->lock);
 
-	list_for_each_entry(stream, &s->streams, link) {
-		struct m50_job *job = m50_stream_head(stream);
-		bool guilty = job && job->guilty;
+	for (core = 0; core < M50_CORES && !s->reset_wishes; core++) {
+		struct m50_stream *stream = s->owner[core];
 
-		if (stream->flags & M50_STREAM_NO_AUTO_RESET)
-			refuser = guilty ? stream : refuser;
-		else if (guilty || !stream->closed)
+		if (!stream || !m50_stream_head(stream)->guilty)
+			continue;
+		if (!(stream->flags & M50_STREAM_NO_AUTO_RESET))
 			return NULL;
+		refuser = stream;
 	}
 	return refuser;
 }
@@ -132,10 +156,8 @@ static void m50_replay_job(struct m50_job *job, bool spoilt)
 	struct m50_stream *stream = job->stream;
 	bool started = job->phase >= M50_JOB_RUNNING;
 
-	if (!list_empty(&job->xfer.link))
-		job->xfer.faults += job->xfer.faulted;
 	list_del_init(&job->xfer.link);
-	job->phase = M50_JOB_QUEUED;
+	m50_job_set_phase(job, M50_JOB_QUEUED);
 
 	if (job->guilty) {
 		job->error = -ETIMEDOUT;
@@ -154,22 +176,14 @@ static void m50_replay_job(struct m50_job *job, bool spoilt)
 	}
 }
 
-static void m50_replay_stream(struct m50_stream *stream, bool memory_lost)
+/*
+ * For a stream that held cores when the chip was reset. Off the cores, only a loss of
+ * memory undoes what a job has done, and its stream finds that out for itself.
+ */
+void m50_replay_stream(struct m50_stream *stream)
 {
 	struct m50_job *job = m50_stream_head(stream), *spoilt = NULL;
-	bool doomed = false;
-	unsigned int i;
-
-	/* Off the cores, only a loss of memory undoes what a job has done. */
-	if (!job || (!stream->cores && !memory_lost))
-		return;
-
-	/* It has done its work, but what it wrote to the chip is gone. */
-	if (job->phase == M50_JOB_VERDICT) {
-		for (i = 0; i < job->nr_refs; i++)
-			job->refs[i].access &= ~M50_ACCESS_WHOLE;
-		return;
-	}
+	bool memory_lost = m50_job_overtaken(job), doomed = false;
 
 	if (job->phase >= M50_JOB_RUNNING)
 		spoilt = m50_replay_first_spoilt(stream, memory_lost);
@@ -178,7 +192,7 @@ static void m50_replay_stream(struct m50_stream *stream, bool memory_lost)
 
 	list_for_each_entry(job, &stream->jobs, link) {
 		if (doomed) {
-			job->phase = M50_JOB_QUEUED;
+			m50_job_set_phase(job, M50_JOB_QUEUED);
 			job->error = -ECANCELED;
 			continue;
 		}
@@ -201,29 +215,56 @@ void m50_sched_release_quarantine(struct m50_sched *s)
 /* The chip has passed its self-test, with all channels stopped and its rings empty. */
 void m50_sched_resume(struct m50_sched *s, bool memory_lost)
 {
-	struct m50_stream *stream;
+	struct m50_stream *owners[M50_CORES];
+	unsigned int core, mask;
 
 	lockdep_assert_held(&s->lock);
 	WARN_ON(s->channels_busy);
 
 	s->generation += memory_lost;
 	m50_sched_release_quarantine(s);
-	list_for_each_entry(stream, &s->streams, link)
-		m50_replay_stream(stream, memory_lost);
+	for (mask = 0; mask < ARRAY_SIZE(s->runnable) && memory_lost; mask++)
+		list_splice_init(&s->runnable[mask], &s->evicted);
 
-	s->load = (struct m50_load){};
 	s->mode = M50_MODE_RUN;
 	m50_xfer_resume(s);
-	list_for_each_entry(stream, &s->streams, link)
-		m50_stream_advance(stream);
-	m50_sched_run(s);
+	for (core = 0; core < M50_CORES; core++) {
+		owners[core] = s->owner[core];
+		if (owners[core])
+			m50_replay_stream(owners[core]);
+	}
+	s->load = (struct m50_load){};
+
+	for (core = 0; core < M50_CORES; core++) {
+		if (owners[core])
+			m50_stream_advance(owners[core]);
+	}
+	m50_sched_wake_all(s);
+	m50_sched_catch_up(s);
 }
 
-/* Ends all work with @error, and refuses more until m50_sched_resume(). */
+/* Its jobs in the rings keep their buffers, since the IPU may still be running them. */
+static void m50_sched_fail_owner(struct m50_stream *stream)
+{
+	struct m50_sched *s = stream->sched;
+	struct m50_job *job;
+
+	m50_dispatch_release(stream);
+	while ((job = m50_stream_head(stream)) && job->phase == M50_JOB_RUNNING) {
+		refcount_inc(&job->hold.refs);
+		m50_stream_end_job(stream, job, s->dead_error);
+		list_add_tail(&job->link, &s->quarantine);
+	}
+	m50_stream_advance(stream);
+}
+
+/*
+ * Ends all work with @error, and refuses more. Before the scheduler leaves this mode,
+ * m50_sched_deferred() must have been called until it defers no more.
+ */
 void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost)
 {
-	struct m50_stream *stream;
-	struct m50_job *job;
+	unsigned int core;
 
 	lockdep_assert_held(&s->lock);
 
@@ -231,18 +272,11 @@ void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost)
 	s->mode = M50_MODE_DEAD;
 	s->dead_error = error;
 
-	list_for_each_entry(stream, &s->streams, link) {
-		m50_dispatch_release(stream);
-		while ((job = m50_stream_head(stream))) {
-			bool stuck = job->phase == M50_JOB_RUNNING;
-
-			if (stuck)
-				refcount_inc(&job->hold.refs);
-			list_del_init(&job->xfer.link);
-			m50_stream_end_job(stream, job, error);
-			if (stuck)
-				list_add_tail(&job->link, &s->quarantine);
-		}
+	m50_xfer_fail_all(s);
+	for (core = 0; core < M50_CORES; core++) {
+		if (s->owner[core])
+			m50_sched_fail_owner(s->owner[core]);
 	}
-	m50_xfer_fail_all(s, error);
+	m50_sched_wake_all(s);
+	m50_sched_catch_up(s);
 }

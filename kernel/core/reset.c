@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs the recovery state machine on a real chip: its steps, and the ways to ask for it. */
 
+#include "client.h"
 #include "device.h"
 #include "note.h"
 
@@ -120,16 +121,25 @@ static void m50_reset_quiesce(struct m50_recovery *r, u32 causes)
 static bool m50_reset_allowed(struct m50_recovery *r)
 {
 	struct m50_device *mdev = m50_reset_device(r);
-	struct m50_stream *refuser = NULL;
+	enum m50_auto_reset choice;
+	struct m50_stream *stream;
+	struct m50_owner refuser;
 
-	guard(spinlock_irq)(r->lock);
-	if (mdev->auto_reset == M50_AUTO_RESET_CLIENT)
-		refuser = m50_sched_refuses_reset(&mdev->sched);
-	if (!refuser && mdev->auto_reset != M50_AUTO_RESET_NEVER)
+	scoped_guard(spinlock_irq, r->lock) {
+		choice = mdev->auto_reset;
+		stream = m50_sched_refuses_reset(&mdev->sched);
+		if (stream)
+			refuser = stream->owner;
+	}
+	if (choice == M50_AUTO_RESET_ALWAYS)
+		return true;
+	if (choice == M50_AUTO_RESET_CLIENT &&
+	    (!stream || m50_clients_want_reset(mdev, refuser.pid)))
 		return true;
 
+	guard(spinlock_irq)(r->lock);
 	if (mdev->observer)
-		mdev->observer->refused(mdev, refuser);
+		mdev->observer->refused(mdev, choice == M50_AUTO_RESET_CLIENT ? &refuser : NULL);
 	return false;
 }
 
@@ -256,6 +266,7 @@ static void m50_reset_work(struct work_struct *work)
 	bool cookie = dma_fence_begin_signalling();
 
 	m50_recover_run(&mdev->recovery);
+	m50_engine_finish_failing(mdev);
 	dma_fence_end_signalling(cookie);
 }
 

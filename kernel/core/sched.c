@@ -6,17 +6,28 @@
 /* It starts halted, until the chip has passed its first self-test. Needs no lock. */
 void m50_sched_init(struct m50_sched *s, const struct m50_sched_ops *ops, u32 core_mask)
 {
+	unsigned int i;
+
 	spin_lock_init(&s->lock);
+	spin_lock_init(&s->wake_lock);
 	s->ops = ops;
 	s->mode = M50_MODE_HALT;
 	s->core_mask = core_mask;
 	s->generation = 1;
-	s->unblock_at = KTIME_MAX;
-	INIT_LIST_HEAD(&s->streams);
-	INIT_LIST_HEAD(&s->runnable);
-	INIT_LIST_HEAD(&s->blocked);
-	INIT_LIST_HEAD(&s->xfers[false]);
-	INIT_LIST_HEAD(&s->xfers[true]);
+	s->penalty_ends = KTIME_MAX;
+	INIT_LIST_HEAD(&s->asleep);
+	INIT_LIST_HEAD(&s->woken);
+	for (i = 0; i < ARRAY_SIZE(s->runnable); i++)
+		INIT_LIST_HEAD(&s->runnable[i]);
+	INIT_LIST_HEAD(&s->evicted);
+	INIT_LIST_HEAD(&s->admitted);
+	for (i = 0; i < ARRAY_SIZE(s->xfers); i++) {
+		INIT_LIST_HEAD(&s->xfers[i]);
+		INIT_LIST_HEAD(&s->xfers_paused[i]);
+	}
+	INIT_LIST_HEAD(&s->xfers_faulted);
+	INIT_LIST_HEAD(&s->node.queue);
+	INIT_LIST_HEAD(&s->node.flushing);
 	INIT_LIST_HEAD(&s->quarantine);
 	INIT_LIST_HEAD(&s->dead);
 	init_waitqueue_head(&s->drain_wq);
@@ -35,6 +46,7 @@ void m50_sched_run(struct m50_sched *s)
 {
 	lockdep_assert_held(&s->lock);
 
+	m50_xfer_collect(s);
 	m50_dispatch(s);
 	m50_xfer_issue(s);
 	m50_watchdog_arm(s);
@@ -42,20 +54,74 @@ void m50_sched_run(struct m50_sched *s)
 		wake_up(&s->drain_wq);
 }
 
-/* A fence has signalled or a penalty has ended: let the blocked streams look again. */
-void m50_sched_unblock(struct m50_sched *s)
+/* This hold has spent its budget, and leaves work undone. */
+void m50_sched_defer(struct m50_sched *s)
+{
+	if (!s->deferred)
+		s->ops->defer(s);
+	s->deferred = true;
+}
+
+/* Has the stream look at its oldest job again, soon. Works in any context, under any lock. */
+void m50_sched_wake(struct m50_stream *stream)
+{
+	struct m50_sched *s = stream->sched;
+
+	guard(spinlock_irqsave)(&s->wake_lock);
+	list_move_tail(&stream->wake_link, &s->woken);
+	s->ops->wake(s);
+}
+
+/* Likewise for all streams. The caller then calls m50_sched_catch_up(), or has that called. */
+void m50_sched_wake_all(struct m50_sched *s)
+{
+	guard(spinlock_irqsave)(&s->wake_lock);
+	list_splice_tail_init(&s->asleep, &s->woken);
+}
+
+static struct m50_stream *m50_sched_next_woken(struct m50_sched *s, int budget)
 {
 	struct m50_stream *stream;
-	LIST_HEAD(blocked);
 
-	list_splice_init(&s->blocked, &blocked);
-	s->unblock_at = KTIME_MAX;
-	while (!list_empty(&blocked)) {
-		stream = list_first_entry(&blocked, struct m50_stream, wait_link);
-		list_del_init(&stream->wait_link);
-		m50_stream_advance(stream);
+	guard(spinlock_irqsave)(&s->wake_lock);
+	stream = list_first_entry_or_null(&s->woken, struct m50_stream, wake_link);
+	if (stream && budget <= 0) {
+		m50_sched_defer(s);
+		return NULL;
+	}
+	if (stream)
+		list_move_tail(&stream->wake_link, &s->asleep);
+	return stream;
+}
+
+/* Advances as many woken streams as one hold may, and then does as m50_sched_run(). */
+void m50_sched_catch_up(struct m50_sched *s)
+{
+	struct m50_stream *stream;
+	int budget = M50_BUDGET;
+
+	while ((stream = m50_sched_next_woken(s, budget))) {
+		budget -= 1 + stream->submitted - stream->finished;
+		if ((stream->flags & M50_STREAM_FAIL_FAST) &&
+		    (s->mode == M50_MODE_DRAIN || s->mode == M50_MODE_HALT))
+			m50_stream_cancel(stream);
+		else
+			m50_stream_advance(stream);
 	}
 	m50_sched_run(s);
+}
+
+/* Leaves the work to the worker if that is due, or a chain of fences could keep a CPU here. */
+void m50_sched_woken(struct m50_sched *s)
+{
+	if (!s->deferred)
+		m50_sched_catch_up(s);
+}
+
+void m50_sched_deferred(struct m50_sched *s)
+{
+	s->deferred = false;
+	m50_sched_catch_up(s);
 }
 
 void m50_hold_init(struct m50_hold *hold, void (*free)(struct m50_hold *hold))
@@ -91,6 +157,8 @@ void m50_sched_reap(struct m50_sched *s)
 	scoped_guard(spinlock_irq, &s->lock)
 		list_splice_init(&s->dead, &dead);
 
-	list_for_each_entry_safe(hold, next, &dead, link)
+	list_for_each_entry_safe(hold, next, &dead, link) {
 		hold->free(hold);
+		cond_resched();
+	}
 }

@@ -7,6 +7,11 @@
  * One lock, m50_sched.lock, protects all of it, and is taken with interrupts
  * off. Nothing here allocates or sleeps under it, because fences wait for this
  * code. Functions need the lock held unless they say otherwise.
+ *
+ * No hold of the lock does work in proportion to the number of streams or copies.
+ * What concerns many of them is done M50_BUDGET steps at a time, and a worker goes
+ * on with the rest. A stream is never left half done, so a hold can exceed its
+ * budget by one stream's queue.
  */
 #ifndef M50_CORE_SCHED_H
 #define M50_CORE_SCHED_H
@@ -36,6 +41,11 @@ struct m50_sched;
 /* How often a busy engine is looked at when no interrupt comes. */
 #define M50_TICK_NS		(10 * NSEC_PER_MSEC)
 #define M50_BACKOFF_USERS	16
+/* A step is a look at one stream, job or copy, or the CPU's work on M50_STEP_BYTES. */
+#define M50_BUDGET		256
+#define M50_STEP_BYTES		1024
+/* Each core and each channel can have a job to blame. */
+#define M50_MAX_CULPRITS	(M50_CORES + M50_CHANNELS)
 
 /**
  * struct m50_channel - A DMA channel in use.
@@ -75,8 +85,9 @@ struct m50_owner {
 /**
  * struct m50_stream - An ordered queue of jobs.
  * @sched: Its scheduler.
- * @link: In m50_sched.streams.
- * @wait_link: In m50_sched.runnable or m50_sched.blocked, or empty.
+ * @wake_link: In m50_sched.asleep or m50_sched.woken, under m50_sched.wake_lock.
+ * @wait_link: In m50_sched.runnable or m50_sched.evicted, or empty.
+ * @ticket: Its place among all that are runnable.
  * @jobs: Its unfinished jobs, oldest first.
  * @wq: Woken when one ends.
  * @owner: Who made it.
@@ -104,8 +115,9 @@ struct m50_owner {
  */
 struct m50_stream {
 	struct m50_sched *sched;
-	struct list_head link;
+	struct list_head wake_link;
 	struct list_head wait_link;
+	u64 ticket;
 	struct list_head jobs;
 	wait_queue_head_t wq;
 	struct m50_owner owner;
@@ -143,8 +155,10 @@ struct m50_stream {
  * @ring_doorbell: As m50_ring_doorbell().
  * @ring_poll: As m50_ring_poll().
  * @dma_start: Start as much of @xfer, from m50_xfer.issued on, as one transfer
- *             can take. Returns the bytes.
+ *             can take. Returns the bytes, and as @cpu_bytes those that the CPU had to
+ *             copy or to maintain its caches for.
  * @dma_poll: As m50_hdma_poll().
+ * @dma_end: Let the CPU see what the finished transfer wrote. Returns as @cpu_bytes.
  * @set_load: As m50_ipu_set_load().
  * @irq_missed: Work ended, and no interrupt said so.
  * @fault: The chip needs recovery, for this M50_CAUSE_* bit.
@@ -153,7 +167,8 @@ struct m50_stream {
  * @tend_links: Have the link worker do m50_node.todo. Runs under m50_gang_lock alone.
  * @note: Pass on an event, which is about the work of @caller unless that is NULL.
  * @detail: How closely events are to time @job.
- * @wake: Call m50_sched_unblock() soon. Runs in any context.
+ * @wake: Call m50_sched_woken() soon. Runs in any context.
+ * @defer: Call m50_sched_deferred() from a worker.
  */
 struct m50_sched_ops {
 	ktime_t (*now)(struct m50_sched *s);
@@ -162,8 +177,10 @@ struct m50_sched_ops {
 			   u32 count, bool irq);
 	int (*ring_doorbell)(struct m50_sched *s, u32 cores);
 	int (*ring_poll)(struct m50_sched *s, u32 cores, struct m50_pending *pending);
-	u64 (*dma_start)(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer);
+	u64 (*dma_start)(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer,
+			 u32 *cpu_bytes);
 	int (*dma_poll)(struct m50_sched *s, unsigned int chan);
+	u32 (*dma_end)(struct m50_sched *s, unsigned int chan);
 	void (*set_load)(struct m50_sched *s, const u16 load[M50_CORES]);
 	void (*irq_missed)(struct m50_sched *s);
 	void (*fault)(struct m50_sched *s, u32 cause);
@@ -174,6 +191,7 @@ struct m50_sched_ops {
 		     const struct m50_caller *caller);
 	enum m50_detail (*detail)(struct m50_sched *s, const struct m50_job *job);
 	void (*wake)(struct m50_sched *s);
+	void (*defer)(struct m50_sched *s);
 };
 
 /**
@@ -259,14 +277,24 @@ struct m50_usage {
  * @generation: Rises when device memory is lost.
  * @stamp: The latest m50_mem.stamp.
  * @last_key: The latest m50_stream.key.
- * @streams: All streams.
- * @runnable: Those that wait for cores, first come first.
- * @blocked: Those that wait for a fence or a gang, or sit out a penalty.
- * @unblock_at: When the first penalty ends.
+ * @wake_lock: Protects @asleep and @woken. It nests inside every other lock.
+ * @asleep: The streams that are not in @woken.
+ * @woken: Those that are to look at their oldest job again.
+ * @deferred: A hold has run out of budget, and the worker has yet to go on.
+ * @reset_wishes: Open streams without M50_STREAM_NO_AUTO_RESET.
+ * @runnable: Streams that wait for cores, by the mask that they ask for, first come first.
+ * @last_ticket: The latest m50_stream.ticket.
+ * @evicted: Streams that were runnable when memory was lost.
+ * @penalty_ends: When the first penalty that holds a job back ends.
+ * @admitted: The jobs that are past M50_JOB_QUEUED.
+ * @nr_admitted: How many there are.
  * @owner: The stream that holds each core.
  * @xfers: Copies under way, from the chip and to it.
+ * @xfers_paused: Those that wait for the end of a recovery.
+ * @xfers_faulted: Those that have caused it. On a dead chip, all that have yet to fail.
  * @channels: The DMA channels.
  * @channels_busy: Those in use.
+ * @channels_done: Those of them that have finished, and wait for m50_xfer_collect().
  * @channels_stuck: Those of them that need a reset, and are no longer watched.
  * @misses: For each engine, completions in a row that came without an interrupt.
  * @load: Busy time for the firmware.
@@ -291,15 +319,26 @@ struct m50_sched {
 	u64 stamp;
 	u64 last_key;
 
-	struct list_head streams;
-	struct list_head runnable;
-	struct list_head blocked;
-	ktime_t unblock_at;
+	spinlock_t wake_lock; /* see above */
+	struct list_head asleep;
+	struct list_head woken;
+	bool deferred;
+	unsigned int reset_wishes;
+
+	struct list_head runnable[BIT(M50_CORES)];
+	u64 last_ticket;
+	struct list_head evicted;
+	ktime_t penalty_ends;
+	struct list_head admitted;
+	unsigned int nr_admitted;
 	struct m50_stream *owner[M50_CORES];
 
 	struct list_head xfers[2];
+	struct list_head xfers_paused[2];
+	struct list_head xfers_faulted;
 	struct m50_channel channels[M50_CHANNELS];
 	unsigned long channels_busy;
+	unsigned long channels_done;
 	unsigned long channels_stuck;
 
 	unsigned int misses[M50_ENGINES];
@@ -334,6 +373,13 @@ static inline bool m50_mem_lost(const struct m50_sched *s, const struct m50_mem 
 	return mem->device && mem->generation != s->generation;
 }
 
+/* Whether memory has been lost under a job that still has to act on it. */
+static inline bool m50_job_overtaken(const struct m50_job *job)
+{
+	return job->phase != M50_JOB_QUEUED && job->phase != M50_JOB_VERDICT &&
+	       job->generation != job->stream->sched->generation;
+}
+
 static inline struct m50_job *m50_stream_head(struct m50_stream *stream)
 {
 	return list_first_entry_or_null(&stream->jobs, struct m50_job, link);
@@ -352,7 +398,12 @@ static inline struct m50_stream *m50_sched_running(struct m50_sched *s, unsigned
 /* sched.c */
 void m50_sched_init(struct m50_sched *s, const struct m50_sched_ops *ops, u32 core_mask);
 void m50_sched_run(struct m50_sched *s);
-void m50_sched_unblock(struct m50_sched *s);
+void m50_sched_defer(struct m50_sched *s);
+void m50_sched_wake(struct m50_stream *stream);
+void m50_sched_wake_all(struct m50_sched *s);
+void m50_sched_catch_up(struct m50_sched *s);
+void m50_sched_woken(struct m50_sched *s);
+void m50_sched_deferred(struct m50_sched *s);
 void m50_sched_reap(struct m50_sched *s);
 void m50_hold_init(struct m50_hold *hold, void (*free)(struct m50_hold *hold));
 void m50_hold_put(struct m50_hold *hold);
@@ -360,6 +411,7 @@ void m50_hold_put_locked(struct m50_sched *s, struct m50_hold *hold);
 
 /* stream.c */
 void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream);
+void m50_stream_close(struct m50_stream *stream);
 void m50_stream_detach(struct m50_stream *stream);
 u64 m50_stream_timeout_ns(const struct m50_stream *stream);
 int m50_stream_accepts(const struct m50_stream *stream);
@@ -371,6 +423,7 @@ void m50_stream_await(struct m50_stream *stream, u64 seqno);
 int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait);
 
 /* job.c */
+void m50_job_set_phase(struct m50_job *job, enum m50_phase phase);
 int m50_job_step(struct m50_job *job);
 bool m50_job_can_follow(struct m50_job *job);
 void m50_job_copy(struct m50_job *job, const struct m50_copy *copy, bool to_chip);
@@ -378,6 +431,7 @@ void m50_job_release_deps(struct m50_job *job);
 
 /* dispatch.c */
 void m50_dispatch(struct m50_sched *s);
+void m50_dispatch_enqueue(struct m50_stream *stream);
 void m50_dispatch_start(struct m50_stream *stream);
 void m50_dispatch_retire(struct m50_stream *stream, ktime_t now);
 void m50_dispatch_release(struct m50_stream *stream);
@@ -386,10 +440,11 @@ void m50_dispatch_release(struct m50_stream *stream);
 void m50_xfer_queue(struct m50_sched *s, struct m50_xfer *xfer);
 void m50_xfer_cut_short(struct m50_xfer *xfer);
 void m50_xfer_issue(struct m50_sched *s);
-void m50_xfer_piece_done(struct m50_sched *s, unsigned int chan);
+void m50_xfer_collect(struct m50_sched *s);
+void m50_xfer_fault(struct m50_sched *s, unsigned int chan);
 void m50_xfer_channels_stopped(struct m50_sched *s);
 void m50_xfer_resume(struct m50_sched *s);
-void m50_xfer_fail_all(struct m50_sched *s, int error);
+void m50_xfer_fail_all(struct m50_sched *s);
 
 /* watchdog.c */
 void m50_watchdog_irq(struct m50_sched *s);
@@ -420,6 +475,8 @@ void m50_sched_drain(struct m50_sched *s);
 bool m50_sched_drained(struct m50_sched *s);
 bool m50_sched_cut_is_costly(struct m50_sched *s);
 void m50_sched_halt(struct m50_sched *s);
+unsigned int m50_sched_culprits(struct m50_sched *s, struct m50_job *jobs[M50_MAX_CULPRITS]);
+void m50_replay_stream(struct m50_stream *stream);
 struct m50_stream *m50_sched_refuses_reset(struct m50_sched *s);
 void m50_sched_resume(struct m50_sched *s, bool memory_lost);
 void m50_sched_fail(struct m50_sched *s, int error, bool memory_lost);

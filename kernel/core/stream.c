@@ -12,14 +12,30 @@ void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream)
 	INIT_LIST_HEAD(&stream->wait_link);
 	INIT_LIST_HEAD(&stream->jobs);
 	init_waitqueue_head(&stream->wq);
-	list_add_tail(&stream->link, &s->streams);
+	s->reset_wishes += !(stream->flags & M50_STREAM_NO_AUTO_RESET);
 	m50_backoff_inherit(stream);
+
+	guard(spinlock_irqsave)(&s->wake_lock);
+	list_add_tail(&stream->wake_link, &s->asleep);
+}
+
+/* Its owner has let go of it. The caller then calls m50_sched_run(). */
+void m50_stream_close(struct m50_stream *stream)
+{
+	if (stream->closed)
+		return;
+	stream->closed = true;
+	stream->sched->reset_wishes -= !(stream->flags & M50_STREAM_NO_AUTO_RESET);
+	m50_stream_cancel(stream);
 }
 
 void m50_stream_detach(struct m50_stream *stream)
 {
 	WARN_ON(!list_empty(&stream->jobs));
-	list_del(&stream->link);
+	m50_stream_close(stream);
+
+	guard(spinlock_irqsave)(&stream->sched->wake_lock);
+	list_del(&stream->wake_link);
 }
 
 u64 m50_stream_timeout_ns(const struct m50_stream *stream)
@@ -75,7 +91,7 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 
 	if (job->gang)
 		m50_gang_leave(job, status);
-	for (i = 0; i < job->nr_refs && !status; i++) {
+	for (i = 0; i < job->nr_refs && !status && job->generation == s->generation; i++) {
 		if (job->refs[i].access & M50_ACCESS_WHOLE)
 			job->refs[i].mem->generation = s->generation;
 	}
@@ -93,6 +109,7 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 	s->stats.jobs++;
 	s->stats.cancelled += status == -ECANCELED;
 
+	m50_job_set_phase(job, M50_JOB_QUEUED);
 	list_del_init(&job->link);
 	list_del_init(&stream->wait_link);
 	if (!stream->last_rung)
@@ -111,7 +128,8 @@ void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int stat
 static int m50_stream_settle(struct m50_stream *stream, struct m50_job *job, int status)
 {
 	m50_dispatch_release(stream);
-	job->phase = M50_JOB_VERDICT;
+	list_del_init(&stream->wait_link);
+	m50_job_set_phase(job, M50_JOB_VERDICT);
 	job->error = status;
 	job->guilty = false;
 	return m50_gang_settle(job, status);
@@ -120,11 +138,21 @@ static int m50_stream_settle(struct m50_stream *stream, struct m50_job *job, int
 /* Takes the oldest jobs as far as they can go. The caller then calls m50_sched_run(). */
 void m50_stream_advance(struct m50_stream *stream)
 {
+	struct m50_sched *s = stream->sched;
 	struct m50_job *job;
 
 	while ((job = m50_stream_head(stream))) {
-		int status = m50_job_step(job);
+		int status;
 
+		if (s->mode == M50_MODE_DEAD) {
+			list_del_init(&job->xfer.link);
+			m50_stream_end_job(stream, job, s->dead_error);
+			continue;
+		}
+		if (m50_job_overtaken(job))
+			m50_replay_stream(stream);
+
+		status = m50_job_step(job);
 		if (status != -EINPROGRESS && job->gang)
 			status = m50_stream_settle(stream, job, status);
 		if (status == -EINPROGRESS)

@@ -143,7 +143,7 @@ static bool m50_watchdog_look_at_channel(struct m50_sched *s, unsigned int chan,
 	int ret = s->ops->dma_poll(s, chan);
 
 	if (!ret) {
-		m50_xfer_piece_done(s, chan);
+		__set_bit(chan, &s->channels_done);
 		return true;
 	}
 
@@ -154,9 +154,7 @@ static bool m50_watchdog_look_at_channel(struct m50_sched *s, unsigned int chan,
 		channel->poll_at = m50_watchdog_next_look(s, M50_ENGINE_DMA, channel->started,
 							  before);
 	} else {
-		__set_bit(chan, &s->channels_stuck);
-		channel->xfer->faulted = true;
-		s->stats.dma_faults++;
+		m50_xfer_fault(s, chan);
 		m50_sched_fault(s, M50_CAUSE_DMA);
 	}
 	return false;
@@ -165,7 +163,7 @@ static bool m50_watchdog_look_at_channel(struct m50_sched *s, unsigned int chan,
 /* Looks at the engines that are @due by then. Returns a bit for each with a completion. */
 static unsigned long m50_watchdog_look(struct m50_sched *s, ktime_t now, ktime_t due)
 {
-	unsigned long channels = s->channels_busy & ~s->channels_stuck;
+	unsigned long channels = s->channels_busy & ~(s->channels_done | s->channels_stuck);
 	unsigned long found = 0;
 	unsigned int core, chan;
 
@@ -238,23 +236,26 @@ void m50_watchdog_timer(struct m50_sched *s)
 		s->ops->set_load(s, load);
 	}
 
-	if (now >= s->unblock_at)
-		m50_sched_unblock(s);
-	else
-		m50_sched_run(s);
+	if (now >= s->penalty_ends) {
+		s->penalty_ends = KTIME_MAX;
+		m50_sched_wake_all(s);
+		s->ops->wake(s);
+	}
+	m50_sched_run(s);
 }
 
 /* Before a reset, so that it cuts off no work that has already finished. */
 void m50_watchdog_last_look(struct m50_sched *s)
 {
 	m50_watchdog_look(s, m50_sched_now(s), KTIME_MAX);
+	m50_xfer_collect(s);
 }
 
 /* An idle chip whose load has been written as 0 needs no timer. */
 void m50_watchdog_arm(struct m50_sched *s)
 {
-	unsigned long channels = s->channels_busy & ~s->channels_stuck;
-	ktime_t when = min(s->unblock_at, m50_load_due(&s->load));
+	unsigned long channels = s->channels_busy & ~(s->channels_done | s->channels_stuck);
+	ktime_t when = min(s->penalty_ends, m50_load_due(&s->load));
 	unsigned int core, chan;
 
 	if (!m50_sched_live(s))

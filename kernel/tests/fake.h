@@ -68,6 +68,12 @@ struct fake_channel {
 	int result;
 };
 
+/* What was done in one hold of the scheduler's lock. */
+struct fake_hold {
+	unsigned int jobs;
+	u64 cpu_bytes;
+};
+
 struct fake {
 	struct m50_sched sched;
 	struct kunit *test;
@@ -82,13 +88,18 @@ struct fake {
 	int doorbell_error;
 	int poll_error;
 	u32 right_width;
+	u32 piece_cpu_bytes;
+	bool worker_held;
 
 	u32 causes;
 	unsigned int doorbells;
 	unsigned int missed_irqs;
 	unsigned int load_writes;
 	u16 load[M50_CORES];
+	struct fake_hold hold;
+	struct fake_hold longest;
 	bool wake;
+	bool deferred;
 	bool reap;
 	bool tend;
 };
@@ -125,6 +136,7 @@ struct fake_job *fake_submit(struct m50_stream *stream, struct fake_job *job);
 struct fake_job *fake_queue(struct m50_stream *stream, u32 cores);
 struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_mem *mem, u32 access);
 struct fake_job *fake_queue_copies(struct m50_stream *stream, u32 in, u32 out, u64 size);
+void fake_close(struct m50_stream *stream);
 void fake_cancel(struct m50_stream *stream);
 int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct drm_m50_wait *wait);
 void fake_ack(struct m50_stream *stream);

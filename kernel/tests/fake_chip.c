@@ -116,7 +116,8 @@ static int fake_ring_poll(struct m50_sched *s, u32 cores, struct m50_pending *pe
 	return 0;
 }
 
-static u64 fake_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer)
+static u64 fake_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer,
+			  u32 *cpu_bytes)
 {
 	struct fake_job *job = container_of(xfer, struct fake_job, job.xfer);
 	struct fake *f = fake_touch(s);
@@ -134,6 +135,8 @@ static u64 fake_dma_start(struct m50_sched *s, unsigned int chan, const struct m
 		.result = -EINPROGRESS,
 	};
 	job->in_dma++;
+	*cpu_bytes = f->piece_cpu_bytes;
+	f->hold.cpu_bytes += *cpu_bytes;
 	return channel->size;
 }
 
@@ -142,6 +145,14 @@ static int fake_dma_poll(struct m50_sched *s, unsigned int chan)
 	struct fake *f = fake_touch(s);
 
 	return f->channels[chan].result;
+}
+
+static u32 fake_dma_collect(struct m50_sched *s, unsigned int chan)
+{
+	struct fake *f = to_fake(s);
+
+	f->hold.cpu_bytes += f->piece_cpu_bytes;
+	return f->piece_cpu_bytes;
 }
 
 static void fake_set_load(struct m50_sched *s, const u16 load[M50_CORES])
@@ -183,6 +194,11 @@ static void fake_wake(struct m50_sched *s)
 	to_fake(s)->wake = true;
 }
 
+static void fake_defer(struct m50_sched *s)
+{
+	to_fake(s)->deferred = true;
+}
+
 static const struct m50_sched_ops fake_ops = {
 	.now = fake_now,
 	.arm = fake_arm,
@@ -191,6 +207,7 @@ static const struct m50_sched_ops fake_ops = {
 	.ring_poll = fake_ring_poll,
 	.dma_start = fake_dma_start,
 	.dma_poll = fake_dma_poll,
+	.dma_end = fake_dma_collect,
 	.set_load = fake_set_load,
 	.irq_missed = fake_irq_missed,
 	.fault = fake_fault,
@@ -198,6 +215,7 @@ static const struct m50_sched_ops fake_ops = {
 	.link_width = fake_link_width,
 	.tend_links = fake_tend_links,
 	.wake = fake_wake,
+	.defer = fake_defer,
 };
 
 void fake_lock(struct fake *f)
@@ -206,15 +224,27 @@ void fake_lock(struct fake *f)
 	spin_lock_irq(&f->sched.lock);
 }
 
+static void fake_end_hold(struct fake *f)
+{
+	f->longest.jobs = max(f->longest.jobs, f->hold.jobs);
+	f->longest.cpu_bytes = max(f->longest.cpu_bytes, f->hold.cpu_bytes);
+	f->hold = (struct fake_hold){};
+}
+
 /* Also does what the scheduler has asked its workers for. */
 void fake_unlock(struct fake *f)
 	__releases(&f->sched.lock)
 {
 	const char *rule;
 
-	while (f->wake) {
-		f->wake = false;
-		m50_sched_unblock(&f->sched);
+	for (fake_end_hold(f); f->wake || (f->deferred && !f->worker_held); fake_end_hold(f)) {
+		if (f->wake) {
+			f->wake = false;
+			m50_sched_woken(&f->sched);
+		} else {
+			f->deferred = false;
+			m50_sched_deferred(&f->sched);
+		}
 	}
 	spin_unlock_irq(&f->sched.lock);
 
@@ -404,14 +434,20 @@ void fake_exit(struct kunit *test)
 	fake_lock(f);
 	fake_stop_hardware(f);
 	m50_sched_fail(&f->sched, -ENODEV, true);
+	f->worker_held = false;
+	fake_unlock(f);
+
+	fake_lock(f);
 	m50_sched_release_quarantine(&f->sched);
-	list_for_each_entry_safe(stream, next, &f->sched.streams, link) {
+	list_for_each_entry_safe(stream, next, &f->sched.asleep, wake_link) {
 		submitted += stream->submitted;
 		m50_stream_detach(stream);
 	}
 	fake_unlock(f);
 
 	KUNIT_EXPECT_EQ(test, f->sched.stats.jobs, submitted);
+	KUNIT_EXPECT_EQ(test, f->sched.nr_admitted, 0);
+	KUNIT_EXPECT_EQ(test, f->sched.reset_wishes, 0);
 	list_for_each_entry(job, &f->jobs, link) {
 		KUNIT_EXPECT_NE(test, job->status, -EINPROGRESS);
 		KUNIT_EXPECT_TRUE(test, job->freed);

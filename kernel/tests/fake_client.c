@@ -62,6 +62,7 @@ static void fake_job_ended(struct dma_fence *fence, struct dma_fence_cb *cb)
 	struct fake *f = job->fake;
 
 	job->status = fence->error;
+	f->hold.jobs++;
 	fake_require(f, job->job.seqno == ++stream->ended, "jobs end in their stream's order");
 	fake_require(f, job->status == job->job.result.status, "fence and result agree");
 	fake_require(f, f->sched.mode == M50_MODE_DEAD || !(job->in_rings || job->in_dma),
@@ -173,6 +174,16 @@ struct fake_job *fake_queue_copies(struct m50_stream *stream, u32 in, u32 out, u
 
 	fake_job_copies(job, in, out, size);
 	return fake_submit(stream, job);
+}
+
+void fake_close(struct m50_stream *stream)
+{
+	struct fake *f = to_fake(stream->sched);
+
+	fake_lock(f);
+	m50_stream_close(stream);
+	m50_sched_run(&f->sched);
+	fake_unlock(f);
 }
 
 void fake_cancel(struct m50_stream *stream)

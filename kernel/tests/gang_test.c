@@ -36,7 +36,7 @@ static void chain_tend(struct chain *c, unsigned int i)
 	node->todo = 0;
 	right->width = f->right_width;
 	right->state = right->width == M50_LANES ? M50_LINK_UP : M50_LINK_DOWN;
-	m50_gang_wake_all();
+	m50_node_wake(node);
 }
 
 /* Lets the chips answer each other until all are quiet. */

@@ -293,7 +293,7 @@ static void reset_is_refused_only_if_nobody_wants_it(struct kunit *test)
 
 	other = fake_stream(f);
 	KUNIT_EXPECT_NULL(test, refuser(f));
-	other->closed = true;
+	fake_close(other);
 	KUNIT_EXPECT_PTR_EQ(test, refuser(f), stream);
 }
 

@@ -66,7 +66,7 @@ static void full_or_closed_stream_refuses(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fake_queue(stream, 0)->job.seqno, M50_MAX_QUEUED + 1);
 
 	fake_settle(f);
-	stream->closed = true;
+	fake_close(stream);
 	KUNIT_EXPECT_EQ(test, fake_try_submit(stream, fake_job(f, 1)), -ENOENT);
 }
 

@@ -176,6 +176,42 @@ SCENARIO(no_reset_yields_to_a_stream_that_wants_one)
 	CHECK_OK(client_run(other));
 }
 
+static void hang_without_reset(void *expected)
+{
+	CHECK_EQ(hang_run(hang_new(0, HASTY, M50_STREAM_NO_AUTO_RESET)),
+		 *(int *)expected);
+}
+
+static void check_hang_of_another_process(int expected)
+{
+	CHECK_OK(child_wait(child_start(hang_without_reset, &expected)));
+}
+
+SCENARIO(no_reset_yields_to_a_client_with_device_memory)
+{
+	int fd = chip_open(0);
+
+	bo_device(fd, 4096);
+	check_hang_of_another_process(-ETIMEDOUT);
+
+	/* A process does not overrule itself, from another of its files. */
+	hang_without_reset(&(int){ -EIO });
+	chip_reset(fd, 0);
+}
+
+SCENARIO(client_without_device_memory_has_no_say)
+{
+	int fd = chip_open(0), declining = chip_open(0);
+	struct bo model = bo_device(fd, 4096);
+
+	bo_free(&model);
+	bo_host(fd, 4096);
+	bo_device(declining, 4096);
+	stream_create(declining, 0, M50_STREAM_NO_AUTO_RESET);
+	check_hang_of_another_process(-EIO);
+	chip_reset(fd, 0);
+}
+
 SCENARIO(administrator_overrides_clients)
 {
 	struct client *client;
