@@ -59,14 +59,14 @@
 #endif
 
 #ifdef M50_HAS_SHOW_FDINFO
-#define M50_DRIVER_FDINFO	.show_fdinfo = m50_fdinfo_show,
+#define M50_DRIVER_FDINFO	.show_fdinfo = m50_show_fdinfo,
+#define M50_DEFINE_FDINFO
 #else
 #define M50_DRIVER_FDINFO
 
-void m50_fdinfo_show(struct drm_printer *p, struct drm_file *file);
-
 /* Such a kernel does not number its clients, so the id is a keyed hash of the address. */
-static inline void drm_show_fdinfo(struct seq_file *m, struct file *f)
+static inline void m50_compat_fdinfo(struct seq_file *m, struct file *f,
+				     void (*show)(struct drm_printer *p, struct drm_file *file))
 {
 	struct drm_printer p = drm_seq_file_printer(m);
 	struct drm_file *file = f->private_data;
@@ -76,7 +76,13 @@ static inline void drm_show_fdinfo(struct seq_file *m, struct file *f)
 	drm_printf(&p, "drm-driver:\t%s\n", file->minor->dev->driver->name);
 	drm_printf(&p, "drm-client-id:\t%llu\n", siphash_1u64((uintptr_t)file, &key) >> 16);
 	drm_printf(&p, "drm-pdev:\t%s\n", dev_name(file->minor->dev->dev));
-	m50_fdinfo_show(&p, file);
+	show(&p, file);
+}
+
+#define M50_DEFINE_FDINFO						\
+static void drm_show_fdinfo(struct seq_file *m, struct file *f)		\
+{									\
+	m50_compat_fdinfo(m, f, m50_show_fdinfo);			\
 }
 #endif
 

@@ -4,32 +4,32 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 
-#include "core/fence.h"
-#include "drv.h"
+#include "core/device.h"
+#include "drm/drv.h"
+#include "monitor/debugfs.h"
+#include "monitor/monitor.h"
+#include "monitor/sysfs.h"
 
 static int m50_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
-	struct m50_device *mdev;
-	struct m50_accel *accel;
+	struct m50_device *mdev = m50_device_probe(pdev, &m50_drm_driver);
 	int ret;
 
-	accel = devm_drm_dev_alloc(&pdev->dev, &m50_drm_driver, struct m50_accel, mdev.drm);
-	if (IS_ERR(accel))
-		return PTR_ERR(accel);
-	mdev = &accel->mdev;
-	pci_set_drvdata(pdev, mdev);
-	INIT_LIST_HEAD(&accel->recorders);
+	if (IS_ERR(mdev))
+		return PTR_ERR(mdev);
 
-	ret = m50_device_init(mdev, pdev);
+	ret = m50_monitor_start(mdev);
 	if (ret)
-		return ret;
+		goto remove;
+	ret = drm_dev_register(m50_device_drm(mdev), 0);
+	if (ret)
+		goto stop;
+	return 0;
 
-	m50_report_start(accel);
-	ret = m50_hwmon_register(mdev) ?: drm_dev_register(&mdev->drm, 0);
-	if (ret) {
-		m50_report_stop(accel);
-		m50_device_fini(mdev);
-	}
+stop:
+	m50_monitor_stop(mdev);
+remove:
+	m50_device_remove(mdev);
 	return ret;
 }
 
@@ -38,17 +38,17 @@ static void m50_pci_remove(struct pci_dev *pdev)
 {
 	struct m50_device *mdev = pci_get_drvdata(pdev);
 
-	m50_report_stop(to_m50_accel(mdev));
-	m50_device_fini(mdev);
-	drm_dev_unplug(&mdev->drm);
+	m50_monitor_stop(mdev);
+	m50_device_remove(mdev);
+	drm_dev_unplug(m50_device_drm(mdev));
 }
 
 static void m50_pci_shutdown(struct pci_dev *pdev)
 {
 	struct m50_device *mdev = pci_get_drvdata(pdev);
 
-	m50_report_stop(to_m50_accel(mdev));
-	m50_device_stop(mdev);
+	m50_monitor_stop(mdev);
+	m50_device_shutdown(mdev);
 }
 
 static pci_ers_result_t m50_pci_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
@@ -56,27 +56,27 @@ static pci_ers_result_t m50_pci_error_detected(struct pci_dev *pdev, pci_channel
 	struct m50_device *mdev = pci_get_drvdata(pdev);
 
 	if (state == pci_channel_io_perm_failure) {
-		m50_reset_request(mdev, M50_CAUSE_AER | M50_CAUSE_REMOVED);
-		m50_reset_flush(mdev);
+		m50_device_recover(mdev, M50_CAUSE_AER | M50_CAUSE_REMOVED);
+		m50_device_flush(mdev);
 		return PCI_ERS_RESULT_DISCONNECT;
 	}
 
 	/* The PCI core resets the link of a frozen function by itself. */
 	if (state == pci_channel_io_frozen)
-		m50_reset_park(mdev, M50_CAUSE_AER);
+		m50_device_park(mdev, M50_CAUSE_AER);
 	else
-		m50_reset_request(mdev, M50_CAUSE_AER);
+		m50_device_recover(mdev, M50_CAUSE_AER);
 	return PCI_ERS_RESULT_CAN_RECOVER;
 }
 
 static void m50_pci_error_resume(struct pci_dev *pdev)
 {
-	m50_reset_unpark(pci_get_drvdata(pdev), M50_CAUSE_BUS);
+	m50_device_unpark(pci_get_drvdata(pdev), M50_CAUSE_BUS);
 }
 
 static void m50_pci_reset_prepare(struct pci_dev *pdev)
 {
-	m50_reset_park(pci_get_drvdata(pdev), 0);
+	m50_device_park(pci_get_drvdata(pdev), 0);
 }
 
 /* Whoever wrote to the reset file finds the chip ready when the write returns. */
@@ -84,8 +84,8 @@ static void m50_pci_reset_done(struct pci_dev *pdev)
 {
 	struct m50_device *mdev = pci_get_drvdata(pdev);
 
-	m50_reset_unpark(mdev, M50_CAUSE_PCI_RESET);
-	m50_reset_flush(mdev);
+	m50_device_unpark(mdev, M50_CAUSE_PCI_RESET);
+	m50_device_flush(mdev);
 }
 
 static const struct pci_error_handlers m50_pci_error_handlers = {
@@ -97,7 +97,7 @@ static const struct pci_error_handlers m50_pci_error_handlers = {
 
 static int m50_pci_suspend(struct device *dev)
 {
-	m50_reset_park(dev_get_drvdata(dev), 0);
+	m50_device_park(dev_get_drvdata(dev), 0);
 	pci_clear_master(to_pci_dev(dev));
 	return 0;
 }
@@ -105,7 +105,7 @@ static int m50_pci_suspend(struct device *dev)
 /* The system's resume does not wait for the firmware. Jobs do. */
 static int m50_pci_resume(struct device *dev)
 {
-	m50_reset_unpark(dev_get_drvdata(dev), M50_CAUSE_RESUME);
+	m50_device_unpark(dev_get_drvdata(dev), M50_CAUSE_RESUME);
 	return 0;
 }
 
@@ -131,14 +131,21 @@ static struct pci_driver m50_pci_driver = {
 
 static int __init m50_init(void)
 {
-	return pci_register_driver(&m50_pci_driver);
+	int ret;
+
+	m50_debugfs_init();
+	ret = pci_register_driver(&m50_pci_driver);
+	if (ret)
+		m50_debugfs_exit();
+	return ret;
 }
 module_init(m50_init);
 
 static void __exit m50_exit(void)
 {
 	pci_unregister_driver(&m50_pci_driver);
-	m50_fence_exit();
+	m50_debugfs_exit();
+	m50_core_exit();
 }
 module_exit(m50_exit);
 

@@ -1,221 +1,254 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Streams: jobs enter here and end here, once each and in order. */
+/* Streams, as front ends use them: their lifetime, and the wait for their jobs. */
 
-#include "note.h"
-#include "sched.h"
+#include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
+#include <linux/slab.h>
 
-/* @stream is zeroed, but for its owner, id, flags and time-out. */
-void m50_stream_attach(struct m50_sched *s, struct m50_stream *stream)
+#include "base/params.h"
+#include "sched/backoff.h"
+#include "sched/sched.h"
+#include "sched/stream.h"
+#include "stream.h"
+#include "users.h"
+
+static void m50_stream_release(struct kref *kref)
 {
-	stream->sched = s;
-	stream->key = ++s->last_key;
-	INIT_LIST_HEAD(&stream->wait_link);
-	INIT_LIST_HEAD(&stream->jobs);
-	init_waitqueue_head(&stream->wq);
-	s->reset_wishes += !(stream->flags & M50_STREAM_NO_AUTO_RESET);
-	m50_backoff_inherit(stream);
+	struct m50_stream *stream = container_of(kref, struct m50_stream, kref);
 
-	guard(spinlock_irqsave)(&s->wake_lock);
-	list_add_tail(&stream->wake_link, &s->asleep);
+	scoped_guard(m50_lock, &stream->sched->base->lock)
+		m50_sched_remove_stream(stream);
+	m50_users_put(stream->client);
+	kvfree(stream);
 }
 
-/* Its owner has let go of it. The caller then calls m50_sched_run(). */
-void m50_stream_close(struct m50_stream *stream)
+/**
+ * m50_stream_put() - Drop a reference from m50_stream_lookup().
+ * @stream: The stream.
+ */
+void m50_stream_put(struct m50_stream *stream)
 {
-	if (stream->closed)
-		return;
-	stream->closed = true;
-	stream->sched->reset_wishes -= !(stream->flags & M50_STREAM_NO_AUTO_RESET);
-	m50_stream_cancel(stream);
+	kref_put(&stream->kref, m50_stream_release);
 }
 
-void m50_stream_detach(struct m50_stream *stream)
+/**
+ * m50_stream_create() - Make a stream, which belongs to the calling process and its user.
+ * @client: Its client.
+ * @timeout_us: A job whose rings stand still for this long has hung. 0 is the default.
+ * @flags: M50_STREAM_* bits.
+ * @id: Set to its id within @client, which is never 0.
+ *
+ * Return: 0, -EBUSY if another client holds the chip, -ENOSPC or -ENOMEM.
+ */
+int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *id)
 {
-	WARN_ON(!list_empty(&stream->jobs));
-	m50_stream_close(stream);
+	struct m50_device *mdev = client->mdev;
+	struct m50_stream *stream;
+	int ret;
 
-	guard(spinlock_irqsave)(&stream->sched->wake_lock);
-	list_del(&stream->wake_link);
-}
-
-u64 m50_stream_timeout_ns(const struct m50_stream *stream)
-{
-	const struct m50_limits *limits = &stream->sched->limits;
-	u64 us = clamp(stream->timeout_us, (u64)limits->timeout_min_ms * USEC_PER_MSEC,
-		       (u64)limits->timeout_max_ms * USEC_PER_MSEC);
-
-	return us * NSEC_PER_USEC;
-}
-
-/* Returns 0, or why the stream takes no job now. */
-int m50_stream_accepts(const struct m50_stream *stream)
-{
-	const struct m50_sched *s = stream->sched;
-
-	lockdep_assert_held(&s->lock);
-
-	if (s->mode == M50_MODE_DEAD)
-		return s->dead_error;
-	if (stream->closed)
-		return -ENOENT;
-	if (s->mode != M50_MODE_RUN && (stream->flags & M50_STREAM_FAIL_FAST))
-		return -EBUSY;
-	return stream->submitted - stream->finished < M50_MAX_QUEUED ? 0 : -ENOSPC;
-}
-
-/* On success the stream has a reference to @job of its own. */
-int m50_stream_submit(struct m50_stream *stream, struct m50_job *job)
-{
-	struct m50_sched *s = stream->sched;
-	int ret = m50_stream_accepts(stream);
-
+	ret = m50_users_begin(client, flags & M50_STREAM_NO_AUTO_RESET);
 	if (ret)
 		return ret;
 
-	refcount_inc(&job->hold.refs);
-	job->stream = stream;
-	job->seqno = ++stream->submitted;
-	job->result.submitted = m50_sched_now(s);
-	INIT_LIST_HEAD(&job->xfer.link);
-	list_add_tail(&job->link, &stream->jobs);
-	if (m50_noting())
-		m50_note_submit(job);
+	stream = kvzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
+	if (!stream)
+		return -ENOMEM;
+	kref_init(&stream->kref);
+	kref_get(&client->kref);
+	stream->client = client;
+	stream->fence_context = dma_fence_context_alloc(1);
+	stream->owner.uid = current_uid();
+	stream->owner.pid = task_tgid_nr(current);
+	get_task_comm(stream->owner.comm, current->group_leader);
+	stream->account = &client->busy_ns;
+	stream->flags = flags;
+	stream->timeout_us = timeout_us ?: M50_DEFAULT_TIMEOUT_US;
+	scoped_guard(m50_lock, &mdev->base.lock)
+		m50_sched_add_stream(&mdev->sched, stream);
+
+	/* Another thread could destroy it as soon as it has an id. */
+	kref_get(&stream->kref);
+	ret = xa_alloc(&client->streams, &stream->id, stream, XA_LIMIT(1, M50_MAX_STREAMS),
+		       GFP_KERNEL);
+	if (ret)
+		m50_stream_put(stream);
+	*id = stream->id;
+	m50_stream_put(stream);
+	if (ret == -EBUSY)
+		return m50_refuse(&mdev->drm, -ENOSPC, "the client has all the streams it may");
+	return ret;
+}
+
+static int m50_stream_unknown(struct m50_client *client, u32 id)
+{
+	return m50_refuse(&client->mdev->drm, -ENOENT, "the client has no stream %u", id);
+}
+
+/**
+ * m50_stream_destroy() - Give a stream's id up. Its started jobs run on, the rest are cancelled.
+ * @client: Its client.
+ * @id: Its id.
+ *
+ * Return: 0 or -ENOENT.
+ */
+int m50_stream_destroy(struct m50_client *client, u32 id)
+{
+	struct m50_stream *stream = xa_erase(&client->streams, id);
+
+	if (!stream)
+		return m50_stream_unknown(client, id);
+
+	scoped_guard(m50_lock, &stream->sched->base->lock) {
+		m50_sched_close_stream(stream);
+		m50_sched_run(stream->sched);
+	}
+	m50_stream_put(stream);
 	return 0;
 }
 
-/* @job is the stream's oldest. */
-void m50_stream_end_job(struct m50_stream *stream, struct m50_job *job, int status)
+/**
+ * m50_stream_lookup() - Find a stream.
+ * @client: Its client.
+ * @id: Its id.
+ *
+ * Return: a reference, or ERR_PTR(-ENOENT).
+ */
+struct m50_stream *m50_stream_lookup(struct m50_client *client, u32 id)
 {
-	struct m50_sched *s = stream->sched;
-	unsigned int i;
+	struct m50_stream *stream;
 
-	if (job->gang)
-		m50_gang_leave(job, status);
-	for (i = 0; i < job->nr_refs && !status && job->generation == s->generation; i++) {
-		if (job->refs[i].access & M50_ACCESS_WHOLE)
-			job->refs[i].mem->generation = s->generation;
-	}
-	if (status && !stream->error) {
-		stream->error = status;
-		stream->error_seqno = job->seqno;
-	}
-
-	job->result.status = status;
-	job->result.ended = m50_sched_now(s);
-	stream->history[job->seqno % M50_HISTORY] = job->result;
-	WRITE_ONCE(stream->finished, job->seqno);
-	if (m50_noting())
-		m50_note_job(job);
-	s->stats.jobs++;
-	s->stats.cancelled += status == -ECANCELED;
-
-	m50_job_set_phase(job, M50_JOB_QUEUED);
-	list_del_init(&job->link);
-	list_del_init(&stream->wait_link);
-	if (!stream->last_rung)
-		m50_dispatch_release(stream);
-
-	if (job->fence) {
-		if (status)
-			dma_fence_set_error(job->fence, status);
-		dma_fence_signal_timestamp(job->fence, job->result.ended);
-	}
-	wake_up_all(&stream->wq);
-	m50_hold_put_locked(s, &job->hold);
+	xa_lock(&client->streams);
+	stream = xa_load(&client->streams, id);
+	if (stream)
+		kref_get(&stream->kref);
+	xa_unlock(&client->streams);
+	return stream ?: ERR_PTR(m50_stream_unknown(client, id));
 }
 
-/* A gang's member is done with its chip, and waits for the others. */
-static int m50_stream_settle(struct m50_stream *stream, struct m50_job *job, int status)
+/**
+ * m50_stream_control() - Cancel, look and acknowledge, in that order and in one step.
+ * @stream: The stream.
+ * @cancel: Cancel the jobs that have not started.
+ * @ack: Clear the latched error, so that later jobs run again.
+ * @status: Filled in.
+ */
+void m50_stream_control(struct m50_stream *stream, bool cancel, bool ack,
+			struct m50_stream_status *status)
 {
-	m50_dispatch_release(stream);
-	list_del_init(&stream->wait_link);
-	m50_job_set_phase(job, M50_JOB_VERDICT);
-	job->error = status;
-	job->guilty = false;
-	return m50_gang_settle(job, status);
-}
+	guard(m50_lock)(&stream->sched->base->lock);
 
-/* Takes the oldest jobs as far as they can go. The caller then calls m50_sched_run(). */
-void m50_stream_advance(struct m50_stream *stream)
-{
-	struct m50_sched *s = stream->sched;
-	struct m50_job *job;
-
-	while ((job = m50_stream_head(stream))) {
-		int status;
-
-		if (s->mode == M50_MODE_DEAD) {
-			list_del_init(&job->xfer.link);
-			m50_stream_end_job(stream, job, s->dead_error);
-			continue;
-		}
-		if (m50_job_overtaken(job))
-			m50_replay_stream(stream);
-
-		status = m50_job_step(job);
-		if (status != -EINPROGRESS && job->gang)
-			status = m50_stream_settle(stream, job, status);
-		if (status == -EINPROGRESS)
-			break;
-		m50_stream_end_job(stream, job, status);
-	}
-}
-
-/* Cancels the jobs that have not started. The caller then calls m50_sched_run(). */
-void m50_stream_cancel(struct m50_stream *stream)
-{
-	struct m50_job *job;
-
-	list_for_each_entry(job, &stream->jobs, link) {
-		if (job->phase < M50_JOB_RUNNING && (!job->gang || m50_gang_cancel(job)))
-			job->error = -ECANCELED;
+	if (cancel) {
+		m50_sched_cancel(stream);
+		m50_sched_run(stream->sched);
 	}
 
-	job = m50_stream_head(stream);
-	if (job && job->error)
-		m50_xfer_cut_short(&job->xfer);
-	m50_stream_advance(stream);
-}
+	*status = (struct m50_stream_status){
+		.submitted = stream->submitted,
+		.finished = stream->finished,
+		.error = stream->error,
+		.error_seqno = stream->error ? stream->error_seqno : 0,
+		.timeout_ns = m50_stream_timeout_ns(stream),
+		.held_until = m50_backoff_until(stream),
+	};
 
-/* Has the job interrupt when it ends, unless it is in the rings already. */
-void m50_stream_await(struct m50_stream *stream, u64 seqno)
-{
-	struct m50_job *job;
-
-	list_for_each_entry_reverse(job, &stream->jobs, link) {
-		if (job->seqno == seqno) {
-			job->awaited = true;
-			return;
-		}
-	}
-}
-
-/* Fills in the outputs of @wait. Returns -ETIME while its job has not ended. */
-int m50_stream_result(struct m50_stream *stream, struct drm_m50_wait *wait)
-{
-	const struct m50_result *result = &stream->history[wait->seqno % M50_HISTORY];
-	bool latched = stream->error && stream->error_seqno <= wait->seqno;
-
-	lockdep_assert_held(&stream->sched->lock);
-
-	if (!wait->seqno || wait->seqno > stream->submitted)
-		return -EINVAL;
-	if (wait->seqno > stream->finished)
-		return -ETIME;
-	if (stream->finished - wait->seqno >= M50_HISTORY)
-		return -ENODATA;
-
-	wait->status = result->status;
-	wait->stream_error = latched ? stream->error : 0;
-	wait->error_seqno = latched ? stream->error_seqno : 0;
-	wait->tag = result->tag;
-	wait->submit_ns = result->submitted;
-	wait->start_ns = result->started;
-	wait->end_ns = result->ended;
-	wait->core_mask = result->cores;
-	wait->reruns = result->reruns;
-
-	if (latched && (wait->flags & M50_WAIT_ACK))
+	if (ack)
 		stream->error = 0;
-	return 0;
+}
+
+struct m50_waiter {
+	struct wait_queue_entry entry;
+	struct m50_stream *stream;
+	u64 seqno;
+};
+
+/* A waiter sleeps through the jobs before its own. Runs under the chip's lock. */
+static int m50_waiter_wake(struct wait_queue_entry *entry, unsigned int mode, int flags, void *key)
+{
+	struct m50_waiter *waiter = container_of(entry, struct m50_waiter, entry);
+
+	if (waiter->stream->finished < waiter->seqno)
+		return 0;
+	return autoremove_wake_function(entry, mode, flags, key);
+}
+
+static int m50_stream_look(struct m50_stream *stream, struct m50_wait *wait)
+{
+	int ret;
+
+	guard(m50_lock)(&stream->sched->base->lock);
+	ret = m50_sched_result(stream, wait);
+	if (ret == -ETIME && wait->deadline > 0)
+		m50_sched_await(stream, wait->seqno);
+	return ret;
+}
+
+/*
+ * Sleeping and waking take longer than a short job does. So a stream whose last
+ * wait was short spins for a moment, unless the CPU has other work.
+ */
+static void m50_stream_spin(struct m50_stream *stream, const struct m50_wait *wait, ktime_t start)
+{
+	s64 limit = (s64)READ_ONCE(m50_params.wait_spin_us) * NSEC_PER_USEC;
+	ktime_t end = min_t(ktime_t, start + limit, wait->deadline);
+
+	if (READ_ONCE(stream->waited_ns) >= limit)
+		return;
+
+	while (READ_ONCE(stream->finished) < wait->seqno && !need_resched() &&
+	       single_task_running() && !signal_pending(current) && ktime_get() < end)
+		cpu_relax();
+}
+
+static int m50_stream_sleep(struct m50_stream *stream, struct m50_wait *wait)
+{
+	struct m50_waiter waiter = { .stream = stream, .seqno = wait->seqno };
+	int ret;
+
+	init_wait(&waiter.entry);
+	waiter.entry.func = m50_waiter_wake;
+
+	for (;;) {
+		prepare_to_wait(&stream->wq, &waiter.entry, TASK_INTERRUPTIBLE);
+		ret = m50_stream_look(stream, wait);
+		if (ret != -ETIME || ktime_get() >= wait->deadline)
+			break;
+		if (signal_pending(current)) {
+			ret = -ERESTARTSYS;
+			break;
+		}
+		schedule_hrtimeout_range(wait->deadline == KTIME_MAX ? NULL : &wait->deadline,
+					 current->timer_slack_ns, HRTIMER_MODE_ABS);
+	}
+
+	finish_wait(&stream->wq, &waiter.entry);
+	return ret;
+}
+
+/**
+ * m50_stream_wait() - Wait for a job to end.
+ * @stream: Its stream.
+ * @wait: Which job, for how long, and its result.
+ *
+ * Return: 0 once the job has ended, however it did; -ETIME at the deadline; -ERESTARTSYS
+ * for a signal; -EINVAL if there is no such job; -ENODATA if its result is forgotten.
+ */
+int m50_stream_wait(struct m50_stream *stream, struct m50_wait *wait)
+{
+	struct drm_device *drm = &stream->client->mdev->drm;
+	int ret = m50_stream_look(stream, wait);
+
+	if (ret == -ETIME) {
+		ktime_t start = ktime_get();
+
+		m50_stream_spin(stream, wait, start);
+		ret = m50_stream_sleep(stream, wait);
+		if (!ret)
+			WRITE_ONCE(stream->waited_ns, wait->result.ended - start);
+	}
+
+	if (ret == -EINVAL)
+		return m50_refuse(drm, ret, "the stream has had no job %llu", wait->seqno);
+	if (ret == -ENODATA)
+		return m50_refuse(drm, ret, "job %llu ended too long ago", wait->seqno);
+	return ret;
 }

@@ -38,12 +38,12 @@ static void fourth_quick_hang_costs_eight_timeouts(struct kunit *test)
 	struct m50_stream *stream = fake_stream(f);
 
 	hang(stream, 3);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.backoffs, 0);
+	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 0);
 	hang(stream, 1);
 	expect_held_for(stream, PENALTY);
 	hang(stream, 1);
 	expect_held_for(stream, PENALTY);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.backoffs, 2);
+	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 2);
 }
 
 static void rare_hangs_are_forgiven(struct kunit *test)
@@ -56,12 +56,12 @@ static void rare_hangs_are_forgiven(struct kunit *test)
 		hang(stream, 1);
 		fake_pass(f, PENALTY);
 	}
-	KUNIT_EXPECT_EQ(test, f->sched.stats.backoffs, 0);
+	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 0);
 
 	hang(stream, 4);
 	fake_pass(f, 4 * PENALTY);
 	hang(stream, 3);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.backoffs, 1);
+	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 1);
 }
 
 static void older_streams_and_other_users_are_spared(struct kunit *test)
@@ -104,7 +104,7 @@ static void limit_shortens_the_penalty_or_ends_it(struct kunit *test)
 
 	f->sched.limits.backoff_limit_ms = 0;
 	hang(stream, 10);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.backoffs, 0);
+	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 0);
 
 	f->sched.limits.backoff_limit_ms = 150;
 	hang(stream, 4);

@@ -96,7 +96,7 @@ static void no_job_goes_on_from_lost_memory(struct kunit *test)
 	struct fake_job *ready, *copying_in, *copying_out;
 
 	queue_behind(f, &fake_queue(fake_stream(f), 0x1)->fence, 0);
-	copying_out = fake_queue_copies(fake_stream(f), 0, 1, 100 * FAKE_PIECE);
+	copying_out = fake_queue_copies(fake_stream(f), 0, 1, 100 * FAKE_TRANSFER);
 	fake_finish(f, 0x2, 1);
 	fake_queue(fake_stream(f), 0x2);
 	ready = fake_queue_copies(fake_stream(f), 1, 0, 10);
@@ -124,12 +124,12 @@ static void cache_maintenance_is_spread_over_holds(struct kunit *test)
 	struct fake *f = test->priv;
 	struct fake_job *job;
 
-	f->piece_cpu_bytes = M50_BUDGET * M50_STEP_BYTES;
-	job = fake_queue_copies(fake_stream(f), 1, 1, 20 * FAKE_PIECE);
+	f->transfer_cpu_bytes = M50_BUDGET * M50_STEP_BYTES;
+	job = fake_queue_copies(fake_stream(f), 1, 1, 20 * FAKE_TRANSFER);
 	KUNIT_EXPECT_EQ(test, job->in_dma, M50_CHANNELS_EACH_WAY);
 	fake_settle(f);
 	KUNIT_EXPECT_EQ(test, job->status, 0);
-	KUNIT_EXPECT_LE(test, f->longest.cpu_bytes, 2 * f->piece_cpu_bytes);
+	KUNIT_EXPECT_LE(test, f->longest.cpu_bytes, 2 * f->transfer_cpu_bytes);
 }
 
 static struct kunit_case m50_budget_cases[] = {

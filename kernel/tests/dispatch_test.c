@@ -2,6 +2,7 @@
 /* Who gets the cores, in what batches, and when a job has left them. */
 
 #include "fake.h"
+#include "hw/chip.h"
 
 static void two_streams_get_a_core_each(struct kunit *test)
 {
@@ -96,7 +97,7 @@ static void kernel_count_wraps(struct kunit *test)
 	struct m50_stream *stream = fake_stream(f);
 	struct fake_job *first, *second;
 
-	stream->pushed = U32_MAX - 3;
+	stream->progress.pushed = U32_MAX - 3;
 	first = fake_submit(stream, fake_job(f, 3));
 	second = fake_submit(stream, fake_job(f, 3));
 	fake_finish(f, 0x1, 5);
@@ -208,7 +209,7 @@ static void refused_doorbell_asks_for_recovery(struct kunit *test)
 	f->doorbell_error = -ENODEV;
 	fake_queue(fake_stream(f), 0);
 	KUNIT_EXPECT_EQ(test, f->causes, M50_CAUSE_BUS);
-	KUNIT_EXPECT_EQ(test, f->sched.mode, M50_MODE_HALT);
+	KUNIT_EXPECT_EQ(test, f->base.mode, M50_MODE_HALT);
 }
 
 static struct kunit_case m50_dispatch_cases[] = {

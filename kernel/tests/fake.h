@@ -4,7 +4,7 @@
  * test moves them. Whatever the test does, the fake fails it if the scheduler
  * breaks one of its standing rules: see fake_require().
  *
- * All functions take the scheduler's lock themselves.
+ * All functions take the chip's lock themselves.
  */
 #ifndef M50_TESTS_FAKE_H
 #define M50_TESTS_FAKE_H
@@ -13,13 +13,23 @@
 
 #include <kunit/test.h>
 
-#include "core/sched.h"
+#include "core/link/linked.h"
+#include "core/recovery/jobs.h"
+#include "core/recovery/rerun.h"
+#include "core/sched/backoff.h"
+#include "core/sched/cores.h"
+#include "core/sched/deps.h"
+#include "core/sched/drain.h"
+#include "core/sched/phase.h"
+#include "core/sched/sched.h"
+#include "core/sched/stream.h"
+#include "core/sched/watchdog.h"
 
 #define FAKE_MS			((s64)NSEC_PER_MSEC)
 #define FAKE_TIMEOUT		(100 * FAKE_MS)
 /* The most that one transfer takes. */
-#define FAKE_PIECE		SZ_4K
-#define FAKE_REFS		3
+#define FAKE_TRANSFER		SZ_4K
+#define FAKE_USES		3
 #define FAKE_COPIES		4
 #define FAKE_RING		(M50_RING_ROOM + 1)
 #define FAKE_FIRST_OUT		M50_CHANNELS_EACH_WAY
@@ -30,7 +40,7 @@ struct fake_job {
 	struct m50_job job;
 	struct fake *fake;
 	struct list_head link;
-	struct m50_ref refs[FAKE_REFS];
+	struct m50_use uses[FAKE_USES];
 	struct m50_copy copies[FAKE_COPIES];
 	struct m50_kernel kernel;
 	struct dma_fence *dep;
@@ -40,7 +50,7 @@ struct fake_job {
 	int status;		/* of its fence; -EINPROGRESS until that signals */
 	unsigned int runs;	/* times that it was put into the rings */
 	unsigned int in_rings;	/* its kernels that tiles have yet to finish */
-	unsigned int in_dma;	/* its pieces on channels */
+	unsigned int in_dma;	/* its transfers on channels */
 	bool computed;		/* all tiles finished its latest run */
 	bool interrupts;
 	bool freed;
@@ -68,14 +78,17 @@ struct fake_channel {
 	int result;
 };
 
-/* What was done in one hold of the scheduler's lock. */
+/* What was done in one hold of the chip's lock. */
 struct fake_hold {
 	unsigned int jobs;
 	u64 cpu_bytes;
 };
 
 struct fake {
+	struct m50_base base;
+	struct m50_dma dma;
 	struct m50_sched sched;
+	struct m50_links links;
 	struct kunit *test;
 	struct list_head jobs;
 	spinlock_t fence_lock; /* of all fences */
@@ -88,7 +101,7 @@ struct fake {
 	int doorbell_error;
 	int poll_error;
 	u32 right_width;
-	u32 piece_cpu_bytes;
+	u32 transfer_cpu_bytes;
 	bool worker_held;
 
 	u32 causes;
@@ -108,8 +121,8 @@ struct fake {
 int fake_init(struct kunit *test);
 void fake_exit(struct kunit *test);
 void fake_require(struct fake *f, bool holds, const char *rule);
-void fake_lock(struct fake *f) __acquires(&f->sched.lock);
-void fake_unlock(struct fake *f) __releases(&f->sched.lock);
+void fake_lock(struct fake *f) __acquires(&f->base.lock.spin);
+void fake_unlock(struct fake *f) __releases(&f->base.lock.spin);
 u32 fake_pending(struct fake *f, unsigned int core, unsigned int tile);
 void fake_tile(struct fake *f, unsigned int core, unsigned int tile, u32 kernels);
 void fake_tiles(struct fake *f, u32 cores, u32 kernels);
@@ -126,19 +139,19 @@ void fake_fail(struct fake *f, int error);
 /* fake_client.c */
 struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags);
 struct m50_stream *fake_stream(struct fake *f);
-struct m50_mem *fake_mem(struct fake *f, bool device);
+struct m50_contents *fake_mem(struct fake *f, bool device);
 struct fake_job *fake_job(struct fake *f, u32 kernels);
-void fake_job_uses(struct fake_job *job, struct m50_mem *mem, u32 access);
+void fake_job_uses(struct fake_job *job, struct m50_contents *mem, u32 access);
 void fake_job_copies(struct fake_job *job, u32 in, u32 out, u64 size);
 void fake_job_after(struct fake_job *job, struct dma_fence *fence);
 int fake_try_submit(struct m50_stream *stream, struct fake_job *job);
 struct fake_job *fake_submit(struct m50_stream *stream, struct fake_job *job);
 struct fake_job *fake_queue(struct m50_stream *stream, u32 cores);
-struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_mem *mem, u32 access);
+struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_contents *mem, u32 access);
 struct fake_job *fake_queue_copies(struct m50_stream *stream, u32 in, u32 out, u64 size);
 void fake_close(struct m50_stream *stream);
 void fake_cancel(struct m50_stream *stream);
-int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct drm_m50_wait *wait);
+int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct m50_wait *wait);
 void fake_ack(struct m50_stream *stream);
 
 /* For a case that is run with the seeds 1 to @seeds. */

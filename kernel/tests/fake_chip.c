@@ -2,6 +2,7 @@
 /* The scheduler's ops, and the hardware, timer and workers behind them. */
 
 #include "fake.h"
+#include "hw/chip.h"
 
 #define FAKE_SPM(core)		(SZ_1G * (1ULL + (core)))
 #define FAKE_SETTLE_ROUNDS	10000
@@ -21,19 +22,21 @@ void fake_require(struct fake *f, bool holds, const char *rule)
 
 static struct fake *fake_touch(struct m50_sched *s)
 {
-	lockdep_assert_held(&s->lock);
-	fake_require(to_fake(s), m50_sched_live(s), "a halted chip is left alone");
+	m50_lock_assert_held(&s->base->lock);
+	fake_require(to_fake(s), m50_base_live(s->base), "a halted chip is left alone");
 	return to_fake(s);
 }
 
-static ktime_t fake_now(struct m50_sched *s)
+static ktime_t fake_now(struct m50_base *base)
 {
-	return to_fake(s)->now;
+	return container_of(base, struct fake, base)->now;
 }
 
-static void fake_arm(struct m50_sched *s, ktime_t when)
+static void fake_arm(struct m50_base *base, ktime_t when)
 {
-	to_fake(s)->timer = min(to_fake(s)->timer, when);
+	struct fake *f = container_of(base, struct fake, base);
+
+	f->timer = min(f->timer, when);
 }
 
 static void fake_ring_put(struct fake *f, struct fake_core *core, struct fake_job *job)
@@ -59,7 +62,7 @@ static void fake_ring_write(struct m50_sched *s, u32 cores, const struct m50_ker
 	struct fake *f = fake_touch(s);
 	unsigned int core, i;
 
-	fake_require(f, s->mode == M50_MODE_RUN, "a draining chip starts no job");
+	fake_require(f, f->base.mode == M50_MODE_RUN, "a draining chip starts no job");
 	fake_require(f, !(cores & ~s->core_mask), "only usable cores get work");
 	fake_require(f, asked ? cores == asked : hweight32(cores) == 1,
 		     "a job gets the cores that it asks for");
@@ -116,43 +119,43 @@ static int fake_ring_poll(struct m50_sched *s, u32 cores, struct m50_pending *pe
 	return 0;
 }
 
-static u64 fake_dma_start(struct m50_sched *s, unsigned int chan, const struct m50_xfer *xfer,
-			  u32 *cpu_bytes)
+static u64 fake_dma_start(struct m50_dma *dma, unsigned int chan,
+			  const struct m50_dma_request *request, u32 *cpu_bytes)
 {
-	struct fake_job *job = container_of(xfer, struct fake_job, job.xfer);
-	struct fake *f = fake_touch(s);
+	struct fake_job *job = container_of(request, struct fake_job, job.request);
+	struct fake *f = fake_touch(&container_of(dma, struct fake, dma)->sched);
 	struct fake_channel *channel = &f->channels[chan];
 
 	fake_require(f, !channel->job, "a busy channel is not started");
-	fake_require(f, xfer->to_chip == (chan < FAKE_FIRST_OUT), "a channel goes one way");
-	fake_require(f, xfer->to_chip || job->computed || !job->job.nr_kernels,
+	fake_require(f, request->to_chip == (chan < FAKE_FIRST_OUT), "a channel goes one way");
+	fake_require(f, request->to_chip || job->computed || !job->job.nr_kernels,
 		     "copies out follow the kernels");
 
 	*channel = (struct fake_channel){
 		.job = job,
-		.chip = xfer->copy.chip + xfer->issued,
-		.size = min_t(u64, xfer->copy.size - xfer->issued, FAKE_PIECE),
+		.chip = request->copy.chip + request->issued,
+		.size = min_t(u64, request->copy.size - request->issued, FAKE_TRANSFER),
 		.result = -EINPROGRESS,
 	};
 	job->in_dma++;
-	*cpu_bytes = f->piece_cpu_bytes;
+	*cpu_bytes = f->transfer_cpu_bytes;
 	f->hold.cpu_bytes += *cpu_bytes;
 	return channel->size;
 }
 
-static int fake_dma_poll(struct m50_sched *s, unsigned int chan)
+static int fake_dma_poll(struct m50_dma *dma, unsigned int chan)
 {
-	struct fake *f = fake_touch(s);
+	struct fake *f = fake_touch(&container_of(dma, struct fake, dma)->sched);
 
 	return f->channels[chan].result;
 }
 
-static u32 fake_dma_collect(struct m50_sched *s, unsigned int chan)
+static u32 fake_dma_collect(struct m50_dma *dma, unsigned int chan)
 {
-	struct fake *f = to_fake(s);
+	struct fake *f = container_of(dma, struct fake, dma);
 
-	f->hold.cpu_bytes += f->piece_cpu_bytes;
-	return f->piece_cpu_bytes;
+	f->hold.cpu_bytes += f->transfer_cpu_bytes;
+	return f->transfer_cpu_bytes;
 }
 
 static void fake_set_load(struct m50_sched *s, const u16 load[M50_CORES])
@@ -174,19 +177,19 @@ static void fake_fault(struct m50_sched *s, u32 cause)
 	to_fake(s)->causes |= cause;
 }
 
-static void fake_reap(struct m50_sched *s)
+static void fake_reap(struct m50_base *base)
 {
-	to_fake(s)->reap = true;
+	container_of(base, struct fake, base)->reap = true;
 }
 
-static u32 fake_link_width(struct m50_sched *s, unsigned int side)
+static u32 fake_link_width(struct m50_links *links, unsigned int side)
 {
-	return fake_touch(s)->right_width;
+	return fake_touch(&container_of(links, struct fake, links)->sched)->right_width;
 }
 
-static void fake_tend_links(struct m50_sched *s)
+static void fake_start_link_worker(struct m50_links *links)
 {
-	to_fake(s)->tend = true;
+	container_of(links, struct fake, links)->tend = true;
 }
 
 static void fake_wake(struct m50_sched *s)
@@ -194,34 +197,44 @@ static void fake_wake(struct m50_sched *s)
 	to_fake(s)->wake = true;
 }
 
-static void fake_defer(struct m50_sched *s)
+static void fake_defer(struct m50_base *base)
 {
-	to_fake(s)->deferred = true;
+	container_of(base, struct fake, base)->deferred = true;
 }
 
-static const struct m50_sched_ops fake_ops = {
+static const struct m50_base_ops fake_base_ops = {
 	.now = fake_now,
 	.arm = fake_arm,
+	.defer = fake_defer,
+	.reap = fake_reap,
+};
+
+static const struct m50_dma_ops fake_dma_ops = {
+	.start = fake_dma_start,
+	.poll = fake_dma_poll,
+	.end = fake_dma_collect,
+};
+
+static const struct m50_sched_ops fake_sched_ops = {
 	.ring_write = fake_ring_write,
 	.ring_doorbell = fake_ring_doorbell,
 	.ring_poll = fake_ring_poll,
-	.dma_start = fake_dma_start,
-	.dma_poll = fake_dma_poll,
-	.dma_end = fake_dma_collect,
 	.set_load = fake_set_load,
 	.irq_missed = fake_irq_missed,
 	.fault = fake_fault,
-	.reap = fake_reap,
-	.link_width = fake_link_width,
-	.tend_links = fake_tend_links,
+	.overtaken = m50_rerun_stream,
 	.wake = fake_wake,
-	.defer = fake_defer,
+};
+
+static const struct m50_links_ops fake_links_ops = {
+	.width = fake_link_width,
+	.start_worker = fake_start_link_worker,
 };
 
 void fake_lock(struct fake *f)
-	__acquires(&f->sched.lock)
+	__acquires(&f->base.lock.spin)
 {
-	spin_lock_irq(&f->sched.lock);
+	m50_lock_take(&f->base.lock);
 }
 
 static void fake_end_hold(struct fake *f)
@@ -233,7 +246,7 @@ static void fake_end_hold(struct fake *f)
 
 /* Also does what the scheduler has asked its workers for. */
 void fake_unlock(struct fake *f)
-	__releases(&f->sched.lock)
+	__releases(&f->base.lock.spin)
 {
 	const char *rule;
 
@@ -246,11 +259,11 @@ void fake_unlock(struct fake *f)
 			m50_sched_deferred(&f->sched);
 		}
 	}
-	spin_unlock_irq(&f->sched.lock);
+	m50_lock_drop(&f->base.lock);
 
 	if (f->reap) {
 		f->reap = false;
-		m50_sched_reap(&f->sched);
+		m50_base_reap(&f->base);
 	}
 
 	rule = f->broken_rule;
@@ -284,7 +297,7 @@ void fake_tiles(struct fake *f, u32 cores, u32 kernels)
 void fake_irq(struct fake *f)
 {
 	fake_lock(f);
-	m50_watchdog_irq(&f->sched);
+	m50_sched_irq(&f->sched);
 	fake_unlock(f);
 }
 
@@ -330,7 +343,7 @@ void fake_pass(struct fake *f, s64 ns)
 		f->now = max(f->now, f->timer);
 		f->timer = KTIME_MAX;
 		fake_lock(f);
-		m50_watchdog_timer(&f->sched);
+		m50_sched_timer(&f->sched);
 		fake_unlock(f);
 		KUNIT_ASSERT_GT_MSG(f->test, f->timer, f->now, "the timer would spin");
 	}
@@ -339,9 +352,9 @@ void fake_pass(struct fake *f, s64 ns)
 
 static bool fake_busy(struct fake *f)
 {
-	return m50_sched_live(&f->sched) &&
-	       (f->sched.channels_busy != f->sched.channels_stuck ||
-		m50_sched_running(&f->sched, 0) || m50_sched_running(&f->sched, 1));
+	return m50_base_live(&f->base) &&
+	       (!m50_dma_drained(&f->dma) ||
+		m50_cores_running(&f->sched, 0) || m50_cores_running(&f->sched, 1));
 }
 
 /* Finishes all that the chip has or is given, in no time. */
@@ -373,7 +386,7 @@ static void fake_stop_hardware(struct fake *f)
 	m50_sched_halt(&f->sched);
 	for (chan = 0; chan < M50_CHANNELS; chan++)
 		fake_dma_end(f, chan, -EIO);
-	m50_xfer_channels_stopped(&f->sched);
+	m50_dma_stopped(&f->dma);
 
 	memset(f->cores, 0, sizeof(f->cores));
 	list_for_each_entry(job, &f->jobs, link)
@@ -388,7 +401,7 @@ void fake_reset(struct fake *f, bool memory_lost)
 {
 	fake_lock(f);
 	fake_stop_hardware(f);
-	m50_sched_resume(&f->sched, memory_lost);
+	m50_jobs_resume(&f->sched, memory_lost);
 	fake_unlock(f);
 }
 
@@ -397,7 +410,7 @@ void fake_fail(struct fake *f, int error)
 {
 	fake_lock(f);
 	m50_sched_halt(&f->sched);
-	m50_sched_fail(&f->sched, error, false);
+	m50_jobs_fail(&f->sched, error, false);
 	f->causes = 0;
 	fake_unlock(f);
 }
@@ -414,7 +427,10 @@ int fake_init(struct kunit *test)
 	f->timer = KTIME_MAX;
 	INIT_LIST_HEAD(&f->jobs);
 	spin_lock_init(&f->fence_lock);
-	m50_sched_init(&f->sched, &fake_ops, 0x3);
+	m50_base_init(&f->base, &fake_base_ops);
+	m50_dma_init(&f->dma, &f->base, &fake_dma_ops);
+	m50_sched_init(&f->sched, &f->base, &f->dma, &fake_sched_ops, 0x3);
+	m50_links_init(&f->links, &fake_links_ops);
 	fake_reset(f, false);
 	test->priv = f;
 	return 0;
@@ -433,19 +449,19 @@ void fake_exit(struct kunit *test)
 
 	fake_lock(f);
 	fake_stop_hardware(f);
-	m50_sched_fail(&f->sched, -ENODEV, true);
+	m50_jobs_fail(&f->sched, -ENODEV, true);
 	f->worker_held = false;
 	fake_unlock(f);
 
 	fake_lock(f);
-	m50_sched_release_quarantine(&f->sched);
+	m50_jobs_release_quarantine(&f->sched);
 	list_for_each_entry_safe(stream, next, &f->sched.asleep, wake_link) {
 		submitted += stream->submitted;
-		m50_stream_detach(stream);
+		m50_sched_remove_stream(stream);
 	}
 	fake_unlock(f);
 
-	KUNIT_EXPECT_EQ(test, f->sched.stats.jobs, submitted);
+	KUNIT_EXPECT_EQ(test, f->base.stats.jobs, submitted);
 	KUNIT_EXPECT_EQ(test, f->sched.nr_admitted, 0);
 	KUNIT_EXPECT_EQ(test, f->sched.reset_wishes, 0);
 	list_for_each_entry(job, &f->jobs, link) {

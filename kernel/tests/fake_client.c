@@ -20,7 +20,7 @@ struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags)
 	stream->flags = flags;
 	stream->timeout_us = FAKE_TIMEOUT / NSEC_PER_USEC;
 	fake_lock(f);
-	m50_stream_attach(&f->sched, stream);
+	m50_sched_add_stream(&f->sched, stream);
 	fake_unlock(f);
 	return stream;
 }
@@ -30,12 +30,12 @@ struct m50_stream *fake_stream(struct fake *f)
 	return fake_stream_of(f, 0, 0);
 }
 
-struct m50_mem *fake_mem(struct fake *f, bool device)
+struct m50_contents *fake_mem(struct fake *f, bool device)
 {
-	struct m50_mem *mem = fake_alloc(f, sizeof(*mem));
+	struct m50_contents *mem = fake_alloc(f, sizeof(*mem));
 
 	mem->device = device;
-	mem->generation = f->sched.generation;
+	mem->generation = f->base.generation;
 	return mem;
 }
 
@@ -65,7 +65,7 @@ static void fake_job_ended(struct dma_fence *fence, struct dma_fence_cb *cb)
 	f->hold.jobs++;
 	fake_require(f, job->job.seqno == ++stream->ended, "jobs end in their stream's order");
 	fake_require(f, job->status == job->job.result.status, "fence and result agree");
-	fake_require(f, f->sched.mode == M50_MODE_DEAD || !(job->in_rings || job->in_dma),
+	fake_require(f, f->base.mode == M50_MODE_DEAD || !(job->in_rings || job->in_dma),
 		     "a job ends after the hardware is done with it");
 	if (job->status)
 		return;
@@ -75,15 +75,15 @@ static void fake_job_ended(struct dma_fence *fence, struct dma_fence_cb *cb)
 		     "success needs all copies out");
 }
 
-static void fake_job_free(struct m50_hold *hold)
+static void fake_job_free(struct m50_lazy_ref *ref)
 {
-	struct fake_job *job = container_of(hold, struct fake_job, job.hold);
+	struct fake_job *job = container_of(ref, struct fake_job, job.ref);
 
 	fake_require(job->fake, !job->freed, "a job is freed once");
 	fake_require(job->fake, !job->in_rings && !job->in_dma,
 		     "a job keeps its buffers while the hardware has them");
-	m50_job_release_deps(&job->job);
-	m50_gang_put(job->job.gang);
+	m50_deps_release(&job->job);
+	m50_linked_put(&job->job);
 	job->freed = true;
 }
 
@@ -94,8 +94,8 @@ struct fake_job *fake_job(struct fake *f, u32 kernels)
 	job->fake = f;
 	job->status = -EINPROGRESS;
 	dma_fence_init(&job->fence, &fake_fence_ops, &f->fence_lock, dma_fence_context_alloc(1), 1);
-	m50_hold_init(&job->job.hold, fake_job_free);
-	job->job.refs = job->refs;
+	m50_lazy_ref_init(&job->job.ref, fake_job_free);
+	job->job.uses = job->uses;
 	job->job.copies = job->copies;
 	job->job.deps = &job->dep;
 	job->job.fence = &job->fence;
@@ -105,9 +105,9 @@ struct fake_job *fake_job(struct fake *f, u32 kernels)
 	return job;
 }
 
-void fake_job_uses(struct fake_job *job, struct m50_mem *mem, u32 access)
+void fake_job_uses(struct fake_job *job, struct m50_contents *mem, u32 access)
 {
-	job->refs[job->job.nr_refs++] = (struct m50_ref){ mem, access };
+	job->uses[job->job.nr_uses++] = (struct m50_use){ mem, access };
 }
 
 /* Copy n is of @size bytes at chip address n MiB. */
@@ -133,15 +133,17 @@ int fake_try_submit(struct m50_stream *stream, struct fake_job *job)
 	int ret;
 
 	fake_lock(f);
-	ret = m50_stream_submit(stream, &job->job);
+	job->job.stream = stream;
+	ret = m50_sched_accepts(stream);
 	if (!ret) {
+		m50_sched_submit(&job->job);
 		list_add_tail(&job->link, &f->jobs);
 		dma_fence_add_callback(&job->fence, &job->ended, fake_job_ended);
-		m50_stream_advance(stream);
+		m50_phase_advance(stream);
 		m50_sched_run(&f->sched);
 	}
 	fake_unlock(f);
-	m50_hold_put(&job->job.hold);
+	m50_lazy_ref_put(&job->job.ref);
 	return ret;
 }
 
@@ -160,7 +162,7 @@ struct fake_job *fake_queue(struct m50_stream *stream, u32 cores)
 	return fake_submit(stream, job);
 }
 
-struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_mem *mem, u32 access)
+struct fake_job *fake_queue_using(struct m50_stream *stream, struct m50_contents *mem, u32 access)
 {
 	struct fake_job *job = fake_job(to_fake(stream->sched), 1);
 
@@ -181,7 +183,7 @@ void fake_close(struct m50_stream *stream)
 	struct fake *f = to_fake(stream->sched);
 
 	fake_lock(f);
-	m50_stream_close(stream);
+	m50_sched_close_stream(stream);
 	m50_sched_run(&f->sched);
 	fake_unlock(f);
 }
@@ -191,26 +193,26 @@ void fake_cancel(struct m50_stream *stream)
 	struct fake *f = to_fake(stream->sched);
 
 	fake_lock(f);
-	m50_stream_cancel(stream);
+	m50_sched_cancel(stream);
 	m50_sched_run(&f->sched);
 	fake_unlock(f);
 }
 
-int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct drm_m50_wait *wait)
+int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct m50_wait *wait)
 {
 	struct fake *f = to_fake(stream->sched);
 	int ret;
 
-	*wait = (struct drm_m50_wait){ .seqno = seqno, .flags = flags };
+	*wait = (struct m50_wait){ .seqno = seqno, .ack = flags & M50_WAIT_ACK };
 	fake_lock(f);
-	ret = m50_stream_result(stream, wait);
+	ret = m50_sched_result(stream, wait);
 	fake_unlock(f);
 	return ret;
 }
 
 void fake_ack(struct m50_stream *stream)
 {
-	struct drm_m50_wait wait;
+	struct m50_wait wait;
 
 	fake_result(stream, stream->finished, M50_WAIT_ACK, &wait);
 }

@@ -3,7 +3,7 @@
 
 #include <kunit/test.h>
 
-#include "core/params.h"
+#include "core/base/params.h"
 
 static void lookup_prefers_the_chips_own_entry(struct kunit *test)
 {

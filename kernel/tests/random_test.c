@@ -17,7 +17,7 @@ struct walk {
 	struct fake *f;
 	struct rnd_state rnd;
 	struct m50_stream *streams[STREAMS];
-	struct m50_mem *state[STREAMS];
+	struct m50_contents *state[STREAMS];
 	struct fake_job *latest;
 	bool faults;
 };
@@ -43,7 +43,7 @@ static void walk_submit(struct walk *w, unsigned int n)
 	if (one_in(w, 4)) {
 		u32 in = below(w, 3), out = below(w, 3);
 
-		fake_job_copies(job, in, out, 1 + below(w, 10 * FAKE_PIECE));
+		fake_job_copies(job, in, out, 1 + below(w, 10 * FAKE_TRANSFER));
 	}
 	if (job->job.nr_kernels && one_in(w, 10))
 		job->job.spm.size = 1;
@@ -57,7 +57,7 @@ static void walk_submit(struct walk *w, unsigned int n)
 	if (!ret)
 		w->latest = job;
 	else if (ret != -ENOSPC)
-		KUNIT_EXPECT_NE(w->f->test, w->f->sched.mode, M50_MODE_RUN);
+		KUNIT_EXPECT_NE(w->f->test, w->f->base.mode, M50_MODE_RUN);
 }
 
 static void walk_progress(struct walk *w)
@@ -117,7 +117,7 @@ static void walk_step(struct walk *w)
 {
 	unsigned int n = below(w, STREAMS), roll = below(w, 100);
 
-	if (w->f->sched.mode != M50_MODE_RUN && one_in(w, 5))
+	if (w->f->base.mode != M50_MODE_RUN && one_in(w, 5))
 		walk_reset(w, one_in(w, 4));
 	else if (roll < 25)
 		walk_submit(w, n);
@@ -134,7 +134,7 @@ static void walk_step(struct walk *w)
 static void walk_check_job(struct walk *w, struct fake_job *job)
 {
 	struct kunit *test = w->f->test;
-	bool stateful = job->job.nr_refs && job->refs[0].access == FAKE_RW;
+	bool stateful = job->job.nr_uses && job->uses[0].access == FAKE_RW;
 
 	KUNIT_ASSERT_TRUE(test, job->freed);
 	KUNIT_EXPECT_LE(test, job->runs, stateful ? 1 : 1 + M50_MAX_RERUNS);
@@ -142,9 +142,9 @@ static void walk_check_job(struct walk *w, struct fake_job *job)
 	if (job->job.guilty)
 		KUNIT_EXPECT_TRUE(test, job->status == -ETIMEDOUT || job->status == -EIO);
 	else if (job->status == -ETIMEDOUT)
-		KUNIT_EXPECT_EQ(test, job->job.xfer.faults, M50_MAX_DMA_FAULTS);
+		KUNIT_EXPECT_EQ(test, job->job.request.faults, M50_MAX_DMA_FAULTS);
 	if (job->status == -ESTALE)
-		KUNIT_EXPECT_TRUE(test, m50_mem_lost(&w->f->sched, job->refs[0].mem));
+		KUNIT_EXPECT_TRUE(test, m50_contents_lost(&w->f->base, job->uses[0].contents));
 	if (!w->faults) {
 		KUNIT_EXPECT_EQ(test, job->status, 0);
 		KUNIT_EXPECT_EQ(test, job->runs, !!job->job.nr_kernels);

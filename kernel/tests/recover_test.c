@@ -10,7 +10,7 @@
 
 #include <kunit/test.h>
 
-#include "core/recover.h"
+#include "core/recovery/recover.h"
 
 #define NEVER		(M50_RUNG_FULL + 1)
 /* Not a cause: stands for m50_recover_park() where a test delivers events. */
@@ -18,7 +18,7 @@
 
 struct chip {
 	struct m50_recovery r;
-	spinlock_t lock; /* as the scheduler's */
+	struct m50_lock lock;
 	char trace[64];
 	bool scheduled;
 
@@ -40,7 +40,7 @@ static struct chip *to_chip(struct m50_recovery *r)
 
 static bool deliver(struct chip *c, u32 event)
 {
-	guard(spinlock_irq)(&c->lock);
+	guard(m50_lock)(&c->lock);
 	if (event != PARK)
 		return m50_recover_request(&c->r, event);
 	m50_recover_park(&c->r);
@@ -56,7 +56,7 @@ static void note(struct chip *c, char step)
 
 static void take_step(struct chip *c, char step)
 {
-	lockdep_assert_not_held(&c->lock);
+	lockdep_assert_not_held(&c->lock.spin);
 	note(c, step);
 	c->gone |= step == c->gone_at;
 	if (step == c->event_at) {
@@ -120,7 +120,7 @@ static bool chip_present(struct m50_recovery *r)
 
 static void chip_finish(struct m50_recovery *r, const struct m50_outcome *outcome)
 {
-	lockdep_assert_held(r->lock);
+	m50_lock_assert_held(r->lock);
 	note(to_chip(r), r->state == outcome->state ? "R?FL"[outcome->state] : '?');
 	if (outcome->memory_lost)
 		note(to_chip(r), '!');
@@ -158,7 +158,7 @@ static const char *recover(struct chip *c, u32 event)
 
 static const char *unpark(struct chip *c)
 {
-	scoped_guard(spinlock_irq, &c->lock)
+	scoped_guard(m50_lock, &c->lock)
 		m50_recover_unpark(&c->r, M50_CAUSE_RESUME);
 	return work(c);
 }
@@ -173,7 +173,7 @@ static void start_at(struct chip *c, enum start start)
 	};
 
 	memset(c, 0, sizeof(*c));
-	spin_lock_init(&c->lock);
+	spin_lock_init(&c->lock.spin);
 	m50_recover_init(&c->r, &chip_ops, &c->lock);
 	recover(c, M50_CAUSE_PROBE);
 

@@ -10,7 +10,7 @@ static void result_has_tag_times_and_cores(struct kunit *test)
 	struct fake *f = test->priv;
 	struct m50_stream *stream = fake_stream(f);
 	struct fake_job *job = fake_job(f, 1);
-	struct drm_m50_wait wait;
+	struct m50_wait wait;
 	ktime_t start = f->now;
 
 	fake_queue(fake_stream(f), 0x2);
@@ -26,12 +26,12 @@ static void result_has_tag_times_and_cores(struct kunit *test)
 	fake_pass(f, FAKE_MS);
 	fake_finish(f, 0x2, 1);
 	KUNIT_ASSERT_EQ(test, fake_result(stream, 1, 0, &wait), 0);
-	KUNIT_EXPECT_EQ(test, wait.status, 0);
-	KUNIT_EXPECT_EQ(test, wait.tag, 77);
-	KUNIT_EXPECT_EQ(test, wait.submit_ns, start);
-	KUNIT_EXPECT_EQ(test, wait.start_ns, start + FAKE_MS);
-	KUNIT_EXPECT_EQ(test, wait.end_ns, start + 2 * FAKE_MS);
-	KUNIT_EXPECT_EQ(test, wait.core_mask, 0x2);
+	KUNIT_EXPECT_EQ(test, wait.result.status, 0);
+	KUNIT_EXPECT_EQ(test, wait.result.tag, 77);
+	KUNIT_EXPECT_EQ(test, wait.result.submitted, start);
+	KUNIT_EXPECT_EQ(test, wait.result.started, start + FAKE_MS);
+	KUNIT_EXPECT_EQ(test, wait.result.ended, start + 2 * FAKE_MS);
+	KUNIT_EXPECT_EQ(test, wait.result.cores, 0x2);
 	KUNIT_EXPECT_TRUE(test, job->freed);
 }
 
@@ -39,7 +39,7 @@ static void history_has_its_stated_depth(struct kunit *test)
 {
 	struct fake *f = test->priv;
 	struct m50_stream *stream = fake_stream(f);
-	struct drm_m50_wait wait;
+	struct m50_wait wait;
 	u64 tag;
 
 	for (tag = 1; tag <= M50_HISTORY + 1; tag++) {
@@ -50,7 +50,7 @@ static void history_has_its_stated_depth(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, fake_result(stream, 1, 0, &wait), -ENODATA);
 	KUNIT_ASSERT_EQ(test, fake_result(stream, 2, 0, &wait), 0);
-	KUNIT_EXPECT_EQ(test, wait.tag, 2);
+	KUNIT_EXPECT_EQ(test, wait.result.tag, 2);
 }
 
 static void full_or_closed_stream_refuses(struct kunit *test)
@@ -74,7 +74,7 @@ static void error_is_latched_until_acknowledged(struct kunit *test)
 {
 	struct fake *f = test->priv;
 	struct m50_stream *stream = fake_stream(f);
-	struct drm_m50_wait wait;
+	struct m50_wait wait;
 
 	fake_submit(stream, fake_job(f, 0));
 	fake_queue(stream, 0);
@@ -92,7 +92,7 @@ static void error_is_latched_until_acknowledged(struct kunit *test)
 
 	fake_ack(stream);
 	KUNIT_EXPECT_EQ(test, fake_queue(stream, 0)->runs, 1);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.cancelled, 2);
+	KUNIT_EXPECT_EQ(test, f->base.stats.cancelled, 2);
 }
 
 static void cancel_spares_started_jobs(struct kunit *test)
@@ -114,13 +114,13 @@ static void cancel_waits_for_a_copy_in(struct kunit *test)
 {
 	struct fake *f = test->priv;
 	struct m50_stream *stream = fake_stream(f);
-	struct fake_job *job = fake_queue_copies(stream, 2, 0, FAKE_PIECE);
+	struct fake_job *job = fake_queue_copies(stream, 2, 0, FAKE_TRANSFER);
 
 	fake_cancel(stream);
 	KUNIT_EXPECT_EQ(test, job->status, -EINPROGRESS);
 	fake_dma_finish(f);
 	KUNIT_EXPECT_EQ(test, job->status, -ECANCELED);
-	KUNIT_EXPECT_EQ(test, job->bytes_in, FAKE_PIECE);
+	KUNIT_EXPECT_EQ(test, job->bytes_in, FAKE_TRANSFER);
 }
 
 static void job_waits_for_its_fence_off_the_cores(struct kunit *test)

@@ -23,7 +23,7 @@ static void hang_is_found_at_its_deadline(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, job->job.guilty);
 
 	fake_pass(f, 10 * FAKE_TIMEOUT);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.hangs, 1);
+	KUNIT_EXPECT_EQ(test, f->base.stats.hangs, 1);
 	KUNIT_EXPECT_EQ(test, job->status, -EINPROGRESS);
 }
 
@@ -80,7 +80,7 @@ static void job_finished_at_its_deadline_succeeds(struct kunit *test)
 	fake_pass(f, 1);
 	KUNIT_EXPECT_EQ(test, job->status, 0);
 	KUNIT_EXPECT_EQ(test, f->causes, 0);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.polled_completions, 1);
+	KUNIT_EXPECT_EQ(test, f->base.stats.polled_completions, 1);
 }
 
 static void late_timer_is_no_hang(struct kunit *test)
@@ -162,8 +162,8 @@ static void spurious_interrupt_is_only_counted(struct kunit *test)
 	fake_irq(f);
 	KUNIT_EXPECT_EQ(test, job->status, -EINPROGRESS);
 	fake_finish(f, 0x1, 1);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.interrupts, 2);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.idle_interrupts, 1);
+	KUNIT_EXPECT_EQ(test, f->base.stats.interrupts, 2);
+	KUNIT_EXPECT_EQ(test, f->base.stats.idle_interrupts, 1);
 }
 
 static void missing_interrupts_start_polling_and_one_ends_it(struct kunit *test)
@@ -211,7 +211,7 @@ static void unreadable_ring_blames_no_job(struct kunit *test)
 	fake_reset(f, true);
 	fake_settle(f);
 	KUNIT_EXPECT_EQ(test, job->status, 0);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.hangs, 0);
+	KUNIT_EXPECT_EQ(test, f->base.stats.hangs, 0);
 }
 
 static void ipu_that_stops_answering_costs_one_job(struct kunit *test)
@@ -227,7 +227,7 @@ static void ipu_that_stops_answering_costs_one_job(struct kunit *test)
 	fake_settle(f);
 	KUNIT_EXPECT_EQ(test, first->status, -ETIMEDOUT);
 	KUNIT_EXPECT_EQ(test, second->status, 0);
-	KUNIT_EXPECT_EQ(test, f->sched.stats.hangs, 1);
+	KUNIT_EXPECT_EQ(test, f->base.stats.hangs, 1);
 }
 
 static struct kunit_case m50_watchdog_cases[] = {

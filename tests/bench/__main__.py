@@ -20,6 +20,8 @@ MACHINES = {
     "--chips 4 --links none --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on " + NULL_DRIVE:
         ["recovery", "counts", "latency", "rate", "polling", "copies", "library", "profiling"],
     "--chips 8": ["scale", "linked"],
+    "--memory 3G": ["holds"],
+    "--append swiotlb=force": ["bounced"],
 }
 
 # The vendor's figure, counted from its source, and our target.

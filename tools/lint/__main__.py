@@ -17,6 +17,8 @@ from pathlib import Path
 from vm import checkout, kernels, qemu_base
 from vm.host import BUILD, HERE, JOBS, ROOT, Error, environment, output
 
+from . import layers
+
 WORK = BUILD / "lint"
 KERNEL = ("kernel/", "uapi/")
 # Tests need no type annotations. The runner is no test.
@@ -79,7 +81,7 @@ def each(check: Callable[[str], str], names: Iterable[str]) -> str:
 
 def spdx() -> str:
     text = ""
-    for name in files(".c .h .cpp .hpp .py .mk .rst Kbuild Makefile", r"\A#!"):
+    for name in files(".c .h .cpp .hpp .py .mk .rst Kbuild Kconfig Makefile", r"\A#!"):
         licence = next(value for prefix, value in LICENCES.items()
                        if name.startswith(prefix))
         if not re.search(rf"SPDX-License-Identifier: {licence}\s", head(name)):
@@ -142,13 +144,16 @@ def clang_tidy() -> str:
 def checkpatch() -> str:
     script = kernels.source() / "scripts/checkpatch.pl"
     # Strict checks that these files cannot meet: user space has no BIT(),
-    # TRACE_EVENT has a layout of its own, and an attribute's name is a token.
+    # TRACE_EVENT has a layout of its own, the name of an attribute or a hook
+    # is a token, and a loop's macro names its variable often.
     exempt = {
         "m50_accel.h": "BIT_MACRO",
         "m50_events.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
         "compat.h": "COMPLEX_MACRO,MACRO_ARG_REUSE",
         "sysfs.c": "MACRO_ARG_REUSE",
+        "linked.c": "MACRO_ARG_REUSE",
+        "types.h": "MACRO_ARG_PRECEDENCE",
     }
     return each(lambda name: findings(
         "perl", script, "--no-tree", "--strict", "--quiet", "--terse",
@@ -159,6 +164,13 @@ def checkpatch() -> str:
 def kernel_doc() -> str:
     return findings("perl", kernels.source() / "scripts/kernel-doc", "-none",
                     *c_files(kernel=True), silent=True)
+
+
+def kernel_layers() -> str:
+    return layers.check({
+        name.removeprefix("kernel/"): (ROOT / name).read_text()
+        for name in c_files(kernel=True)
+        if name.startswith("kernel/") and not name.startswith("kernel/tests/")})
 
 
 def sparse_and_w1() -> str:
@@ -172,7 +184,7 @@ def sparse_and_w1() -> str:
 
 CHECKS = {check.__name__.replace("_", "-"): check for check in (
     spdx, flake8, mypy, shellcheck, sphinx, clang_format, clang_tidy,
-    checkpatch, kernel_doc, sparse_and_w1)}
+    checkpatch, kernel_doc, kernel_layers, sparse_and_w1)}
 
 
 def main() -> int:

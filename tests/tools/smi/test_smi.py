@@ -378,7 +378,7 @@ def test_every_file_is_documented(sh):
     manual = re.findall(r"^  What: +(\S+)", (ROOT / "Documentation/sysfs.rst").read_text(), re.M)
     actual = sh("echo /sys/module/m50/version /sys/module/m50/parameters/*").out.split()
     actual += re.findall(r"^drm-\S+", sh("cat /proc/self/fdinfo/0 </dev/accel/accel0").out, re.M)
-    actual += re.findall(r'"(M50_\w+=)', (ROOT / "kernel/report.c").read_text())
+    actual += re.findall(r'"(M50_\w+=)', (ROOT / "kernel/monitor/notify.c").read_text())
 
     # The driver's files are those that go when it does, less those of the kernel's own classes.
     bound = files() | {"devcoredump/data"}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Buffers, as front ends use them. */
+
+#include <linux/uaccess.h>
+
+#include "buffer.h"
+#include "hw/chip.h"
+#include "mem/copy.h"
+#include "mem/hostbo.h"
+#include "mem/prime.h"
+#include "users.h"
+
+/* Says why the work on a device buffer has failed, if it has. */
+static int m50_buffer_outcome(struct m50_bo *bo, int ret)
+{
+	struct drm_device *drm = bo->base.dev;
+
+	switch (ret) {
+	case -ESTALE:
+		return m50_refuse(drm, ret, "a reset has destroyed the buffer's contents");
+	case -EFAULT:
+		return m50_refuse(drm, ret, "the caller's memory cannot be reached");
+	case -ETIMEDOUT:
+		return m50_refuse(drm, ret, "the copy keeps causing resets");
+	case -EIO:
+	case -ENODEV:
+		return m50_refuse(drm, ret, "the chip is %s", ret == -EIO ? "failed" : "lost");
+	default:
+		return ret;
+	}
+}
+
+/**
+ * m50_buffer_create() - Make a buffer that reads as zero.
+ * @client: Its maker.
+ * @size: Bytes.
+ * @host: Host memory, which can be mapped and exported, in place of device memory.
+ *
+ * Clearing device memory waits through a reset, and only a fatal signal ends that wait.
+ *
+ * Return: a reference to it, or an ERR_PTR().
+ */
+struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host)
+{
+	struct m50_device *mdev = client->mdev;
+	struct m50_bo *bo;
+	int ret;
+
+	if (!size)
+		return ERR_PTR(m50_refuse(&mdev->drm, -EINVAL, "a buffer of no bytes"));
+	if (host)
+		return m50_hostbo_create(&mdev->memory, size);
+
+	ret = m50_users_begin(client, false);
+	bo = ret ? ERR_PTR(ret) : m50_bo_create(&mdev->memory, size);
+	if (IS_ERR(bo))
+		return bo;
+	m50_users_own(client, bo);
+
+	ret = m50_buffer_outcome(bo, m50_copy_zeroes(bo));
+	if (ret) {
+		m50_buffer_put(bo);
+		return ERR_PTR(ret);
+	}
+	return bo;
+}
+
+/**
+ * m50_buffer_import() - Make a host buffer of a dma-buf, for drm_driver.gem_prime_import.
+ * @drm: The chip.
+ * @buf: The dma-buf.
+ *
+ * Return: a reference to the buffer's GEM object, or an ERR_PTR().
+ */
+struct drm_gem_object *m50_buffer_import(struct drm_device *drm, struct dma_buf *buf)
+{
+	return m50_prime_import(&to_m50_device(drm)->memory, buf);
+}
+
+/**
+ * m50_buffer_put() - Drop a reference, which is one to the buffer's GEM object.
+ * @bo: The buffer.
+ */
+void m50_buffer_put(struct m50_bo *bo)
+{
+	drm_gem_object_put(&bo->base);
+}
+
+/**
+ * m50_buffer_gem() - A buffer's GEM object, for handles and mappings.
+ * @bo: The buffer.
+ *
+ * Return: the object.
+ */
+struct drm_gem_object *m50_buffer_gem(struct m50_bo *bo)
+{
+	return &bo->base;
+}
+
+/**
+ * m50_buffer_of() - The reverse of m50_buffer_gem().
+ * @obj: Any GEM object of a chip.
+ *
+ * Return: the buffer.
+ */
+struct m50_bo *m50_buffer_of(struct drm_gem_object *obj)
+{
+	return to_m50_bo(obj);
+}
+
+/**
+ * m50_buffer_info() - Describe a buffer. This works in any context.
+ * @bo: The buffer.
+ *
+ * Return: the description.
+ */
+struct m50_buffer_info m50_buffer_info(struct m50_bo *bo)
+{
+	bool device = bo->contents.device;
+
+	return (struct m50_buffer_info){
+		.device = device,
+		.imported = bo->imported,
+		.size = bo->size,
+		.allocated = device ? bo->node.size : bo->base.size,
+		.address = device ? m50_chip_ipu_addr(bo->node.start) : 0,
+	};
+}
+
+/**
+ * m50_buffer_lost() - Ask whether a reset has destroyed a buffer's contents.
+ * @bo: The buffer.
+ *
+ * Return: true until all of it has been written again, or it has been validated.
+ */
+bool m50_buffer_lost(struct m50_bo *bo)
+{
+	return m50_bo_lost(bo);
+}
+
+/**
+ * m50_buffer_validate() - Declare that a lost device buffer has been filled again.
+ * @bo: The buffer.
+ * @generation: m50_status.generation, read before the contents were put back.
+ *
+ * Return: 0; -ESTALE if memory has been lost again since; -EINVAL for a host buffer.
+ */
+int m50_buffer_validate(struct m50_bo *bo, u64 generation)
+{
+	if (!bo->contents.device)
+		return m50_refuse(bo->base.dev, -EINVAL, "a host buffer cannot be validated");
+	return m50_buffer_outcome(bo, m50_bo_validate(bo, generation));
+}
+
+/**
+ * m50_buffer_copy() - Copy between a device buffer and the calling process.
+ * @bo: The buffer.
+ * @offset: First byte within it.
+ * @data: The caller's memory.
+ * @size: Bytes.
+ * @to_chip: Write the buffer. Writing all of it makes it valid.
+ *
+ * The copy is not ordered against jobs. It waits through a reset, and only a fatal
+ * signal interrupts it.
+ *
+ * Return: 0, or an error as DRM_IOCTL_M50_BO_COPY has them.
+ */
+int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, bool to_chip)
+{
+	if (!bo->contents.device)
+		return m50_refuse(bo->base.dev, -EINVAL, "a host buffer is mapped, not copied");
+	if (!m50_bo_holds(bo, offset, size))
+		return m50_refuse(bo->base.dev, -EINVAL,
+				  "%llu bytes at %llu pass the end of a buffer of %llu", size,
+				  offset, bo->size);
+	if (!access_ok(data, size))
+		return m50_buffer_outcome(bo, -EFAULT);
+
+	return m50_buffer_outcome(bo, to_chip ? m50_copy_in(bo, offset, data, size) :
+						m50_copy_out(bo, offset, data, size));
+}

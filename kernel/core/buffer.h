@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef M50_CORE_BUFFER_H
+#define M50_CORE_BUFFER_H
+
+#include <linux/cleanup.h>
+#include <linux/err.h>
+
+#include "client.h"
+
+struct dma_buf;
+struct drm_gem_object;
+struct m50_bo;
+
+/**
+ * struct m50_buffer_info - What never changes about a buffer.
+ * @device: It is device memory, and not host memory.
+ * @imported: It is another device's dma-buf.
+ * @size: Bytes, as asked for.
+ * @allocated: Bytes that it takes.
+ * @address: Where kernels find a device buffer; 0 for a host buffer.
+ */
+struct m50_buffer_info {
+	bool device;
+	bool imported;
+	u64 size;
+	u64 allocated;
+	u64 address;
+};
+
+struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host);
+struct drm_gem_object *m50_buffer_import(struct drm_device *drm, struct dma_buf *buf);
+void m50_buffer_put(struct m50_bo *bo);
+struct drm_gem_object *m50_buffer_gem(struct m50_bo *bo);
+struct m50_bo *m50_buffer_of(struct drm_gem_object *obj);
+struct m50_buffer_info m50_buffer_info(struct m50_bo *bo);
+bool m50_buffer_lost(struct m50_bo *bo);
+int m50_buffer_validate(struct m50_bo *bo, u64 generation);
+int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, bool to_chip);
+
+DEFINE_FREE(m50_buffer, struct m50_bo *, if (!IS_ERR_OR_NULL(_T)) m50_buffer_put(_T))
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The objects that are opaque outside the core. */
+#ifndef M50_CORE_INTERNAL_H
+#define M50_CORE_INTERNAL_H
+
+#include <linux/hrtimer.h>
+#include <linux/irq_work.h>
+#include <linux/xarray.h>
+
+#include <drm/drm_device.h>
+
+#include "mem/bo.h"
+#include "mem/transfer.h"
+#include "monitor.h"
+#include "recovery/types.h"
+#include "status.h"
+
+/**
+ * struct m50_engine - What runs the scheduler and the channels.
+ * @timer: Calls the watchdog.
+ * @armed: When it does; %KTIME_MAX if it is off.
+ * @wake: Lets woken streams look at their jobs.
+ * @wq: The queue of @deferred.
+ * @deferred: Goes on with what a hold of the lock had no budget for.
+ * @reap: Frees what the scheduler is done with.
+ * @transfers: What each channel was last given.
+ */
+struct m50_engine {
+	struct hrtimer timer;
+	ktime_t armed;
+	struct irq_work wake;
+	struct workqueue_struct *wq;
+	struct work_struct deferred;
+	struct delayed_work reap;
+	struct m50_transfer transfers[M50_CHANNELS];
+};
+
+/**
+ * struct m50_device - One chip. It outlives its PCI function while files are open.
+ * @drm: Its DRM device.
+ * @hw: Its hardware.
+ * @properties: What never changes after probe.
+ * @base: What its parts share, with the lock that protects most of them.
+ * @dma: Its DMA channels.
+ * @memory: Its buffers.
+ * @sched: Its scheduler.
+ * @links: Its links.
+ * @reset: Its recovery.
+ * @engine: What runs all that.
+ * @monitor: Its monitor, or NULL. The fields from here to @temperature_expires are
+ *           under the chip's lock.
+ * @monitored: @monitor is to be called.
+ * @change: What is known so far of the recovery under way.
+ * @evidence: Room for that of a fault.
+ * @history: Its past.
+ * @temperature: The latest reading, as from m50_chip_temperature().
+ * @temperature_expires: When that is too old, in CLOCK_BOOTTIME.
+ * @users_lock: Protects the rest, and the like fields of each client. Recovery takes it.
+ * @clients: The open files.
+ * @users: Clients that use the chip.
+ * @exclusive: The one that holds it, or NULL.
+ */
+struct m50_device {
+	struct drm_device drm;
+	struct m50_hw hw;
+	struct m50_properties properties;
+
+	struct m50_base base;
+	struct m50_dma dma;
+	struct m50_memory memory;
+	struct m50_sched sched;
+	struct m50_links links;
+	struct m50_reset reset;
+	struct m50_engine engine;
+
+	struct m50_monitor *monitor;
+	bool monitored;
+	struct m50_change change;
+	struct m50_evidence evidence;
+	struct m50_history history;
+	long temperature;
+	ktime_t temperature_expires;
+
+	struct mutex users_lock; /* see above */
+	struct list_head clients;
+	unsigned int users;
+	struct m50_client *exclusive;
+};
+
+/**
+ * struct m50_client - An open file.
+ * @kref: The file has a reference, and so has each of its streams and device buffers.
+ * @mdev: The chip.
+ * @streams: Its streams, by id.
+ * @busy_ns: The m50_stream.account of its streams.
+ * @bo_owner: Stands for it in its device buffers.
+ * @link: In m50_device.clients, while it is open. This and the rest are under
+ *        m50_device.users_lock.
+ * @uses: It counts in m50_device.users.
+ * @device_buffers: Those that it has made, and that are still there.
+ * @pid: The process that last made one.
+ * @declines_resets: It has made a stream with %M50_STREAM_NO_AUTO_RESET.
+ */
+struct m50_client {
+	struct kref kref;
+	struct m50_device *mdev;
+	struct xarray streams;
+	u64 busy_ns;
+	struct m50_bo_owner bo_owner;
+
+	struct list_head link;
+	bool uses;
+	unsigned int device_buffers;
+	pid_t pid;
+	bool declines_resets;
+};
+
+#endif

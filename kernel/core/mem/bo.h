@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef M50_CORE_MEM_BO_H
+#define M50_CORE_MEM_BO_H
+
+#include <drm/drm_gem.h>
+#include <drm/drm_mm.h>
+
+#include "contents.h"
+#include "dma.h"
+#include "map.h"
+
+/**
+ * DOC: Memory
+ *
+ * This folder has buffers, and the DMA that moves data between them. It depends only
+ * on the base, and calls jobs back through &struct m50_dma_request_ops.
+ *
+ * bo.c, hostbo.c and prime.c make the three kinds of buffer: device memory, our own
+ * host memory, and other devices' dma-bufs. map.c maps host memory for DMA. dma.c shares
+ * the channels among copies, and transfer.c makes host memory ready for one transfer.
+ * copy.c copies between a device buffer and a caller's own memory.
+ *
+ * **Life cycle.** A buffer is a GEM object, and never moves. Jobs and channels hold
+ * references to it until the hardware has been seen to let go. It can outlive the
+ * driver's binding, but its DMA mapping ends with m50_maps_close().
+ *
+ * **Locks.** The chip's lock protects &struct m50_dma and &struct m50_contents.
+ * m50_memory.lock and m50_maps.lock are mutexes. They are held while allocating, so no
+ * fence may wait for them.
+ */
+
+/**
+ * struct m50_memory - A chip's buffers, and what they need.
+ * @drm: Its DRM device.
+ * @base: Its shared state.
+ * @dma: Its channels.
+ * @maps: Host memory that is mapped for it.
+ * @lock: Protects @mm and @used.
+ * @mm: The allocator of its DDR, in chip addresses.
+ * @total: Bytes of that.
+ * @used: Bytes allocated.
+ * @zeroes: A source of zeroes for new buffers.
+ */
+struct m50_memory {
+	struct drm_device *drm;
+	struct m50_base *base;
+	struct m50_dma *dma;
+	struct m50_maps maps;
+	struct mutex lock; /* see above */
+	struct drm_mm mm;
+	u64 total;
+	u64 used;
+	struct m50_map zeroes;
+};
+
+/**
+ * struct m50_bo_owner - Who made a device buffer.
+ * @freed: Called, with no lock held, when one of its buffers has gone.
+ */
+struct m50_bo_owner {
+	void (*freed)(struct m50_bo_owner *owner);
+};
+
+/**
+ * struct m50_bo - A buffer.
+ * @base: Its GEM object.
+ * @memory: Its chip.
+ * @contents: What the scheduler knows of it.
+ * @size: Bytes, as asked for.
+ * @owner: Who made it, if it is a device buffer.
+ * @node: A device buffer's chip addresses.
+ * @map: A host buffer's mapping.
+ * @pages: Its pages, if it is a host buffer of our own.
+ * @nr_pages: How many of them there are so far.
+ * @low_pages: What it counts towards the limit on pages below 4 GiB.
+ * @importers_lock: Protects @importers.
+ * @importers: Other devices' mappings of @pages.
+ * @imported: The dma-buf that it stands for, or NULL.
+ */
+struct m50_bo {
+	struct drm_gem_object base;
+	struct m50_memory *memory;
+	struct m50_contents contents;
+	u64 size;
+	struct m50_bo_owner *owner;
+	struct drm_mm_node node;
+	struct m50_map map;
+	struct page **pages;
+	unsigned long nr_pages;
+	long low_pages;
+	struct mutex importers_lock; /* see above */
+	struct list_head importers;
+	struct dma_buf *imported;
+};
+
+static inline struct m50_bo *to_m50_bo(struct drm_gem_object *obj)
+{
+	return container_of(obj, struct m50_bo, base);
+}
+
+static inline bool m50_bo_holds(const struct m50_bo *bo, u64 offset, u64 size)
+{
+	return offset <= bo->size && size <= bo->size - offset;
+}
+
+void m50_memory_init(struct m50_memory *memory, struct drm_device *drm, struct m50_base *base,
+		     struct m50_dma *dma);
+int m50_memory_add_ddr(struct m50_memory *memory, u64 start, u64 size);
+u64 m50_memory_used(struct m50_memory *memory);
+struct m50_bo *m50_bo_alloc(struct m50_memory *memory, u64 size,
+			    const struct drm_gem_object_funcs *funcs);
+struct m50_bo *m50_bo_create(struct m50_memory *memory, u64 size);
+bool m50_bo_lost(struct m50_bo *bo);
+int m50_bo_validate(struct m50_bo *bo, u64 generation);
+
+#endif

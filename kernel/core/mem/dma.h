@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef M50_CORE_MEM_DMA_H
+#define M50_CORE_MEM_DMA_H
+
+#include "core/base/base.h"
+#include "core/base/poll.h"
+#include "hw/types.h"
+
+#define M50_MAX_DMA_FAULTS	3
+
+struct m50_dma;
+struct m50_dma_request;
+struct m50_map;
+
+/* A range of host memory, and the chip address that it is copied to or from. */
+struct m50_copy {
+	struct m50_map *map;
+	u64 offset;
+	u64 chip;
+	u64 size;
+};
+
+/**
+ * struct m50_dma_request_ops - How a copy calls back whoever asked for it, under the lock.
+ * @done: Called once, with the outcome. Returns the steps of the budget that it took.
+ * @describe: Says in the @event of one transfer whose it is. Returns the caller.
+ */
+struct m50_dma_request_ops {
+	int (*done)(struct m50_dma_request *request, int status);
+	const struct m50_caller *(*describe)(struct m50_dma_request *request,
+					     struct drm_m50_event *event);
+};
+
+/**
+ * struct m50_dma_request - A copy under way, in transfers on any number of channels.
+ * @link: In one of the lists of &struct m50_dma; empty when the copy is not queued.
+ * @ops: Its callbacks.
+ * @ref: Keeps both ends alive. A channel takes a reference while it runs.
+ * @copy: What to copy.
+ * @generation: If not 0, the copy ends early unless this is that of device memory.
+ * @to_chip: Which way.
+ * @urgent: It carries results, and goes on while the chip drains.
+ * @faulted: One of its transfers timed out or aborted since the last reset.
+ * @faults: Resets that it has caused, along with the earlier copies of its job.
+ * @busy: Its transfers on channels.
+ * @issued: Bytes given to channels.
+ */
+struct m50_dma_request {
+	struct list_head link;
+	const struct m50_dma_request_ops *ops;
+	struct m50_lazy_ref *ref;
+	struct m50_copy copy;
+	u64 generation;
+	bool to_chip;
+	bool urgent;
+	bool faulted;
+	unsigned int faults;
+	unsigned int busy;
+	u64 issued;
+};
+
+/**
+ * struct m50_channel - A DMA channel in use.
+ * @request: Its copy; NULL if that was failed while the channel could not be stopped.
+ * @ref: The memory that it may touch.
+ * @size: Its bytes.
+ * @started: When it was started.
+ * @poll_at: When to look at it next.
+ */
+struct m50_channel {
+	struct m50_dma_request *request;
+	struct m50_lazy_ref *ref;
+	u32 size;
+	ktime_t started;
+	ktime_t poll_at;
+};
+
+/**
+ * struct m50_dma_ops - The channels' hardware. All run under the chip's lock.
+ * @start: Start as much of @request, from m50_dma_request.issued on, as one transfer
+ *         can take. Returns the bytes, and as @cpu_bytes those that the CPU had to copy
+ *         or to maintain its caches for.
+ * @poll: As m50_hdma_poll().
+ * @end: Let the CPU see what the finished transfer wrote. Returns as @cpu_bytes.
+ */
+struct m50_dma_ops {
+	u64 (*start)(struct m50_dma *dma, unsigned int chan, const struct m50_dma_request *request,
+		     u32 *cpu_bytes);
+	int (*poll)(struct m50_dma *dma, unsigned int chan);
+	u32 (*end)(struct m50_dma *dma, unsigned int chan);
+};
+
+/**
+ * struct m50_dma - A chip's DMA channels, and the copies that share them.
+ * @base: The chip, whose lock protects all this.
+ * @ops: The hardware.
+ * @queued: Copies under way, from the chip and to it.
+ * @paused: Those that wait for the end of a recovery.
+ * @faulted: Those that have caused it. On a dead chip, all that have yet to fail.
+ * @channels: The channels.
+ * @busy: Those in use.
+ * @done: Those of them that have finished, and wait for m50_dma_collect().
+ * @stuck: Those of them that need a reset, and are no longer watched.
+ * @poll: Whether their interrupts arrive.
+ */
+struct m50_dma {
+	struct m50_base *base;
+	const struct m50_dma_ops *ops;
+	struct list_head queued[2];
+	struct list_head paused[2];
+	struct list_head faulted;
+	struct m50_channel channels[M50_CHANNELS];
+	unsigned long busy;
+	unsigned long done;
+	unsigned long stuck;
+	struct m50_poll poll;
+};
+
+static inline bool m50_dma_pending(const struct m50_dma_request *request)
+{
+	return !list_empty(&request->link);
+}
+
+/* Whether no transfer is left that could still finish. */
+static inline bool m50_dma_drained(const struct m50_dma *dma)
+{
+	return dma->busy == dma->stuck;
+}
+
+void m50_dma_init(struct m50_dma *dma, struct m50_base *base, const struct m50_dma_ops *ops);
+
+/* The others need the chip's lock. */
+void m50_dma_queue(struct m50_dma *dma, struct m50_dma_request *request);
+void m50_dma_cut_short(struct m50_dma_request *request);
+void m50_dma_withdraw(struct m50_dma_request *request);
+void m50_dma_issue(struct m50_dma *dma);
+bool m50_dma_look(struct m50_dma *dma, ktime_t now, ktime_t due, u32 *causes);
+void m50_dma_collect(struct m50_dma *dma);
+void m50_dma_stopped(struct m50_dma *dma);
+unsigned int m50_dma_to_blame(struct m50_dma *dma, struct m50_dma_request *found[M50_CHANNELS]);
+void m50_dma_resume(struct m50_dma *dma);
+void m50_dma_fail(struct m50_dma *dma);
+
+#endif

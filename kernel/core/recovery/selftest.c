@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Proof that a reset worked, beyond the firmware's word: data goes to DDR and
+ * comes back, and a known-good kernel runs on every tile. It polls, so that it
+ * does not depend on interrupts.
+ */
+
+#include <linux/dma-mapping.h>
+#include <linux/firmware.h>
+#include <linux/hash.h>
+#include <linux/iopoll.h>
+
+#include "core/base/params.h"
+#include "hw/hw.h"
+#include "selftest.h"
+
+/* Its DDR holds a pattern, the kernel's parameters, which are zeroes, and its code. */
+#define M50_SELFTEST_PARAMS	SZ_2K
+#define M50_SELFTEST_CODE	SZ_4K
+#define M50_SELFTEST_POLL_US	20
+
+static_assert(M50_SELFTEST_CODE + M50_MAX_CODE_SIZE <= M50_SELFTEST_DDR);
+
+static u32 m50_selftest_size(const struct m50_selftest *test)
+{
+	return ALIGN(M50_SELFTEST_CODE + test->code_size, 64);
+}
+
+static void m50_selftest_free(void *data)
+{
+	struct m50_selftest *test = data;
+
+	if (!test->dma_stuck)
+		dma_free_coherent(&test->hw->pdev->dev, 2 * m50_selftest_size(test), test->host,
+				  test->host_dma);
+}
+
+int m50_selftest_init(struct m50_selftest *test, struct m50_hw *hw, u64 ddr)
+{
+	struct device *dev = &hw->pdev->dev;
+	const struct firmware *code = NULL;
+
+	if (!request_firmware_direct(&code, M50_SELFTEST_FIRMWARE, dev)) {
+		if (code->size <= M50_MAX_CODE_SIZE)
+			test->code_size = code->size;
+		else
+			dev_warn(dev, "ignoring %s, which is longer than %u bytes\n",
+				 M50_SELFTEST_FIRMWARE, M50_MAX_CODE_SIZE);
+	}
+
+	test->hw = hw;
+	test->ddr = ddr;
+	test->host = dma_alloc_coherent(dev, 2 * m50_selftest_size(test), &test->host_dma,
+					GFP_KERNEL);
+	if (test->host && test->code_size)
+		memcpy(test->host + M50_SELFTEST_CODE, code->data, test->code_size);
+	release_firmware(code);
+	return test->host ? devm_add_action_or_reset(dev, m50_selftest_free, test) : -ENOMEM;
+}
+
+static int m50_selftest_copy(struct m50_selftest *test, unsigned int chan, u32 host_offset)
+{
+	struct m50_hw *hw = test->hw;
+	int ret;
+
+	m50_hdma_start(hw, chan, test->host_dma + host_offset, test->ddr, m50_selftest_size(test),
+		       false);
+	read_poll_timeout(m50_hdma_poll, ret, ret != -EINPROGRESS || READ_ONCE(hw->abort),
+			  M50_SELFTEST_POLL_US,
+			  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false, hw,
+			  chan);
+	if (ret)
+		m50_hdma_stop(hw);
+	return ret;
+}
+
+static int m50_selftest_loopback(struct m50_selftest *test, const char **why)
+{
+	u32 size = m50_selftest_size(test), *pattern = test->host, i;
+	int ret;
+
+	test->runs++;
+	for (i = 0; i < M50_SELFTEST_PARAMS / sizeof(*pattern); i++)
+		pattern[i] = hash_32(test->runs << 16 | i, 32);
+	memset(test->host + size, 0, size);
+
+	*why = "a DMA transfer of the self-test did not finish";
+	ret = m50_selftest_copy(test, 0, 0) ?: m50_selftest_copy(test, M50_CHANNELS_EACH_WAY, size);
+	if (ret)
+		return ret;
+
+	*why = "the self-test's data came back changed";
+	return memcmp(test->host, test->host + size, size) ? -EIO : 0;
+}
+
+static int m50_selftest_kernel(struct m50_selftest *test)
+{
+	const struct m50_kernel kernel = {
+		.code = m50_chip_ipu_addr(test->ddr + M50_SELFTEST_CODE),
+		.param = m50_chip_ipu_addr(test->ddr + M50_SELFTEST_PARAMS),
+		.length = test->code_size,
+	};
+	struct m50_hw *hw = test->hw;
+	struct m50_pending pending;
+	int ret;
+
+	m50_ring_write(hw, hw->core_mask, &kernel, 1, false);
+	ret = m50_ring_doorbell(hw, hw->core_mask);
+	if (ret)
+		return ret;
+
+	read_poll_timeout(m50_ring_poll, ret, ret || !pending.most || READ_ONCE(hw->abort),
+			  M50_SELFTEST_POLL_US,
+			  (u64)READ_ONCE(m50_params.firmware_timeout_ms) * USEC_PER_MSEC, false, hw,
+			  hw->core_mask, &pending);
+	return ret ?: pending.most ? -ETIMEDOUT : 0;
+}
+
+/* The IPU has just been reset, and no channel runs. On failure, @why names the step. */
+int m50_selftest_run(struct m50_selftest *test, const char **why)
+{
+	int ret = m50_selftest_loopback(test, why);
+
+	if (ret || !test->code_size)
+		return ret;
+
+	*why = "the self-test's kernel did not finish";
+	return m50_selftest_kernel(test);
+}

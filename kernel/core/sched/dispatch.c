@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Who gets the cores. Tiles advance independently and a ring cannot be stopped,
+ * so a core holds the jobs of one stream at a time: then a stall has one
+ * culprit. Streams take turns, a batch each.
+ */
+
+#include "cores.h"
+#include "dispatch.h"
+#include "drain.h"
+#include "event.h"
+#include "load.h"
+#include "phase.h"
+
+/* The job that can go into the rings right behind @job, which is in them; or NULL. */
+static struct m50_job *m50_dispatch_follower(struct m50_stream *stream, struct m50_job *job)
+{
+	struct m50_job *next = list_next_entry(job, link);
+
+	if (list_is_last(&job->link, &stream->jobs) || job->nr_out ||
+	    ((job->flags | next->flags) & M50_JOB_ALONE) ||
+	    next->nr_kernels > m50_progress_room(&stream->progress))
+		return NULL;
+	if (next->core_mask ? next->core_mask != stream->cores : hweight32(stream->cores) > 1)
+		return NULL;
+	return m50_phase_can_follow(next) ? next : NULL;
+}
+
+static enum m50_detail m50_dispatch_detail(struct m50_sched *s, const struct m50_job *job)
+{
+	enum m50_detail detail = M50_DETAIL_NONE;
+
+	if (m50_events_wanted())
+		detail = s->ops->detail(s, &job->caller);
+	return detail && (job->flags & M50_JOB_TIME_KERNELS) ? M50_DETAIL_KERNELS : detail;
+}
+
+static void m50_dispatch_write(struct m50_stream *stream, struct m50_job *job, bool ends_batch)
+{
+	struct m50_sched *s = stream->sched;
+	u32 step, i;
+
+	job->ends_batch = ends_batch;
+	job->detail = m50_dispatch_detail(s, job);
+	job->kernels_timed = 0;
+	job->irq = ends_batch || job->awaited || job->detail;
+	job->irq_due = false;
+	job->result.cores = stream->cores;
+
+	step = job->detail == M50_DETAIL_KERNELS ? 1 : job->nr_kernels;
+	for (i = 0; i < job->nr_kernels; i += step)
+		s->ops->ring_write(s, stream->cores, job->kernels + i, step, job->irq);
+}
+
+/* Puts @first into the rings, with as many jobs behind it as make a batch. */
+static void m50_dispatch_batch(struct m50_stream *stream, struct m50_job *first)
+{
+	struct m50_sched *s = stream->sched;
+	bool idle = !stream->last_in_rings;
+	struct m50_job *job, *next;
+	unsigned int jobs = 0;
+	ktime_t now;
+	int ret;
+
+	for (job = first; job; job = next) {
+		m50_phase_in_rings(job);
+		job->mark = m50_progress_push(&stream->progress, stream->cores, job->nr_kernels);
+		stream->last_in_rings = job;
+		next = ++jobs < M50_BATCH_JOBS ? m50_dispatch_follower(stream, job) : NULL;
+		m50_dispatch_write(stream, job, !next);
+	}
+	stream->batches++;
+	ret = s->ops->ring_doorbell(s, stream->cores);
+
+	/* Only now: a CPU that was held up on its way here must not look like a hang. */
+	now = m50_sched_now(s);
+	for (job = first; jobs--; job = list_next_entry(job, link))
+		job->result.started = job->result.started ?: now;
+	if (idle) {
+		stream->moved = now;
+		stream->head_since = now;
+		stream->poll_at = m50_poll_next(&s->poll, now, now);
+		m50_load_start(stream, now);
+	}
+
+	if (ret) {
+		stream->stalled = true;
+		m50_sched_fault(s, ret == -ENODEV ? M50_CAUSE_BUS : M50_CAUSE_RING);
+	}
+}
+
+/*
+ * Serves the first waiting stream that can be served, and returns whether there
+ * was one. If not, @wanted has the cores that are waited for. A stream never
+ * overtakes an earlier one on a core that the earlier one could use.
+ */
+static bool m50_dispatch_serve_one(struct m50_sched *s, u32 *wanted)
+{
+	struct m50_stream *stream;
+	unsigned int core;
+	u32 idle = 0;
+
+	m50_for_each_core(core, s->core_mask)
+		idle |= s->owner[core] ? 0 : BIT(core);
+
+	*wanted = 0;
+	for (stream = m50_cores_next_waiter(s, 0); stream;
+	     stream = m50_cores_next_waiter(s, stream->ticket)) {
+		struct m50_job *job = m50_stream_head(stream);
+		u32 asked = job->core_mask, free = idle & ~*wanted;
+
+		if (asked ? (free & asked) == asked : free) {
+			m50_cores_take(stream, asked ?: BIT(__ffs(free)));
+			m50_phase_got_cores(job);
+			return true;
+		}
+		*wanted |= asked ?: s->core_mask;
+	}
+	return false;
+}
+
+/* A stream that holds cores keeps their rings fed for as long as nobody else wants them. */
+static void m50_dispatch_feed(struct m50_stream *stream, u32 wanted)
+{
+	struct m50_job *job = m50_stream_head(stream);
+
+	if (m50_phase_loaded(job) && m50_job_hook(job, may_ring, true))
+		m50_dispatch_batch(stream, job);
+
+	if (!stream->last_in_rings || stream->stalled || (stream->cores & wanted) ||
+	    stream->batches == M50_BATCHES)
+		return;
+	job = m50_dispatch_follower(stream, stream->last_in_rings);
+	if (job)
+		m50_dispatch_batch(stream, job);
+}
+
+/* Gives idle cores to the streams that wait, and puts jobs into the rings. */
+void m50_dispatch(struct m50_sched *s)
+{
+	unsigned int core;
+	u32 wanted = 0;
+
+	while (s->base->mode == M50_MODE_RUN && m50_dispatch_serve_one(s, &wanted))
+		;
+
+	for (core = 0; core < M50_CORES && s->base->mode == M50_MODE_RUN; core++) {
+		if (m50_cores_holder(s, core))
+			m50_dispatch_feed(s->owner[core], wanted);
+	}
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Snapshots of a chip. None of them waits for a recovery. */
+
+#include "hw/hw.h"
+#include "internal.h"
+#include "link/topology.h"
+#include "recovery/reset.h"
+#include "sched/load.h"
+#include "sched/watchdog.h"
+#include "status.h"
+
+/**
+ * m50_status_properties() - What never changes after probe.
+ * @mdev: The chip.
+ *
+ * Return: its properties, which last as long as it does.
+ */
+const struct m50_properties *m50_status_properties(struct m50_device *mdev)
+{
+	return &mdev->properties;
+}
+
+/**
+ * m50_status_get() - Take a snapshot, without touching the chip.
+ * @mdev: The chip.
+ * @status: Filled in.
+ */
+void m50_status_get(struct m50_device *mdev, struct m50_status *status)
+{
+	struct m50_sched *s = &mdev->sched;
+	unsigned int core;
+
+	guard(m50_lock)(&mdev->base.lock);
+	*status = (struct m50_status){
+		.state = m50_reset_state(&mdev->reset),
+		.live = m50_base_live(&mdev->base),
+		.polling = m50_watchdog_polling(s),
+		.generation = mdev->base.generation,
+		.reset_count = mdev->reset.recovery.reset_count,
+		.last = mdev->reset.recovery.last,
+		.reset_error = mdev->reset.error,
+		.auto_reset = mdev->reset.auto_reset,
+		.limits = s->limits,
+		.stats = mdev->base.stats,
+		.history = mdev->history,
+		.admitted_jobs = s->nr_admitted,
+		.busy_channels = mdev->dma.busy,
+		.stuck_channels = mdev->dma.stuck,
+		.longest_hold_ns = mdev->base.lock.longest_ns,
+	};
+	/* Recovery chooses it anew. */
+	if (status->live)
+		status->ring_bar = mdev->hw.ring_window->bar;
+	for (core = 0; core < M50_CORES; core++) {
+		status->load[core] = s->load.last[core];
+		status->busy_ns[core] = m50_load_core_ns(s, core);
+	}
+}
+
+/**
+ * m50_status_check_bus() - Start a recovery if a chip that seems ready does not answer.
+ * @mdev: The chip. An idle one is not watched, so it could leave the bus unnoticed.
+ */
+void m50_status_check_bus(struct m50_device *mdev)
+{
+	m50_reset_check_bus(&mdev->reset);
+}
+
+/**
+ * m50_status_memory_used() - The device memory that buffers have.
+ * @mdev: The chip.
+ *
+ * Return: bytes, less what only ended jobs were holding.
+ */
+u64 m50_status_memory_used(struct m50_device *mdev)
+{
+	return m50_memory_used(&mdev->memory);
+}
+
+/**
+ * m50_status_temperature() - The temperature, read at most once in %M50_SENSOR_PERIOD_MS.
+ * @mdev: The chip.
+ * @value: Set to millidegrees Celsius.
+ *
+ * Return: 0, or -ENODATA unless the chip is ready and has telemetry.
+ */
+int m50_status_temperature(struct m50_device *mdev, long *value)
+{
+	ktime_t now;
+
+	m50_reset_check_bus(&mdev->reset);
+
+	guard(m50_lock)(&mdev->base.lock);
+	if (mdev->base.mode != M50_MODE_RUN)
+		return -ENODATA;
+
+	/* This clock runs on through a suspend. */
+	now = ktime_get_boottime();
+	if (now >= mdev->temperature_expires) {
+		mdev->temperature = m50_chip_temperature(&mdev->hw);
+		mdev->temperature_expires = ktime_add_ms(now, M50_SENSOR_PERIOD_MS);
+	}
+	if (mdev->temperature < 0)
+		return mdev->temperature;
+
+	*value = mdev->temperature;
+	return 0;
+}
+
+/**
+ * m50_status_check_links() - Look at the lanes, and have any change dealt with.
+ * @mdev: The chip.
+ * @settle: Wait until no chip that is ready is still training.
+ *
+ * Return: 0, or -ERESTARTSYS if a signal ended that wait.
+ */
+int m50_status_check_links(struct m50_device *mdev, bool settle)
+{
+	/* There is no look at a chip that trains, and its lanes may come up late. */
+	if (settle && m50_topology_settle())
+		return -ERESTARTSYS;
+	m50_topology_look(&mdev->links);
+	return settle ? m50_topology_settle() : 0;
+}
+
+/**
+ * m50_status_links() - A chip's links as they were last judged, and its place in its chain.
+ * @mdev: The chip.
+ * @status: Filled in.
+ */
+void m50_status_links(struct m50_device *mdev, struct m50_links_status *status)
+{
+	m50_topology_query(&mdev->links, status);
+}

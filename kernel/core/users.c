@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who uses a chip: for exclusive use, and for the question whether anybody wants a reset. */
+
+#include <linux/slab.h>
+
+#include "base/refuse.h"
+#include "users.h"
+
+static void m50_users_release(struct kref *kref)
+{
+	struct m50_client *client = container_of(kref, struct m50_client, kref);
+
+	scoped_guard(mutex, &client->mdev->users_lock)
+		client->mdev->users -= client->uses;
+	kfree(client);
+}
+
+/* Drops a reference. A client uses the chip until its last job has let go of it. */
+void m50_users_put(struct m50_client *client)
+{
+	kref_put(&client->kref, m50_users_release);
+}
+
+static void m50_users_buffer_freed(struct m50_bo_owner *owner)
+{
+	struct m50_client *client = container_of(owner, struct m50_client, bo_owner);
+
+	scoped_guard(mutex, &client->mdev->users_lock)
+		client->device_buffers--;
+	m50_users_put(client);
+}
+
+/* The client is new, and comes from kmalloc(). It gets its first reference. */
+void m50_users_add(struct m50_client *client)
+{
+	kref_init(&client->kref);
+	client->bo_owner.freed = m50_users_buffer_freed;
+
+	guard(mutex)(&client->mdev->users_lock);
+	list_add(&client->link, &client->mdev->clients);
+}
+
+/* The client is closed. This drops that reference. */
+void m50_users_remove(struct m50_client *client)
+{
+	m50_users_set_exclusive(client, false);
+	scoped_guard(mutex, &client->mdev->users_lock)
+		list_del(&client->link);
+	m50_users_put(client);
+}
+
+/* Before a client makes a stream or a device buffer. */
+int m50_users_begin(struct m50_client *client, bool declines_resets)
+{
+	struct m50_device *mdev = client->mdev;
+
+	guard(mutex)(&mdev->users_lock);
+	if (mdev->exclusive && mdev->exclusive != client)
+		return m50_refuse(&mdev->drm, -EBUSY, "another client holds the chip");
+	mdev->users += !client->uses;
+	client->uses = true;
+	client->declines_resets |= declines_resets;
+	return 0;
+}
+
+int m50_users_set_exclusive(struct m50_client *client, bool on)
+{
+	struct m50_device *mdev = client->mdev;
+	bool others_hold;
+
+	guard(mutex)(&mdev->users_lock);
+	others_hold = mdev->exclusive && mdev->exclusive != client;
+	if (on && (others_hold || mdev->users > client->uses))
+		return m50_refuse(&mdev->drm, -EBUSY, "another client uses or holds the chip");
+	if (!others_hold)
+		mdev->exclusive = on ? client : NULL;
+	return 0;
+}
+
+/* The client has made this device buffer. */
+void m50_users_own(struct m50_client *client, struct m50_bo *bo)
+{
+	kref_get(&client->kref);
+	bo->owner = &client->bo_owner;
+
+	guard(mutex)(&client->mdev->users_lock);
+	client->device_buffers++;
+	client->pid = task_tgid_nr(current);
+}
+
+/*
+ * A client that holds device memory, such as a server that has loaded a model, needs
+ * the chip to come back even before it has a stream. That does not go for one that has
+ * said otherwise, nor for the other files of the process @refuser.
+ */
+bool m50_users_want_reset(struct m50_device *mdev, pid_t refuser)
+{
+	struct m50_client *client;
+
+	guard(mutex)(&mdev->users_lock);
+	list_for_each_entry(client, &mdev->clients, link) {
+		if (client->device_buffers && !client->declines_resets && client->pid != refuser)
+			return true;
+	}
+	return false;
+}
