@@ -19,7 +19,8 @@ extern "C" {
  * - Structures grow only at their end. Fields that the caller's version lacks
  *   count as zero. An array element longer than the driver's must end in zeros.
  * - Padding must be zero and unknown flags are refused, both with EINVAL.
- * - Times are CLOCK_MONOTONIC nanoseconds. Deadlines are absolute.
+ * - Times are CLOCK_MONOTONIC nanoseconds. Deadlines are absolute, and on the clock of
+ *   the caller's time namespace. The times that the driver reports are not shifted.
  * - Handles and stream ids belong to one open file and are never 0. An unknown
  *   one gives ENOENT, a bad pointer EFAULT, a size or count past its limit E2BIG.
  * - A status field holds 0 or a negative errno.

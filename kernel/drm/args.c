@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rules that hold for the arguments of every ioctl. */
 
+#include <linux/time_namespace.h>
 #include <linux/uaccess.h>
 
 #include <drm/drm_file.h>
@@ -36,6 +37,21 @@ int m50_args_element(struct drm_device *drm, const struct drm_m50_array *array, 
 		return 0;
 	return m50_refuse(drm, ret, "element %u %s", index,
 			  ret == -E2BIG ? "has fields that the driver lacks" : "cannot be read");
+}
+
+/* A deadline is on the caller's CLOCK_MONOTONIC, which its time namespace may shift. */
+ktime_t m50_args_deadline(s64 deadline_ns)
+{
+	struct timespec64 shift = {};
+	ktime_t deadline;
+
+	if (deadline_ns <= 0 || deadline_ns == M50_NO_DEADLINE)
+		return deadline_ns == M50_NO_DEADLINE ? KTIME_MAX : 0;
+
+	timens_add_monotonic(&shift);
+	if (check_sub_overflow(deadline_ns, timespec64_to_ns(&shift), &deadline))
+		return KTIME_MAX;
+	return deadline;
 }
 
 /* Returns a reference to a buffer of either kind, or ERR_PTR(-ENOENT). */

@@ -21,6 +21,7 @@ int m50_args_flags(struct drm_device *drm, u32 flags, u32 known, u32 pad);
 int m50_args_array(struct drm_device *drm, const struct drm_m50_array *array, size_t size);
 int m50_args_element(struct drm_device *drm, const struct drm_m50_array *array, u32 index,
 		     void *element, size_t size);
+ktime_t m50_args_deadline(s64 deadline_ns);
 struct m50_bo *m50_args_buffer(struct drm_file *file, u32 handle);
 
 #endif

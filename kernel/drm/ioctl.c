@@ -15,8 +15,6 @@
 #include "linked.h"
 #include "submit.h"
 
-static_assert(M50_NO_DEADLINE == KTIME_MAX);
-
 static int m50_ioctl_info(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct m50_device *mdev = to_m50_device(drm);
@@ -148,7 +146,11 @@ static int m50_ioctl_wait(struct drm_device *drm, void *data, struct drm_file *f
 {
 	struct m50_stream *stream __free(m50_stream) = NULL;
 	struct drm_m50_wait *args = data;
-	struct m50_wait wait = { args->seqno, args->deadline_ns, args->flags & M50_WAIT_ACK };
+	struct m50_wait wait = {
+		.seqno = args->seqno,
+		.deadline = m50_args_deadline(args->deadline_ns),
+		.ack = args->flags & M50_WAIT_ACK,
+	};
 	int ret = m50_args_flags(drm, args->flags, M50_WAIT_ACK, 0);
 
 	if (ret)

@@ -216,7 +216,10 @@ void m50_submit_publish(struct m50_submit *submit)
 void m50_submit_finish(struct m50_submit *submit)
 {
 	struct drm_m50_submit *args = submit->args;
-	struct m50_wait wait = { 0, args->deadline_ns, args->flags & M50_SUBMIT_ACK };
+	struct m50_wait wait = {
+		.deadline = m50_args_deadline(args->deadline_ns),
+		.ack = args->flags & M50_SUBMIT_ACK,
+	};
 
 	if (!submit->job)
 		return;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Processes that are killed or stopped at the worst moment. */
+#include <sched.h>
 #include <sys/mman.h>
 
 #include "scenario.h"
@@ -295,4 +296,28 @@ SCENARIO(s20_sigkill_at_50_random_moments)
 SCENARIO(stock_s20_sigkill_at_500_random_moments)
 {
 	kill_at_random(500);
+}
+
+static void wait_with_shifted_clock(void *hang)
+{
+	struct stream stream = ((struct hang *)hang)->stream;
+	int64_t deadline = now_ns() + 50 * MS;
+
+	CHECK_GE(deadline, 100000 * SECOND);
+	CHECK_EQ(IOCTL(stream.fd, WAIT, wait, .stream = stream.id, .seqno = 1,
+		       .deadline_ns = deadline),
+		 -ETIME);
+	CHECK_GE(now_ns(), deadline);
+}
+
+SCENARIO(deadline_is_on_the_clock_of_a_time_namespace)
+{
+	struct hang *hang = hang_new(0, PATIENT, 0);
+
+	hang_submit(hang);
+	CHECK_SYS(unshare(CLONE_NEWTIME));
+	CHECK_OK(file_write("/proc/self/timens_offsets", "monotonic 100000 0"));
+	CHECK_OK(child_wait(child_start(wait_with_shifted_clock, hang)));
+	set(0, "timeout_max_ms", HASTY);
+	CHECK_EQ(hang_wait(hang), -ETIMEDOUT);
 }
