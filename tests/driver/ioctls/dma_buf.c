@@ -177,7 +177,7 @@ TEST(dma_buf_from_another_driver)
 }
 
 /* The swiotlb has 32768 slots of 2 KiB, which the machine's own devices use too. */
-TEST(large_imports_leave_the_swiotlb_free)
+TEST(bounced_imports_leave_the_swiotlb_free)
 {
 	int64_t before = swiotlb_used();
 	struct bo bo = import_pages(2 * MIB);
