@@ -121,6 +121,11 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 #define vma_is_cow_mapping(vma)	is_cow_mapping((vma)->vm_flags)
 #endif
 
+#ifndef M50_HAS_VMAP_UNLOCKED
+#define dma_buf_vmap_unlocked	dma_buf_vmap
+#define dma_buf_vunmap_unlocked	dma_buf_vunmap
+#endif
+
 #ifndef M50_HAS_DFL_WQ
 #define system_dfl_wq		system_unbound_wq
 #endif

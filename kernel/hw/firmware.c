@@ -22,8 +22,11 @@ void m50_firmware_send(struct m50_hw *hw, u32 message)
 		pending = 0;
 	pending &= ~(M50_MSG_CHIP_RESET | M50_MSG_IPU_RESET);
 
-	m50_ctrl_write(hw, M50_MSG_MASK_E2, M50_MSG_U7_BITS);
-	m50_ctrl_write(hw, M50_MSG_SET, pending | message);
+	/* A chip that answers no read may still take the message that would cure it. */
+	if (m50_bar_gone(hw) && message != M50_MSG_CHIP_RESET)
+		return;
+	writel(M50_MSG_U7_BITS, hw->ctrl + M50_MSG_MASK_E2);
+	writel(pending | message, hw->ctrl + M50_MSG_SET);
 }
 
 bool m50_firmware_took(struct m50_hw *hw, u32 message)

@@ -190,19 +190,20 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 
 int m50_ring_poll(struct m50_hw *hw, u32 cores, struct m50_pending *pending)
 {
+	struct m50_pending seen = {};
 	unsigned int core, tile;
 
-	*pending = (struct m50_pending){};
 	m50_for_each_core(core, cores) {
 		for (tile = 0; tile < M50_TILES; tile++) {
 			int ret = m50_ring_poll_tile(hw, core, tile);
 
 			if (ret)
 				return ret;
-			pending->most = max(pending->most, hw->rings[core].pending[tile]);
-			pending->total += hw->rings[core].pending[tile];
+			seen.most = max(seen.most, hw->rings[core].pending[tile]);
+			seen.total += hw->rings[core].pending[tile];
 		}
 	}
-	pending->lead = hw->rings[__ffs(cores)].pending[0];
+	seen.lead = hw->rings[__ffs(cores)].pending[0];
+	*pending = seen;
 	return 0;
 }

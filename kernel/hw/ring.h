@@ -85,7 +85,7 @@ int m50_ring_doorbell(struct m50_hw *hw, u32 cores);
  * m50_ring_poll() - Read every tile that had work, as an interrupt speaks for only one.
  * @hw: The chip.
  * @cores: The cores to look at.
- * @pending: Set to what they have yet to finish.
+ * @pending: Set to what they have yet to finish, unless this fails.
  *
  * Return: 0; -EIO if a pointer is impossible; -ETIMEDOUT if the IPU does not answer
  * although the chip does, which is a hang; -ENODEV.

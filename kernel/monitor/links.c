@@ -61,9 +61,11 @@ static ssize_t m50_links_show(struct device *dev, struct device_attribute *attr,
 static ssize_t retrain_store(struct device *dev, struct device_attribute *attr, const char *buf,
 			     size_t count)
 {
+	struct m50_device *mdev = dev_get_drvdata(dev);
+
 	if (!sysfs_streq(buf, "1"))
-		return -EINVAL;
-	m50_device_retrain(dev_get_drvdata(dev));
+		return m50_refuse(m50_device_drm(mdev), -EINVAL, "retrain takes only 1");
+	m50_device_retrain(mdev);
 	return count;
 }
 static DEVICE_ATTR_WO(retrain);

@@ -69,7 +69,7 @@ static ssize_t m50_limit_store(struct device *dev, struct device_attribute *attr
 	int ret = kstrtou32(buf, 10, &value);
 
 	if (ret)
-		return ret;
+		return m50_refuse(m50_device_drm(mdev), ret, "%s takes a number", attr->attr.name);
 	if (value < container_of(attr, struct m50_attribute, attr)->min || value > M50_LIMIT_MAX_MS)
 		return m50_refuse(m50_device_drm(mdev), -EINVAL, "%s cannot be %u", attr->attr.name,
 				  value);
@@ -276,10 +276,11 @@ static ssize_t auto_reset_store(struct device *dev, struct device_attribute *att
 				size_t count)
 {
 	int choice = sysfs_match_string(m50_auto_reset_names, buf);
+	struct m50_device *mdev = dev_get_drvdata(dev);
 
 	if (choice < 0)
-		return choice;
-	m50_device_set_auto_reset(dev_get_drvdata(dev), choice);
+		return m50_refuse(m50_device_drm(mdev), choice, "auto_reset has no such choice");
+	m50_device_set_auto_reset(mdev, choice);
 	return count;
 }
 static DEVICE_ATTR_RW(auto_reset);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* However much work there is, one hold of the lock does a bounded part, and none is lost. */
 
+#include "core/sched/wake.h"
 #include "fake.h"
 
 #define STREAMS		48
@@ -89,6 +90,23 @@ static void fence_wakes_only_its_own_waiters(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, f->deferred);
 }
 
+static void storm_of_wakes_goes_to_the_worker(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct m50_stream *stream = fake_stream(f);
+	unsigned int i;
+
+	f->worker_held = true;
+	for (i = 0; i < M50_BUDGET; i++) {
+		fake_lock(f);
+		m50_wake_stream(stream);
+		fake_unlock(f);
+		if (!i)
+			KUNIT_EXPECT_FALSE(test, f->deferred);
+	}
+	KUNIT_EXPECT_TRUE(test, f->deferred);
+}
+
 /* The worker has not reached these streams when the chip runs again. */
 static void no_job_goes_on_from_lost_memory(struct kunit *test)
 {
@@ -138,6 +156,7 @@ static struct kunit_case m50_budget_cases[] = {
 	KUNIT_CASE(drain_cancels_many_fail_fast_jobs),
 	KUNIT_CASE(failed_chip_ends_many_jobs),
 	KUNIT_CASE(fence_wakes_only_its_own_waiters),
+	KUNIT_CASE(storm_of_wakes_goes_to_the_worker),
 	KUNIT_CASE(no_job_goes_on_from_lost_memory),
 	KUNIT_CASE(cache_maintenance_is_spread_over_holds),
 	{}

@@ -105,10 +105,10 @@ static int fake_ring_poll(struct m50_sched *s, u32 cores, struct m50_pending *pe
 	struct fake *f = fake_touch(s);
 	unsigned int core, tile;
 
-	*pending = (struct m50_pending){};
 	if (f->poll_error)
 		return f->poll_error;
 
+	*pending = (struct m50_pending){};
 	pending->lead = fake_pending(f, __ffs(cores), 0);
 	m50_for_each_core(core, cores) {
 		for (tile = 0; tile < M50_TILES; tile++) {

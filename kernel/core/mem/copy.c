@@ -175,11 +175,13 @@ static void m50_chunk_put(struct m50_chunk *chunk)
 {
 	struct m50_base *base = chunk->bo->memory->base;
 
-	if (chunk->pending) {
-		guard(m50_lock)(&base->lock);
-		m50_dma_cut_short(&chunk->request);
-	}
-	m50_lazy_ref_put(&chunk->ref);
+	if (!chunk->pending)
+		return m50_lazy_ref_put(&chunk->ref);
+
+	/* Under the lock, so that it is not freed while m50_chunk_done() is at it. */
+	guard(m50_lock)(&base->lock);
+	m50_dma_cut_short(&chunk->request);
+	m50_lazy_ref_put_locked(base, &chunk->ref);
 }
 
 /* Takes as much of @size as it can get in one piece without effort. */

@@ -5,6 +5,7 @@
  * costs a transfer and an interrupt.
  */
 
+#include <linux/iosys-map.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
@@ -78,7 +79,7 @@ static void m50_hostbo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
 static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
 {
 	if (vma_is_cow_mapping(vma))
-		return -EINVAL;
+		return m50_refuse(obj->dev, -EINVAL, "a host buffer cannot be mapped privately");
 
 	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
 	return 0;
@@ -167,7 +168,8 @@ struct m50_bo *m50_hostbo_create(struct m50_memory *memory, u64 size)
 	      drm_gem_create_mmap_offset(&bo->base);
 	if (ret) {
 		drm_gem_object_put(&bo->base);
-		return ERR_PTR(ret);
+		return ERR_PTR(m50_refuse(memory->drm, ret, "no host buffer of %llu bytes: %pe",
+					  size, ERR_PTR(ret)));
 	}
 	return bo;
 }

@@ -10,6 +10,9 @@
 #include <linux/slab.h>
 #include <linux/swiotlb.h>
 
+#include <drm/drm_gem.h>
+#include <drm/drm_prime.h>
+
 #include "map.h"
 
 MODULE_IMPORT_NS("DMA_BUF");
@@ -51,7 +54,11 @@ bool m50_maps_reach(struct m50_maps *maps, struct page **pages, unsigned int cou
 static void m50_map_unmap(struct m50_map *map)
 {
 	if (map->attachment) {
-		dma_buf_unmap_attachment_unlocked(map->attachment, map->imported, map->dir);
+		if (map->unreachable)
+			dma_buf_vunmap_unlocked(map->attachment->dmabuf,
+						&(struct iosys_map)IOSYS_MAP_INIT_VADDR(map->cpu));
+		if (map->imported)
+			dma_buf_unmap_attachment_unlocked(map->attachment, map->imported, map->dir);
 		dma_buf_detach(map->attachment->dmabuf, map->attachment);
 	} else {
 		/* Each transfer was synced. A bounce buffer has nothing newer. */
@@ -78,26 +85,28 @@ void m50_maps_close(struct m50_maps *maps, bool dma_stuck)
 	}
 }
 
-/* Takes over a new mapping, and undoes it on failure. */
-static int m50_map_add(struct m50_maps *maps, struct m50_map *map, struct sg_table *table)
+/* From now on, m50_map_fini() or m50_maps_close() undoes what @map has. */
+static void m50_map_list(struct m50_maps *maps, struct m50_map *map)
+{
+	map->maps = maps;
+	list_add(&map->link, &maps->list);
+}
+
+static int m50_map_segments(struct m50_map *map, struct sg_table *table)
 {
 	struct scatterlist *sg;
 	unsigned int i;
 
-	map->maps = maps;
-	list_add(&map->link, &maps->list);
 	map->segments = kvmalloc_array(table->nents, sizeof(*map->segments), GFP_KERNEL_ACCOUNT);
-	if (!map->segments) {
-		m50_map_unmap(map);
+	if (!map->segments)
 		return -ENOMEM;
-	}
 
 	for_each_sgtable_dma_sg(table, sg, i) {
 		if (!sg_dma_len(sg))
 			continue;
 		map->segments[map->count++] = (struct m50_segment){ map->size, sg_dma_address(sg) };
 		map->size += sg_dma_len(sg);
-		map->needs_sync |= dma_need_sync(maps->dev, sg_dma_address(sg));
+		map->needs_sync |= dma_need_sync(map->maps->dev, sg_dma_address(sg));
 	}
 	return 0;
 }
@@ -129,28 +138,12 @@ int m50_map_pages(struct m50_maps *maps, struct m50_map *map, struct page **page
 		goto free;
 	if (dma_map_sgtable(maps->dev, &map->table, dir, DMA_ATTR_NO_WARN))
 		goto free;
-	return m50_map_add(maps, map, &map->table);
+	m50_map_list(maps, map);
+	return m50_map_segments(map, &map->table);
 
 free:
 	sg_free_table(&map->table);
 	return -ENOMEM;
-}
-
-static int m50_map_attach(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
-{
-	struct dma_buf_attachment *attachment = dma_buf_attach(buf, maps->dev);
-
-	if (IS_ERR(attachment))
-		return PTR_ERR(attachment);
-
-	map->dir = DMA_BIDIRECTIONAL;
-	map->imported = dma_buf_map_attachment_unlocked(attachment, map->dir);
-	if (IS_ERR(map->imported)) {
-		dma_buf_detach(buf, attachment);
-		return PTR_ERR(map->imported);
-	}
-	map->attachment = attachment;
-	return m50_map_add(maps, map, map->imported);
 }
 
 /* Smaller buffers only make for more transfers, so a fragmented host gets those. */
@@ -189,6 +182,53 @@ static bool m50_maps_reach_mapped(struct m50_maps *maps, void *cpu, size_t size)
 	return true;
 }
 
+/* Whether the CPU can map @buf, and an attachment is enough to keep its pages in place. */
+static bool m50_map_cpu_can_copy(struct dma_buf *buf)
+{
+	struct drm_gem_object *obj = buf->priv;
+
+	if (buf->ops->pin || !buf->ops->vmap)
+		return false;
+	return buf->ops->vmap != drm_gem_dmabuf_vmap || obj->funcs->vmap;
+}
+
+/* Whether the DMA API has bounced an import. In doubt, it has. */
+static bool m50_map_bounced(struct m50_maps *maps, const struct m50_map *map)
+{
+	struct scatterlist *sg;
+	unsigned int i;
+
+	/* That option hides the pages. */
+	if (!map->needs_sync || is_swiotlb_force_bounce(maps->dev) ||
+	    IS_ENABLED(CONFIG_DMABUF_DEBUG))
+		return map->needs_sync;
+
+	for_each_sgtable_sg(map->imported, sg, i) {
+		if (sg_page(sg) && sg_phys(sg) + sg->length - 1 > m50_maps_limit(maps))
+			return true;
+	}
+	return false;
+}
+
+/* Sets m50_map.unreachable if DMA cannot reach @buf, and then makes ready for that. */
+static int m50_map_if_unreachable(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
+{
+	struct iosys_map cpu;
+	int ret = dma_buf_vmap_unlocked(buf, &cpu);
+
+	if (ret)
+		return ret;
+	if (cpu.is_iomem || m50_maps_reach_mapped(maps, cpu.vaddr, buf->size)) {
+		dma_buf_vunmap_unlocked(buf, &cpu);
+		return 0;
+	}
+
+	map->unreachable = true;
+	map->cpu = cpu.vaddr;
+	map->size = buf->size;
+	return m50_maps_make_bounce(maps);
+}
+
 /**
  * m50_map_dma_buf() - Map another device's dma-buf.
  * @maps: The chip's mappings.
@@ -197,39 +237,44 @@ static bool m50_maps_reach_mapped(struct m50_maps *maps, void *cpu, size_t size)
  *
  * The DMA API must not bounce it. That would hold a copy of the whole buffer in the
  * host's small swiotlb for as long as it is imported, and DMA_BUF_IOCTL_SYNC would write
- * that copy over what others have put there since. A mapping cannot be tried out without
- * the same harm. So a buffer that is out of reach gets no attachment, and each of its
- * transfers goes through a bounce buffer of the channel.
+ * that copy over what others have put there since. So a buffer that is out of reach is
+ * attached, which pins it, but not mapped for DMA. Each of its transfers goes through a
+ * bounce buffer of the channel.
  *
- * Return: 0, -EOPNOTSUPP if the buffer may bounce and the CPU cannot map it, or the
+ * Return: 0, -EOPNOTSUPP if the buffer is out of reach and the CPU cannot copy it, or the
  * error of the exporter.
  */
 int m50_map_dma_buf(struct m50_maps *maps, struct m50_map *map, struct dma_buf *buf)
 {
-	struct iosys_map cpu;
+	struct dma_buf_attachment *attachment;
+	struct sg_table *table;
+	bool may_bounce;
 	int ret;
 
 	guard(mutex)(&maps->lock);
 	if (maps->closed)
 		return -ENODEV;
-	if (!dma_addressing_limited(maps->dev) && !is_swiotlb_force_bounce(maps->dev))
-		return m50_map_attach(maps, map, buf);
 
-	ret = dma_buf_vmap_unlocked(buf, &cpu);
-	if (ret == -ENOMEM)
-		return ret;
-	if (ret)
-		return m50_map_attach(maps, map, buf) ?: map->needs_sync ? -EOPNOTSUPP : 0;
+	attachment = dma_buf_attach(buf, maps->dev);
+	if (IS_ERR(attachment))
+		return PTR_ERR(attachment);
+	map->attachment = attachment;
+	map->dir = DMA_BIDIRECTIONAL;
+	m50_map_list(maps, map);
 
-	if (cpu.is_iomem || m50_maps_reach_mapped(maps, cpu.vaddr, buf->size)) {
-		dma_buf_vunmap_unlocked(buf, &cpu);
-		return m50_map_attach(maps, map, buf);
+	may_bounce = dma_addressing_limited(maps->dev) || is_swiotlb_force_bounce(maps->dev);
+	if (may_bounce && m50_map_cpu_can_copy(buf)) {
+		ret = m50_map_if_unreachable(maps, map, buf);
+		if (ret || map->unreachable)
+			return ret;
 	}
 
-	map->unreachable = buf;
-	map->cpu = cpu.vaddr;
-	map->size = buf->size;
-	return m50_maps_make_bounce(maps);
+	table = dma_buf_map_attachment_unlocked(attachment, map->dir);
+	if (IS_ERR(table))
+		return PTR_ERR(table);
+	map->imported = table;
+	ret = m50_map_segments(map, table);
+	return !ret && may_bounce && m50_map_bounced(maps, map) ? -EOPNOTSUPP : ret;
 }
 
 /* Makes @size bytes of zeroes, which last until the driver is unbound. */
@@ -247,9 +292,6 @@ int m50_map_zeroes(struct m50_maps *maps, struct m50_map *map, size_t size)
 /* Leaves @map zeroed. */
 void m50_map_fini(struct m50_map *map)
 {
-	if (map->unreachable)
-		dma_buf_vunmap_unlocked(map->unreachable,
-					&(struct iosys_map)IOSYS_MAP_INIT_VADDR(map->cpu));
 	if (map->maps) {
 		guard(mutex)(&map->maps->lock);
 		if (!list_empty(&map->link))

@@ -54,8 +54,8 @@ struct m50_segment {
  * @table: Its pages, unless it is a dma-buf.
  * @attachment: Its attachment, if it is a dma-buf.
  * @imported: The mapping of that.
- * @unreachable: A dma-buf that is out of DMA's reach. It then has no segments.
- * @cpu: The CPU's mapping of that, for copies to and from m50_maps.bounce.
+ * @unreachable: It is a dma-buf out of DMA's reach, and has neither that nor segments.
+ * @cpu: The CPU's mapping of such a one, for copies to and from m50_maps.bounce.
  */
 struct m50_map {
 	struct m50_maps *maps;
@@ -68,7 +68,7 @@ struct m50_map {
 	struct sg_table table;
 	struct dma_buf_attachment *attachment;
 	struct sg_table *imported;
-	struct dma_buf *unreachable;
+	bool unreachable;
 	void *cpu;
 };
 

@@ -8,6 +8,9 @@
 #include "wake.h"
 #include "watchdog.h"
 
+/* In each millisecond, only this many wakes are served with an interrupt of their own. */
+#define M50_WAKES_PER_MS	64
+
 /* Needs no lock. */
 void m50_sched_init(struct m50_sched *s, struct m50_base *base, struct m50_dma *dma,
 		    const struct m50_sched_ops *ops, u32 core_mask)
@@ -83,11 +86,19 @@ void m50_sched_timer(struct m50_sched *s)
 }
 
 /*
- * For m50_sched_ops.wake. If the worker is due, it does the work: otherwise a chain of
- * fences could keep a CPU in interrupts for as long as the chain lasts.
+ * For m50_sched_ops.wake. The worker does the work if it is due anyway, or if wakes come
+ * very fast. A chain of fences could otherwise keep a CPU in interrupts while it lasts.
  */
 void m50_sched_woken(struct m50_sched *s)
 {
+	ktime_t now = m50_sched_now(s);
+
+	if (now - s->wakes_since >= NSEC_PER_MSEC) {
+		s->wakes_since = now;
+		s->wakes = 0;
+	}
+	if (++s->wakes > M50_WAKES_PER_MS)
+		m50_base_defer(s->base);
 	if (!s->base->deferred)
 		m50_sched_catch_up(s);
 }

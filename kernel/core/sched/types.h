@@ -301,6 +301,8 @@ struct m50_usage {
  * @wake_lock: Protects @asleep and @woken instead. It nests inside every other lock.
  * @asleep: The streams that are not in @woken.
  * @woken: Those that are to look at their oldest job again.
+ * @wakes: Calls of m50_sched_woken() lately.
+ * @wakes_since: When that count began.
  * @reset_wishes: Open streams without %M50_STREAM_NO_AUTO_RESET.
  * @runnable: Streams that wait for cores, by the mask that they ask for, first come first.
  * @last_ticket: The latest m50_stream.ticket.
@@ -330,6 +332,9 @@ struct m50_sched {
 	spinlock_t wake_lock; /* see above */
 	struct list_head asleep;
 	struct list_head woken;
+
+	unsigned int wakes;
+	ktime_t wakes_since;
 	unsigned int reset_wishes;
 
 	struct list_head runnable[BIT(M50_CORES)];
