@@ -51,7 +51,7 @@ Buffer Buffer::CreateDeviceBuffer(size_t size, int device_id,
 {
 	Chip chip;
 
-	if (Status status = OpenChip(device_id, backend, &chip))
+	if (Status status = OpenChip(OrDefault(device_id), backend, &chip))
 		return Access::Failed<Buffer>(status);
 	return NewDeviceBuffer(chip, size);
 }

@@ -106,6 +106,7 @@ Status Fail(Status status, const char *format, ...)
 Status Check(tcim_status status);
 Status CheckMade(const Object &object, const char *what);
 Status CheckDeviceId(int device_id);
+int OrDefault(int device_id);
 Status OpenChip(int device_id, const std::string &backend, Chip *chip);
 Status StreamOn(const Stream &stream, const Chip &chip, tcim_stream **handle);
 

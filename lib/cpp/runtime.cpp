@@ -136,6 +136,12 @@ Chip Share(const std::string &address, const Chip &stale, const Chip &fresh)
 }
 }
 
+/* Callers that name no chip pass 0. */
+int detail::OrDefault(int device_id)
+{
+	return device_id ? device_id : static_cast<int>(tcim_device_default());
+}
+
 /* Objects work together only through one handle, so each chip has one at a time. */
 Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 {
@@ -145,9 +151,6 @@ Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 
 	if (Status status = Check(tcim_backend_check(backend.c_str())))
 		return status;
-	/* Callers that name no chip pass 0. */
-	if (!device_id)
-		device_id = static_cast<int>(tcim_device_default());
 	if (Status status = Locate(device_id, &location))
 		return status;
 
@@ -180,6 +183,8 @@ DevManager DevManager::Create(const std::vector<int> &device_ids,
 	for (int id : device_ids) {
 		Chip chip;
 
+		if (device_ids.size() == 1)
+			id = OrDefault(id);
 		if (Status status = OpenChip(id, backend, &chip))
 			return Access::Failed<DevManager>(status);
 		for (const Chip &other : state->chips)

@@ -261,6 +261,7 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 {
 	PROF_CALL();
 	enum tcim_status status = check_range(buffer, offset, data, size);
+	bool inherited;
 
 	if (status || !size)
 		return status;
@@ -269,12 +270,18 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 	if (status)
 		return status;
 
+	/* An inherited host buffer may be moving into the driver's memory. */
+	inherited = !buffer->handle;
+	if (inherited)
+		pthread_mutex_lock(&buffer->claim_lock);
 	/* A forked child gets all of a write, or none. */
 	fork_block();
 	if (buffer->map)
 		memmove((char *)buffer->map + offset, data, size);
 	contents_written(buffer, offset, size);
 	fork_unblock();
+	if (inherited)
+		pthread_mutex_unlock(&buffer->claim_lock);
 	return TCIM_OK;
 }
 

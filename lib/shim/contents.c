@@ -22,8 +22,31 @@ void contents_expect(struct tcim_buffer *buffer, struct run *run, uint64_t size)
 
 	pthread_mutex_lock(&contents->lock);
 	contents->output_size = size;
+	contents->still_input = false;
+	contents->marked = false;
 	set_writer(contents, run);
 	pthread_mutex_unlock(&contents->lock);
+}
+
+/* An output that has no value yet gets one only if @run succeeds too. */
+void contents_will_change(struct tcim_buffer *buffer, struct run *run)
+{
+	struct contents *contents = &buffer->contents;
+	const struct run *writer;
+
+	if (!contents->writer)
+		return;
+	pthread_mutex_lock(&contents->lock);
+	writer = contents->writer;
+	set_writer(contents,
+		   writer && (!writer->ended || writer->status) ? run : NULL);
+	pthread_mutex_unlock(&contents->lock);
+}
+
+static void mark(struct tcim_buffer *buffer)
+{
+	memset(buffer->map, NO_VALUE, buffer->contents.output_size);
+	buffer->contents.marked = true;
 }
 
 void contents_written(struct tcim_buffer *buffer, uint64_t offset,
@@ -81,7 +104,7 @@ enum tcim_status contents_check_read(struct tcim_buffer *buffer,
 	return status;
 }
 
-/* Needs the lock. A program may have filled a host buffer again by itself. */
+/* Needs the lock. A program may have written over a host buffer's mark by itself. */
 static bool is_spoiled(const struct tcim_buffer *buffer)
 {
 	const struct contents *contents = &buffer->contents;
@@ -90,8 +113,9 @@ static bool is_spoiled(const struct tcim_buffer *buffer)
 	if (!contents->writer || !run_status(contents->writer) ||
 	    contents->still_input)
 		return false;
-	return !bytes || (*bytes == NO_VALUE &&
-			  !memcmp(bytes, bytes + 1, contents->output_size - 1));
+	return !contents->marked ||
+	       (*bytes == NO_VALUE &&
+		!memcmp(bytes, bytes + 1, contents->output_size - 1));
 }
 
 enum tcim_status contents_check_input(struct tcim_buffer *buffer,
@@ -139,8 +163,21 @@ void contents_settle(struct tcim_buffer *buffer, const struct run *run,
 	/* A later run that was refused may have become the writer. */
 	if (failure && writes && buffer->map && !contents->still_input &&
 	    writer && (writer == run || run_status(writer)))
-		memset(buffer->map, NO_VALUE, contents->output_size);
+		mark(buffer);
 	pthread_mutex_unlock(&contents->lock);
+}
+
+bool contents_overwritten(struct tcim_buffer *buffer, const struct run *run,
+			  uint32_t access, uint64_t synced)
+{
+	struct contents *contents = &buffer->contents;
+
+	if ((access & M50_ACCESS_READ) && contents->changed_by <= synced)
+		contents->needed_by = run->number;
+	if (!(access & M50_ACCESS_WRITE))
+		return false;
+	contents->changed_by = run->number;
+	return (access & M50_ACCESS_READ) || contents->needed_by > synced;
 }
 
 void contents_inherit(struct tcim_buffer *buffer, bool kept)
@@ -149,10 +186,11 @@ void contents_inherit(struct tcim_buffer *buffer, bool kept)
 	const struct run *writer = contents->writer;
 
 	pthread_mutex_init(&contents->lock, NULL);
+	contents->changed_by = contents->needed_by = 0;
 	if (!kept && (contents->written || buffer->map))
 		contents->left_behind = true;
 	if (buffer->map && writer && !writer->ended) {
 		contents->still_input = false;
-		memset(buffer->map, NO_VALUE, contents->output_size);
+		mark(buffer);
 	}
 }

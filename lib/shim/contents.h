@@ -14,6 +14,9 @@
 struct contents {
 	atomic_bool written; /* it may hold more than zeros */
 	atomic_bool left_behind; /* by a fork */
+	/* The latest run that changed it, and the latest that read it unchanged since a sync. */
+	_Atomic uint64_t changed_by;
+	_Atomic uint64_t needed_by;
 
 	pthread_mutex_t lock; /* protects the rest, and is taken last */
 	_Atomic(struct run *) writer; /* the latest run whose output it is */
@@ -23,12 +26,16 @@ struct contents {
 	 * then still holds the input that is needed to repeat them.
 	 */
 	bool still_input;
+	bool marked; /* a host buffer has been filled to show that @writer failed */
 	uint64_t seen_failure; /* the number of the first of those runs */
 };
 
 /* The first @size bytes are to be the output of @run, or of none if it is NULL. */
 void contents_expect(struct tcim_buffer *buffer, struct run *run,
 		     uint64_t size);
+
+/* @run, which has been queued, will change the buffer without its being an output. */
+void contents_will_change(struct tcim_buffer *buffer, struct run *run);
 
 /* The caller has written these bytes. */
 void contents_written(struct tcim_buffer *buffer, uint64_t offset,
@@ -48,6 +55,13 @@ enum tcim_status contents_check_input(struct tcim_buffer *buffer,
  */
 void contents_settle(struct tcim_buffer *buffer, const struct run *run,
 		     uint32_t access, uint64_t failure);
+
+/*
+ * @run has had this @access to the buffer. Returns whether it overwrote what the runs
+ * after number @synced started from, so that repeating those would not be the same.
+ */
+bool contents_overwritten(struct tcim_buffer *buffer, const struct run *run,
+			  uint32_t access, uint64_t synced);
 
 /* In a forked child. @kept means that it has the bytes. */
 void contents_inherit(struct tcim_buffer *buffer, bool kept);

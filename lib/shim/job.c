@@ -309,7 +309,7 @@ void job_begin(const struct job *first, struct run *run)
 		}
 }
 
-void job_queued(const struct job *first, bool queued)
+void job_queued(const struct job *first, struct run *run, bool queued)
 {
 	for (const struct job *job = first; job; job = job->next)
 		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
@@ -318,14 +318,12 @@ void job_queued(const struct job *first, bool queued)
 
 			if (queued && (access & M50_ACCESS_WHOLE))
 				buffer->contents.left_behind = false;
-			/*
-		 * The buffer's writer is obsolete if a job without declared outputs
-		 * will write it, or if this run was refused and needs it as an input.
-		 */
-			if (queued ? (access & M50_ACCESS_WRITE) &&
-					     !job->buffers[i].output_size :
-				     (access & M50_ACCESS_READ) &&
-					     job->buffers[i].output_size)
+			if (queued && (access & M50_ACCESS_WRITE) &&
+			    !job->buffers[i].output_size)
+				contents_will_change(buffer, run);
+			/* A run that was refused has not touched what it needs as an input. */
+			if (!queued && (access & M50_ACCESS_READ) &&
+			    job->buffers[i].output_size)
 				contents_expect(buffer, NULL, 0);
 		}
 }
@@ -335,7 +333,8 @@ static bool is_on_device(struct tcim_buffer *buffer)
 	return !buffer->map;
 }
 
-bool job_settle(const struct job *first, struct run *run, uint64_t failure)
+bool job_settle(const struct job *first, struct run *run, uint64_t failure,
+		uint64_t synced)
 {
 	bool updates = false;
 	char names[NAMES_SIZE];
@@ -346,11 +345,13 @@ bool job_settle(const struct job *first, struct run *run, uint64_t failure)
 			uint32_t access = job->buffer_refs[i].access;
 
 			contents_settle(buffer, run, access, failure);
-			updates |= (access & UPDATE) == UPDATE &&
-				   is_on_device(buffer);
+			/* A run that hung never got to its copies out. */
+			if (!failure || (run->started && is_on_device(buffer)))
+				updates |= contents_overwritten(buffer, run,
+								access, synced);
 		}
 	if (failure && run->started &&
 	    list_buffers(first, UPDATE, is_on_device, names))
 		run->damaged = strdup(names);
-	return updates && (!failure || run->started);
+	return updates;
 }

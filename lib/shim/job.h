@@ -63,9 +63,10 @@ enum tcim_status job_check_lost(const struct job *first);
 
 /* Tell the buffers that @run is about to be queued, then whether it was. */
 void job_begin(const struct job *first, struct run *run);
-void job_queued(const struct job *first, bool queued);
+void job_queued(const struct job *first, struct run *run, bool queued);
 
-/* As contents_settle(). Returns whether the run updated a buffer in place. */
-bool job_settle(const struct job *first, struct run *run, uint64_t failure);
+/* As contents_settle(). Returns as contents_overwritten(), for any of the buffers. */
+bool job_settle(const struct job *first, struct run *run, uint64_t failure,
+		uint64_t synced);
 
 #endif

@@ -98,7 +98,8 @@ enum tcim_status run_report(const struct run *run, bool earlier)
 	set_message("%s%s",
 		    earlier ? "an earlier run on the stream failed: " : "",
 		    run->cause ?: "the job failed");
-	if (earlier || status == TCIM_TIMEOUT || status == TCIM_ERR_KERNEL)
+	if (earlier || run->damaged || status == TCIM_TIMEOUT ||
+	    status == TCIM_ERR_KERNEL)
 		advise(run, earlier);
 	return status;
 }

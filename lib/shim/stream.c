@@ -35,6 +35,7 @@ struct tcim_stream {
 	struct run_list runs;
 	unsigned int queued;
 	unsigned int capacity;
+	atomic_uint under_way; /* the queued runs, and any that are about to be */
 	struct latch latch;
 	/* The numbers of some runs: */
 	uint64_t newest;
@@ -71,9 +72,10 @@ static void end_run(struct tcim_stream *stream, struct run *run,
 		run->started &= first->status != TCIM_TIMEOUT;
 	}
 	run->after_update = stream->last_update > stream->synced;
-	if (job_settle(job, run, status ? first->number : 0))
+	if (job_settle(job, run, status ? first->number : 0, stream->synced))
 		stream->last_update = run->number;
 	run_end(run, status, tcim_last_error());
+	stream->under_way--;
 
 	if (status && first == run) {
 		/* A later run is latched if it failed while this one was rerun. */
@@ -362,11 +364,14 @@ enum tcim_status stream_submit(struct tcim_stream *stream, struct job *job,
 	if (!status) {
 		ref_get(&job->refs);
 		run->job = job;
+		stream->under_way++;
 		job_begin(job, run);
 		status = enqueue(stream, run_get(run), wait);
-		job_queued(job, !status);
-		if (status)
+		job_queued(job, run, !status);
+		if (status) {
+			stream->under_way--;
 			drop_run(run);
+		}
 	}
 	*queued = !status;
 	if (*queued && wait) {
@@ -478,6 +483,7 @@ enum tcim_status tcim_stream_query(struct tcim_stream *stream,
 /*
  * In a forked child. A sync must not claim that the parent's runs have ended here.
  * If another thread had the lock, the list may be half changed, and is abandoned.
+ * A run that stands for those in it is latched instead.
  */
 static void inherit(void *object)
 {
@@ -489,8 +495,14 @@ static void inherit(void *object)
 		latch_set(&stream->latch, run);
 		drop_run(run);
 	}
+	if (!sound && stream->under_way &&
+	    (run = run_create(stream->own.device))) {
+		run->fork_depth--;
+		latch_set(&stream->latch, run);
+		run_put(run);
+	}
 	STAILQ_INIT(&stream->runs);
-	stream->queued = 0;
+	stream->queued = stream->under_way = 0;
 	stream->synced = stream->last_update = 0;
 	for (struct chip_stream *at = &stream->own; at; at = at->next)
 		at->id = 0;

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* m50-fault: makes the QEMU model misbehave, or prints its counters. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "../common/common.h"
 #include "qmp.h"
 
 static const char usage[] =
 	"Usage: m50-fault DEV COMMAND\n"
 	"Inside m50-vm, make the model of chip DEV misbehave, or read its counters.\n"
+	"DEV is its number or its PCI address.\n"
 	"\n"
 	"  hang [--after N] [--core 0|1] [--tile 0..3] [--kernel first|last]\n"
 	"                               hang once, after N more doorbell batches\n"
@@ -72,9 +76,60 @@ static int print_stats(int dev, int argc, char **argv)
 	return 0;
 }
 
+/* Looks below a @bus of QEMU's query-pci for the model at @address. Returns its number, or -1. */
+static int find_on_bus(struct json_object *bus, const char *address)
+{
+	struct json_object *devices = json_object_object_get(bus, "devices");
+	int dev = -1;
+
+	for (size_t i = 0;
+	     devices && dev < 0 && i < json_object_array_length(devices); i++) {
+		struct json_object *device =
+			json_object_array_get_idx(devices, i);
+		const char *id = json_object_get_string(
+			json_object_object_get(device, "qdev_id"));
+		char bdf[32];
+
+		snprintf(bdf, sizeof(bdf), "0000:%02x:%02x.%x",
+			 json_object_get_int(
+				 json_object_object_get(device, "bus")),
+			 json_object_get_int(
+				 json_object_object_get(device, "slot")),
+			 json_object_get_int(
+				 json_object_object_get(device, "function")));
+		if (id && !fnmatch("m50-[0-9]*", id, 0) &&
+		    pci_address_matches(address, bdf))
+			return (int)strtol(strchr(id, '-') + 1, NULL, 10);
+		dev = find_on_bus(json_object_object_get(device, "pci_bridge"),
+				  address);
+	}
+	return dev;
+}
+
+/* Returns the model's number, or a negative errno. */
+static int find_device(const char *name)
+{
+	struct json_object *buses;
+	int dev;
+
+	if (*name && strlen(name) <= 4 && !name[strspn(name, "0123456789")])
+		return (int)strtol(name, NULL, 10);
+	if (!is_pci_address(name))
+		return m50_fault_fail(
+			EINVAL, "'%s' is not a device number or a PCI address",
+			name);
+
+	buses = m50_qmp("query-pci", NULL);
+	if (!buses)
+		return -EIO;
+	dev = find_on_bus(json_object_array_get_idx(buses, 0), name);
+	json_object_put(buses);
+	return dev < 0 ? m50_fault_fail(ENODEV, "no chip is at %s", name) : dev;
+}
+
 static int run(int argc, char **argv)
 {
-	int dev = 0;
+	int dev;
 
 	for (int i = 0; i < argc; i++) {
 		if (!strcmp(argv[i], "--help") || !strcmp(argv[i], "-h")) {
@@ -89,12 +144,9 @@ static int run(int argc, char **argv)
 	if (argc < 2)
 		return m50_fault_fail(EINVAL,
 				      "give a device number and a command");
-	if (!*argv[0] || strlen(argv[0]) > 4 ||
-	    argv[0][strspn(argv[0], "0123456789")])
-		return m50_fault_fail(EINVAL, "'%s' is not a device number",
-				      argv[0]);
-	for (const char *digit = argv[0]; *digit; digit++)
-		dev = 10 * dev + *digit - '0';
+	dev = find_device(argv[0]);
+	if (dev < 0)
+		return dev;
 
 	if (!strcmp(argv[1], "stats"))
 		return print_stats(dev, argc - 2, argv + 2);

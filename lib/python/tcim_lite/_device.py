@@ -33,6 +33,11 @@ def device_index(device_id: DeviceId) -> int:
     return index.value
 
 
+def or_default(device_id: DeviceId) -> DeviceId:
+    """Callers that name no chip pass 0."""
+    return int(c.device_default()) if device_index(device_id) == 0 == device_id else device_id
+
+
 def check_backend(backend: str) -> None:
     c.backend_check(c.c_string(backend, "the backend's name"))
 
@@ -59,9 +64,6 @@ class Chip:
     @classmethod
     def open(cls, device_id: DeviceId) -> "Chip":
         index, location = device_index(device_id), c.Location()
-        # Callers that name no chip pass 0.
-        if device_id == 0:
-            index = c.device_default()
         c.device_locate(index, ctypes.byref(location))
         with cls._lock:
             if chip := cls._open.get(location.bdf):
@@ -94,6 +96,8 @@ class DevManager:
         if isinstance(device_ids, str) or not isinstance(device_ids, Iterable):
             device_ids = [device_ids]
         ids = list(device_ids)
+        if len(ids) == 1:
+            ids = [or_default(ids[0])]
         self._chips = [Chip.open(device_id) for device_id in ids]
         if not ids or len(set(self._chips)) < len(ids):
             raise invalid(f"list at least one device and none twice, not {ids}")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _libtcim as c
-from ._device import Chip, DeviceId
+from ._device import Chip, DeviceId, or_default
 from ._status import invalid
 
 Array = NDArray[Any]
@@ -143,7 +143,7 @@ class Tensor:
 
     def to_device(self, device_id: DeviceId = 0) -> "Tensor":
         """Return a copy on a chip."""
-        return upload(self, Chip.open(device_id))
+        return upload(self, Chip.open(or_default(device_id)))
 
     def __repr__(self) -> str:
         return f"<Tensor {self._info} on {self.device.name}>"

@@ -107,6 +107,96 @@ TEST(a_failed_runs_output_is_no_input_for_the_next_module)
 	}
 }
 
+TEST(a_refused_runs_output_is_no_input_for_the_next_module)
+{
+	struct app first = impatient((struct recipe){ 0 });
+	struct app second = beside(&first);
+
+	for (unsigned int flags = 0; flags <= TCIM_BUFFER_HOST; flags++) {
+		struct tcim_buffer *between = app_buffer(&first, flags);
+
+		context("flags %u", flags);
+		bind(&first, NULL, between);
+		bind(&second, between, NULL);
+		MUST(app_infer(&first, 1));
+		fault(0, "hang");
+		EXPECT(tcim_module_run(second.module, TCIM_RUN_WAIT), TIMEOUT);
+
+		EXPECT(tcim_module_run(first.module, 2), INVALID_ARGUMENT);
+		EXPECT_SAYS(tcim_module_run(second.module, TCIM_RUN_WAIT),
+			    UNINITIALIZED, "'x' has no value");
+	}
+}
+
+TEST(a_failed_runs_output_is_no_state_for_the_next_module)
+{
+	struct app prefill = impatient((struct recipe){ 0 });
+	struct app decode = APP(.device = prefill.device,
+				.stream = prefill.stream,
+				.recipe.stateful = true);
+	struct tcim_buffer *cache = app_buffer(&prefill, 0);
+
+	bind(&prefill, NULL, cache);
+	MUST(tcim_module_bind(decode.module, TCIM_INPUT, "sum", cache));
+	app_set(&decode, 1);
+	MUST(app_infer(&prefill, 1));
+	fault(0, "hang");
+	app_start(&prefill, 2);
+	EXPECT(tcim_module_run(decode.module, TCIM_RUN_WAIT), TIMEOUT);
+	EXPECT(read_all(cache), ERR_KERNEL);
+	EXPECT_SAYS(tcim_module_run(decode.module, TCIM_RUN_WAIT),
+		    UNINITIALIZED, "'sum' has no value");
+
+	MUST(tcim_module_run(prefill.module, 0));
+	MUST(tcim_module_run(decode.module, 0));
+	check_sum(&decode, 3, 2);
+}
+
+/* Two runs succeed, and the second overwrites what the first started from. */
+static void check_advice_after(const struct app *first,
+			       const struct app *second, bool warns)
+{
+	struct app last = beside(first);
+	int64_t jobs = sysfs_number(0, "stats/jobs");
+
+	app_set(&last, 1);
+	MUST(tcim_module_run(first->module, 0));
+	MUST(tcim_module_run(second->module, 0));
+	WAIT_UNTIL(sysfs_number(0, "stats/jobs") == jobs + 2);
+	fault(0, "hang");
+	MUST(tcim_module_run(last.module, 0));
+	EXPECT_SAYS(tcim_module_run(last.module, TCIM_RUN_WAIT), TIMEOUT,
+		    "repeat every run");
+	CHECK_EQ(!!strstr(tcim_last_error(), "put that back"), warns);
+}
+
+TEST(runs_that_overwrote_their_start_are_not_just_repeated)
+{
+	for (unsigned int flags = 0; flags <= TCIM_BUFFER_HOST; flags++) {
+		struct app first = impatient((struct recipe){ 0 });
+		struct app second = beside(&first);
+		struct tcim_buffer *a = app_buffer(&first, flags);
+		struct tcim_buffer *b = app_buffer(&first, flags);
+
+		context("flags %u", flags);
+		bind(&first, a, b);
+		bind(&second, b, NULL);
+		check_advice_after(&first, &second, false);
+		MUST(app_infer(&first, 1));
+		bind(&second, b, a);
+		check_advice_after(&first, &second, true);
+	}
+}
+
+TEST(a_fatal_error_names_half_updated_state_too)
+{
+	struct app app = impatient((struct recipe){ .stateful = true });
+
+	CHECK_OK(sysfs_write(0, "auto_reset", "never"));
+	fault(0, "hang --kernel last");
+	EXPECT_SAYS(app_infer(&app, 1), ERR_FATAL, "'sum' half updated");
+}
+
 TEST(runs_that_pass_two_buffers_to_and_fro_can_be_repeated)
 {
 	struct app first = impatient((struct recipe){ 0 });

@@ -347,6 +347,35 @@ TEST(another_thread_may_hold_the_locks_of_a_waiting_run)
 	thread_join(thread);
 }
 
+static void sync_the_stream(void *stream)
+{
+	EXPECT_SAYS(tcim_stream_sync(stream), ERR_KERNEL, "forked");
+	MUST(tcim_stream_sync(stream));
+}
+
+static atomic_int waiter;
+
+static void *wait_in_the_stream(void *stream)
+{
+	waiter = gettid();
+	MUST(tcim_stream_launch(stream, &(struct tcim_job){ 0 },
+				TCIM_RUN_WAIT));
+	return NULL;
+}
+
+TEST(a_sync_claims_no_run_that_another_thread_was_waiting_for)
+{
+	struct app app = APP(.cores = CORE1);
+	pthread_t thread;
+
+	start_held(&app, 1);
+	thread = thread_start(wait_in_the_stream, app.stream);
+	WAIT_UNTIL(waiter && blocked_in_ioctl(waiter, DRM_IOCTL_M50_SUBMIT));
+	in_child(sync_the_stream, app.stream);
+	fault(0, "ipu-release");
+	thread_join(thread);
+}
+
 static atomic_bool stop;
 
 static void *churn(void *arg)

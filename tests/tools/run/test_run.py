@@ -186,6 +186,12 @@ def test_a_pci_address_goes_wherever_a_number_does(sh):
     assert f"{FIRST}, {SECOND}" in sh("hm_smi -rd", 1).err
 
 
+def test_m50_fault_takes_an_address(sh):
+    sh(f"m50-fault {SECOND} hang")
+    assert sh(f"HDPL_API_TIMEOUT=200000 {RUN} -d 1 --retries 0", 1).err.count("TIMEOUT")
+    assert "no chip is at 7f:00.0" in sh("m50-fault 7f:00.0 hang", 1).err
+
+
 def test_a_job_that_was_given_the_second_chip(sh):
     sh("mkdir /run/groups && mount -t cgroup -o devices none /run/groups && mkdir /run/groups/job"
        " && echo 'c 261:0 rwm' >/run/groups/job/devices.deny")
