@@ -13,16 +13,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "address.h"
 #include "refusal.h"
 #include "status.h"
 
 /* A kernel without the accel class gives each chip a render node. */
 #define NODES "/dev/{accel/accel,dri/renderD}*"
-#define ANY_DOMAIN ULONG_MAX
-
-struct address {
-	unsigned long domain, bus, slot, function;
-};
 
 struct node {
 	struct tcim_location location;
@@ -36,40 +32,6 @@ struct chips {
 	struct node *nodes;
 	unsigned int count;
 };
-
-/* Takes hexadecimal digits and the character @end from the start of @*text. */
-static bool take_hex(const char **text, size_t max_digits, char end,
-		     unsigned long *value)
-{
-	size_t digits = strspn(*text, "0123456789abcdefABCDEF");
-
-	if (!digits || digits > max_digits || (*text)[digits] != end)
-		return false;
-	*value = strtoul(*text, NULL, 16);
-	*text += digits + 1;
-	return true;
-}
-
-static bool parse_address(const char *text, struct address *address)
-{
-	address->domain = ANY_DOMAIN;
-	if (strchr(text, ':') != strrchr(text, ':') &&
-	    !take_hex(&text, 8, ':', &address->domain))
-		return false;
-	return take_hex(&text, 2, ':', &address->bus) &&
-	       take_hex(&text, 2, '.', &address->slot) &&
-	       take_hex(&text, 1, '\0', &address->function);
-}
-
-static bool is_at(const struct node *node, const struct address *wanted)
-{
-	struct address at;
-
-	return parse_address(node->location.bdf, &at) &&
-	       (wanted->domain == ANY_DOMAIN || wanted->domain == at.domain) &&
-	       wanted->bus == at.bus && wanted->slot == at.slot &&
-	       wanted->function == at.function;
-}
 
 /* Goes by the node's device number, since a container may rename the node. */
 static bool identify(const char *name, struct node *node)
@@ -162,9 +124,8 @@ static enum tcim_status find_address(const struct chips *chips,
 				     const char *name, unsigned int *index)
 {
 	const struct node *found = NULL;
-	struct address address;
 
-	if (!parse_address(name, &address))
+	if (!is_pci_address(name))
 		return fail(
 			TCIM_INVALID_ARGUMENT,
 			"'%.64s' is neither a device number nor a PCI address such as 0000:01:00.0",
@@ -173,7 +134,7 @@ static enum tcim_status find_address(const struct chips *chips,
 		return refuse_no_chip();
 
 	for (unsigned int i = 0; i < chips->count; i++) {
-		if (!is_at(&chips->nodes[i], &address))
+		if (!pci_address_matches(name, chips->nodes[i].location.bdf))
 			continue;
 		if (found)
 			return fail(TCIM_INVALID_ARGUMENT,

@@ -62,33 +62,12 @@ bool prof_recording(void)
 	return ring;
 }
 
-/* The file's first line is "monotonic SECONDS NANOSECONDS". */
-static int64_t read_clock_offset(void)
-{
-	int saved = errno;
-	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
-	char text[128] = "", *at;
-	int64_t offset = 0;
-
-	if (fd >= 0) {
-		if (read(fd, text, sizeof(text) - 1) > 0 &&
-		    (at = strchr(text, ' '))) {
-			offset = strtoll(at, &at, 10) * NS_PER_S;
-			offset += strtoll(at, NULL, 10);
-		}
-		close(fd);
-	}
-	errno = saved;
-	return offset;
-}
-
-/* Events are on the driver's clock, which no time namespace shifts. */
-static int64_t note_time(void)
+static int64_t event_time(void)
 {
 	if (!self.pid) {
 		self.pid = getpid();
 		self.tid = gettid();
-		self.clock_offset = read_clock_offset();
+		self.clock_offset = prof_clock_offset();
 	}
 	return monotonic_ns() - self.clock_offset;
 }
@@ -98,7 +77,7 @@ static void send_event(struct prof_event *event)
 	struct prof_slot *slot;
 	unsigned int number;
 
-	event->end_ns = note_time();
+	event->end_ns = event_time();
 	event->pid = self.pid;
 	event->tid = self.tid;
 
@@ -136,7 +115,7 @@ int64_t prof_begin_call(void)
 	if (self.in_call || !prof_recording())
 		return 0;
 	self.in_call = true;
-	return note_time();
+	return event_time();
 }
 
 void prof_send_call(const struct prof_call *call)
@@ -156,7 +135,7 @@ void tcim_prof_push(const char *name)
 		return;
 	event = &self.ranges[self.depth - 1];
 	*event = (struct prof_event){ .type = PROF_EVENT_RANGE,
-				      .start_ns = note_time() };
+				      .start_ns = event_time() };
 	set_name(event, name);
 }
 

@@ -3,8 +3,13 @@
 #ifndef TCIM_SHIM_PROF_RING_H
 #define TCIM_SHIM_PROF_RING_H
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* A change to these structures needs a new name here. */
 #define PROF_RING "TCIM_PROF_RING_1"
@@ -51,5 +56,28 @@ struct prof_ring {
 		struct prof_event event;
 	} slots[PROF_SLOTS];
 };
+
+/*
+ * Events are on the driver's clock, which is this far behind the CLOCK_MONOTONIC of the
+ * caller's time namespace. The file's first line is "monotonic SECONDS NANOSECONDS".
+ */
+static inline int64_t prof_clock_offset(void)
+{
+	int saved = errno;
+	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	char text[128] = "", *at;
+	int64_t offset = 0;
+
+	if (fd >= 0) {
+		if (read(fd, text, sizeof(text) - 1) > 0 &&
+		    (at = strchr(text, ' '))) {
+			offset = strtoll(at, &at, 10) * 1000000000;
+			offset += strtoll(at, NULL, 10);
+		}
+		close(fd);
+	}
+	errno = saved;
+	return offset;
+}
 
 #endif

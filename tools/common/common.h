@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "../../lib/shim/address.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
@@ -31,11 +33,6 @@ void reserve_standard_streams(void);
 
 /* Whether @text is decimal digits alone, with a value in this range. */
 bool is_whole_number(const char *text, unsigned int min, unsigned int max);
-
-/* Whether @text is a PCI address. Its domain may be left out. */
-bool is_pci_address(const char *text);
-/* Whether @text, as a user gave it, names the device at @bdf. */
-bool pci_address_matches(const char *text, const char *bdf);
 
 /* Whether @fd, an entry of a /proc/PID/fd, could be a chip. */
 bool is_drm_node(DIR *fds, const char *fd);

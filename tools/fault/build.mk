@@ -6,6 +6,6 @@ FAULT_LIBS := -ljson-c -pthread
 
 VM_PROGRAMS += $(B)/bin/m50-fault
 
-$(B)/bin/m50-fault: $(B)/obj/tools/fault/main.o $(B)/obj/tools/common/common.o $(FAULT_OBJS)
+$(B)/bin/m50-fault: $(B)/obj/tools/fault/main.o $(FAULT_OBJS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(FAULT_LIBS)

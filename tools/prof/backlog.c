@@ -12,10 +12,10 @@
 #define BATCH 512
 
 struct entry {
-	enum { ENTRY_NOTE, ENTRY_EVENT, ENTRY_SAMPLE } type;
+	enum { ENTRY_HOST_EVENT, ENTRY_EVENT, ENTRY_SAMPLE } type;
 	struct chip *chip;
 	union {
-		struct prof_event note;
+		struct prof_event host;
 		struct drm_m50_event event;
 		int64_t time;
 	};
@@ -59,8 +59,8 @@ bool backlog_make_room(void)
 static void show(struct entry *entries, size_t count)
 {
 	for (struct entry *entry = entries; count--; entry++) {
-		if (entry->type == ENTRY_NOTE)
-			show_note(&entry->note);
+		if (entry->type == ENTRY_HOST_EVENT)
+			show_host_event(&entry->host);
 		else if (entry->type == ENTRY_EVENT)
 			show_event(entry->chip, &entry->event);
 		else
@@ -91,11 +91,12 @@ static struct entry *new_entry(void)
 }
 
 /* A thread's lane is made at once, while its process can still be asked for its name. */
-void backlog_add_note(const struct prof_event *note)
+void backlog_add_host_event(const struct prof_event *host)
 {
-	if (note->type == PROF_EVENT_CALL || note->type == PROF_EVENT_RANGE)
-		thread_lane(note->pid, note->tid);
-	*new_entry() = (struct entry){ .type = ENTRY_NOTE, .note = *note };
+	if (host->type == PROF_EVENT_CALL || host->type == PROF_EVENT_RANGE)
+		thread_lane(host->pid, host->tid);
+	*new_entry() =
+		(struct entry){ .type = ENTRY_HOST_EVENT, .host = *host };
 }
 
 void backlog_add_event(struct chip *chip, const struct drm_m50_event *event)

@@ -1,40 +1,40 @@
 // SPDX-License-Identifier: MIT
-/* Puts the library's notes and the driver's events in their lanes. */
+/* Puts the library's and the driver's events in their lanes. */
 #include <errno.h>
 
 #include "record.h"
 
 #define CHANNELS_EACH_WAY 8
 #define LANES_PER_CORE 3
-/* Notes are read ahead of events, so an address may have been used again since. */
+/* The library's events are read first, so an address may have been used again since. */
 #define USES_KEPT 4
 
-/* For each chip and address: USES_KEPT notes, the latest first. */
-static struct lh_table *kernel_notes;
+/* For each chip and address: USES_KEPT names, the latest first. */
+static struct lh_table *kernel_names;
 
 static struct line kernel_key(uint32_t chip, uint64_t address)
 {
 	return format("%u %" PRIx64, chip, address);
 }
 
-static void remember_kernel(const struct prof_event *note)
+static void remember_kernel(const struct prof_event *host)
 {
-	struct line key = kernel_key(note->device, note->address);
-	struct prof_event *uses = table_find(kernel_notes, key.text);
+	struct line key = kernel_key(host->device, host->address);
+	struct prof_event *uses = table_find(kernel_names, key.text);
 
 	if (!uses) {
 		uses = must(calloc(USES_KEPT, sizeof(*uses)));
-		table_add(&kernel_notes, key.text, uses);
+		table_add(&kernel_names, key.text, uses);
 	}
 	memmove(uses + 1, uses, (USES_KEPT - 1) * sizeof(*uses));
-	*uses = *note;
+	*uses = *host;
 }
 
 static const struct prof_event *find_kernel(int chip, uint64_t address,
 					    const struct drm_m50_event *event)
 {
 	const struct prof_event *uses =
-		table_find(kernel_notes, kernel_key(chip, address).text);
+		table_find(kernel_names, kernel_key(chip, address).text);
 
 	for (int i = 0; uses && i < USES_KEPT; i++)
 		if (uses[i].end_ns && uses[i].end_ns <= event->submit_ns)
@@ -42,19 +42,19 @@ static const struct prof_event *find_kernel(int chip, uint64_t address,
 	return NULL;
 }
 
-void show_note(struct prof_event *note)
+void show_host_event(struct prof_event *host)
 {
-	note->name[sizeof(note->name) - 1] = '\0';
-	if (note->type == PROF_EVENT_KERNEL)
-		remember_kernel(note);
-	else if (note->type == PROF_EVENT_STEP)
-		analysis_add_step(note->end_ns);
-	else if (note->type == PROF_EVENT_CALL ||
-		 note->type == PROF_EVENT_RANGE)
-		write_slice(thread_lane(note->pid, note->tid),
-			    note->type == PROF_EVENT_CALL ? KIND_CALL :
+	host->name[sizeof(host->name) - 1] = '\0';
+	if (host->type == PROF_EVENT_KERNEL)
+		remember_kernel(host);
+	else if (host->type == PROF_EVENT_STEP)
+		analysis_add_step(host->end_ns);
+	else if (host->type == PROF_EVENT_CALL ||
+		 host->type == PROF_EVENT_RANGE)
+		write_slice(thread_lane(host->pid, host->tid),
+			    host->type == PROF_EVENT_CALL ? KIND_CALL :
 							    KIND_RANGE,
-			    note->name, note->start_ns, note->end_ns, "");
+			    host->name, host->start_ns, host->end_ns, "");
 }
 
 static const char *status_name(int status)
@@ -152,15 +152,15 @@ static void show_run(struct chip *chip, const struct drm_m50_event *event)
 	}
 }
 
-static void count_link_bytes(struct chip *chip, const struct prof_event *note,
+static void count_link_bytes(struct chip *chip, const struct prof_event *host,
 			     const struct drm_m50_event *event)
 {
-	for (uint32_t i = 0; note && i < event->count; i++) {
-		if (note->link)
-			chip->bytes[note->link == PROF_SENDS ? LINK_SENT :
+	for (uint32_t i = 0; host && i < event->count; i++) {
+		if (host->link)
+			chip->bytes[host->link == PROF_SENDS ? LINK_SENT :
 							       LINK_RECEIVED] +=
-				note->link_bytes;
-		note = find_kernel(chip->index, note->next_address, event);
+				host->link_bytes;
+		host = find_kernel(chip->index, host->next_address, event);
 	}
 }
 
@@ -170,19 +170,19 @@ static void count_link_bytes(struct chip *chip, const struct prof_event *note,
  */
 static void show_kernels(struct chip *chip, const struct drm_m50_event *event)
 {
-	const struct prof_event *note =
+	const struct prof_event *host =
 		find_kernel(chip->index, event->value, event);
-	bool communicates = note && note->link;
+	bool communicates = host && host->link;
 	enum kind kind = communicates ? KIND_COMMUNICATION : KIND_KERNEL;
 	int core = first_core(event);
 
-	count_link_bytes(chip, note, event);
+	count_link_bytes(chip, host, event);
 	chip->detailed[core].stream_key = event->stream_key;
 	chip->detailed[core].seqno = event->seqno;
 	analysis_add_task(chip, core, communicates, event->start_ns,
 			  event->end_ns);
 	write_slice(core_lane(chip, core, kind), kind,
-		    note ? note->name : "Kernel", event->start_ns,
+		    host ? host->name : "Kernel", event->start_ns,
 		    event->end_ns,
 		    format("%s,\"first\":%u,\"kernels\":%u",
 			   job_args(event).text, event->first, event->count)

@@ -94,14 +94,14 @@ static void check_clock(const struct drm_m50_event *event)
 
 static void take_event(struct chip *chip, const struct drm_m50_event *event)
 {
-	static int64_t notes_drained;
+	static int64_t ring_drained;
 
 	check_clock(event);
 	/* Kernels are named before their job is submitted. */
 	if (event->type == M50_EVENT_KERNELS &&
-	    event->submit_ns >= notes_drained) {
-		notes_drained = driver_now();
-		notes_drain(notes_drained);
+	    event->submit_ns >= ring_drained) {
+		ring_drained = driver_now();
+		ring_drain(ring_drained);
 	}
 	if (event->pid)
 		counters_watch(event->pid);
@@ -146,13 +146,13 @@ static void drain(const struct request *request)
 		tracepoints_drain(take_traced);
 	for (int i = 0; i < num_chips; i++)
 		drain_chip(&chips[i], request->kernels);
-	has_news |= notes_drain(driver_now());
+	has_news |= ring_drain(driver_now());
 }
 
 /* Returns the events that have been lost on their way to the recorder. */
 static uint64_t sample(const struct request *request)
 {
-	uint64_t lost = notes_lost() + (request->all ? tracepoints_lost() : 0);
+	uint64_t lost = ring_lost() + (request->all ? tracepoints_lost() : 0);
 	int64_t now = driver_now();
 
 	for (int i = 0; i < num_chips; i++) {
@@ -299,7 +299,7 @@ static bool finish(const struct request *request)
 	int64_t end;
 
 	drain(request);
-	notes_drain(FOR_GOOD);
+	ring_drain(FOR_GOOD);
 	/* The earliest events are kept, since later ones need their names. */
 	sink_make_room = backlog_make_room;
 	lost = sample(request);
@@ -328,7 +328,7 @@ int record_main(int argc, char **argv)
 	drain(&request);
 	sample(&request);
 	if (request.command) {
-		notes_start();
+		ring_start();
 		running = start_command(request.command, &original_mask);
 	} else {
 		warnx("recording");

@@ -76,7 +76,7 @@ void write_counter(int chip, const char *name, int64_t time, const char *args);
 
 /* backlog.c. Entries are shown in the order in which they were added. */
 void backlog_open(const char *folder);
-void backlog_add_note(const struct prof_event *note);
+void backlog_add_host_event(const struct prof_event *host);
 void backlog_add_event(struct chip *chip, const struct drm_m50_event *event);
 void backlog_add_sample(struct chip *chip, int64_t time);
 /* Returns whether there may be more. */
@@ -85,15 +85,15 @@ bool backlog_show_some(void);
 bool backlog_make_room(void);
 uint64_t backlog_lost(void);
 
-/* notes.c */
-#define FOR_GOOD INT64_MAX /* as a time: wait for no note any longer */
-void notes_start(void);
+/* ring.c */
+#define FOR_GOOD INT64_MAX /* as a time: wait for no event any longer */
+void ring_start(void);
 /* Adds to the backlog, and returns whether there was anything. */
-bool notes_drain(int64_t now);
-uint64_t notes_lost(void);
+bool ring_drain(int64_t now);
+uint64_t ring_lost(void);
 
 /* lanes.c */
-void show_note(struct prof_event *note);
+void show_host_event(struct prof_event *host);
 void show_event(struct chip *chip, const struct drm_m50_event *event);
 
 /* analysis.c */

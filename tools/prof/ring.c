@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The recorder's end of the ring through which the library sends its notes. */
+/* The recorder's end of the ring through which the library sends its events. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ static bool publish(int fd)
 	       !setenv(PROF_RING, format("/proc/%s/fd/%d", pid, fd).text, 1);
 }
 
-void notes_start(void)
+void ring_start(void)
 {
 	int fd = memfd_create("tcim-prof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	void *map = MAP_FAILED;
@@ -43,7 +43,7 @@ void notes_start(void)
 		ring = map;
 }
 
-bool notes_drain(int64_t now)
+bool ring_drain(int64_t now)
 {
 	static int64_t waits_since;
 	unsigned int tail, count;
@@ -57,7 +57,7 @@ bool notes_drain(int64_t now)
 		const struct prof_slot *slot = &ring->slots[tail % PROF_SLOTS];
 
 		if (slot->filled == tail + 1) {
-			backlog_add_note(&slot->event);
+			backlog_add_host_event(&slot->event);
 		} else {
 			waits_since = waits_since ?: now;
 			if (now != FOR_GOOD && now - waits_since < PATIENCE_NS)
@@ -72,7 +72,7 @@ bool notes_drain(int64_t now)
 	return any;
 }
 
-uint64_t notes_lost(void)
+uint64_t ring_lost(void)
 {
 	return lost;
 }
