@@ -90,6 +90,8 @@ int checked_ioctl(int fd, unsigned long request, void *args)
 	totals->successes[nr] += !ret;
 	if (!ret || ret == -EINVAL || ret == -EFAULT || ret == -ENOMEM)
 		return ret;
+	if (nr == DRM_M50_RESET && ret == -EIO && file.chip == FAULTY_CHIP)
+		return ret;
 	for (const int *error = documented[nr]; *error; error++)
 		if (ret == -*error)
 			return ret;

@@ -12,6 +12,7 @@
 #include "harness.h"
 
 #define CHIPS 2
+#define FAULTY_CHIP 1
 #define IOCTLS (DRM_M50_EVENTS + 1)
 #define SLOTS 3
 #define MAX_SIZE (2 * MIB)
@@ -24,6 +25,7 @@ struct totals {
 	atomic_long calls[IOCTLS];
 	atomic_long successes[IOCTLS];
 	atomic_long injected;
+	atomic_long faults;
 	atomic_long files;
 	atomic_long results;
 	atomic_long events;

@@ -2,7 +2,7 @@
 /*
  * Fuzzes two chips while they are being reset. The first has a bystander, whose
  * results must stay right. On the second, a file can be alone: it can hold the
- * chip, and have a hang leave it failed.
+ * chip, and have a hang leave it failed. The second also gets the model's faults.
  */
 #include <signal.h>
 #include <sys/wait.h>
@@ -83,16 +83,45 @@ static void fuzzer(void *role)
 	}
 }
 
+/* The bystander's chip is spared, since these may fail any job that they meet. */
+static void inject_fault(int chip)
+{
+	static const char *const faults[] = {
+		"ipu-ones",	 "link-ones",
+		"dma-ones",	 "reset-silent on",
+		"surprise-down", "surprise-report",
+		"dma-abort",	 "irq-drop",
+		"irq-spurious",	 "hang",
+	};
+
+	fault(chip, "clear");
+	fault(chip, "%s", faults[below(ARRAY_SIZE(faults))]);
+	totals->faults++;
+	wait_for_steps(chip, 1 + below(100));
+}
+
+static void reset(int chip, int fd)
+{
+	int ret = IOCTL(fd, RESET, reset,
+			.flags = one_in(10) ? M50_RESET_FULL : 0);
+
+	/* A fault may meet the self-test of the last rung. */
+	if (chip != FAULTY_CHIP || ret != -EIO)
+		CHECK_OK(ret);
+}
+
 static void resetter(void *role)
 {
 	int chip = take_role(role), fd = chip_open(chip);
 
 	while (!totals->stop) {
 		wait_for_steps(chip, 1 + below(200));
+		if (chip == FAULTY_CHIP && one_in(3))
+			inject_fault(chip);
 		if (one_in(10))
 			CHECK_OK(sysfs_write(chip, "reset", "1"));
 		else
-			chip_reset(fd, one_in(10) ? M50_RESET_FULL : 0);
+			reset(chip, fd);
 	}
 }
 
@@ -182,7 +211,8 @@ static bool reached_everything(void)
 		if (!totals->successes[nr])
 			return false;
 	return totals->results && totals->events && totals->syncs &&
-	       totals->forks && (totals->imports || !have_udmabuf()) &&
+	       totals->forks && totals->faults &&
+	       (totals->imports || !have_udmabuf()) &&
 	       (totals->injected || !have_fault_injection());
 }
 
@@ -235,12 +265,14 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 		failures_enable(false);
 
 	report();
-	note("%ld jobs, %ld hangs, %ld resets", sum("stats/jobs") - jobs,
-	     sum("stats/hangs") - hangs, sum("reset_count") - resets);
+	note("%ld faults, %ld jobs, %ld hangs, %ld resets", totals->faults,
+	     sum("stats/jobs") - jobs, sum("stats/hangs") - hangs,
+	     sum("reset_count") - resets);
 
 	for (int chip = 0; chip < CHIPS; chip++) {
 		int fd = chip_open(chip);
 
+		fault(chip, "clear");
 		WAIT_UNTIL(!IOCTL(fd, STREAM_CREATE, stream_create, 0));
 		chip_reset(fd, 0);
 		check_chip_works(fd);
