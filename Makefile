@@ -36,7 +36,7 @@ include $(filter-out tests/harness/%,$(wildcard tests/*/build.mk))
 include packaging/install.mk packaging/deb.mk
 
 .PHONY: all user module vm-programs libdrm
-.PHONY: setup test demo lint docs clean
+.PHONY: setup check test test-all demo lint docs clean
 
 all: user man module
 
@@ -75,6 +75,23 @@ setup:
 test: setup
 	@$(MAKE) -s -j$$(nproc) vm-programs
 	@PYTHONPATH=tools:tests $(PYTHON) -m runner $(GUEST_TESTS)
+
+# A part of `make test` that needs only Debian's kernel, and the quick linters.
+CHECK := ioctls/buffers ioctls/streams ioctls/jobs ioctls/bad_input ioctls/versions \
+	ioctls/counts lib_calls lib_status lib_restore abi/ test_module_parser \
+	test_model_rings test_model_reset
+
+check:
+	@$(MAKE) lint ONLY="spdx flake8 clang-format"
+	@M50_KERNEL=6.12 $(MAKE) test ONLY="$(CHECK)"
+
+# Each step is a make of its own, so that they run in turn and a failure stops none.
+test-all:
+	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-packages soak fuzz; do \
+		echo "make $$step"; \
+		$(MAKE) $$step ONLY= || failed="$$failed$${failed:+, }$$step"; \
+	done; \
+	[ -z "$$failed" ] || { echo "FAILED: $$failed"; exit 1; }
 
 demo: setup
 	@tools/m50-vm --build-only

@@ -83,6 +83,11 @@ int64_t env_number(const char *name, int64_t otherwise)
 	return value;
 }
 
+int repeats(int usual, int in_long_run)
+{
+	return env_number("M50_LONG", 0) ? in_long_run : usual;
+}
+
 uint64_t test_seed(void)
 {
 	long long seed = env_number("M50_SEED", now_ns() % SECOND);

@@ -102,6 +102,8 @@ void context(const char *fmt, ...) PRINTF(1);
 extern void (*test_before_failing)(long long value);
 
 int64_t env_number(const char *name, int64_t otherwise);
+/* How often to repeat something: in `make test`, and under M50_LONG in `make test-all`. */
+int repeats(int usual, int in_long_run);
 /* M50_SEED, or a new seed. It is printed. */
 uint64_t test_seed(void);
 int64_t now_ns(void);

@@ -74,7 +74,9 @@ static void record_parameters(void)
 static void restore_parameters(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(parameters); i++) {
-		if (*parameters[i].value)
+		if (*parameters[i].value &&
+		    strcmp(file_read("%s", parameters[i].path),
+			   parameters[i].value) != 0)
 			CHECK_OK(file_write(parameters[i].path, "%s",
 					    parameters[i].value));
 	}
@@ -82,14 +84,20 @@ static void restore_parameters(void)
 
 static void restore_settings(int chip, const struct baseline *baseline)
 {
-	/* Twice, since one setting may be bounded by another. */
-	for (int last = 0; last < 2; last++) {
+	bool refused = true;
+
+	/* One setting may be bounded by another, and have to wait for a second pass. */
+	for (int last = 0; last < 2 && refused; last++) {
+		refused = false;
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 			const char *value = baseline->settings[i];
 
-			if (!sysfs_is(chip, settings[i], value) &&
-			    sysfs_write(chip, settings[i], "%s", value) && last)
+			if (sysfs_is(chip, settings[i], value) ||
+			    !sysfs_write(chip, settings[i], "%s", value))
+				continue;
+			if (last)
 				FAIL("cannot restore %s", settings[i]);
+			refused = true;
 		}
 	}
 }

@@ -39,6 +39,7 @@ TARGETS = {
 @pytest.mark.parametrize("name", TARGETS)
 def test_fuzzer_finds_nothing(name, built, tmp_path):
     seeds, runs, words = TARGETS[name]
+    runs //= 1 if os.environ.get("M50_LONG") else 5
     (tmp_path / "corpus").mkdir()
     for number, seed in enumerate(seeds()):
         (tmp_path / f"corpus/{number}").write_bytes(seed)

@@ -8,15 +8,16 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from vm.host import ROOT, Error
 
-from . import boots, pytests, tap
+from . import boots, lanes, pytests, tap
 from .tap import Tally
 
 TESTS = ROOT / "tests"
+DEBUG = "--debug-kernel"
 # A machine takes up to 2 GiB, and on average little more than one CPU.
 AT_ONCE = min(len(os.sched_getaffinity(0)), 4)
 
@@ -49,13 +50,15 @@ class Run:
         self.report(str(path.relative_to(TESTS)), tally, since, text)
 
     def boot(self, boot: boots.Boot) -> None:
-        since = time.monotonic()
+        began = since = time.monotonic()
         for program, text, status in boots.run(boot):
             if not program:
                 # m50-vm has shown the splat or guest error by now.
                 if status:
                     self.report(f"boot/{boot.name}", Tally(
                         failed=[f"m50-vm ended with status {status}"]), since)
+                print(f"     boot/{boot.name} took "
+                      f"{time.monotonic() - began:.0f} s in all", flush=True)
                 continue
             tally = (Tally(failed=["the VM ended first"]) if status is None
                      else tap.parse(text, status))
@@ -68,7 +71,9 @@ class Run:
     def everything(self, guest: list[Path]) -> None:
         table = boots.load()
         if os.environ.get("M50_KERNEL"):
-            table = [boot for boot in table if boot.name != boots.KUNIT]
+            for boot in table:
+                if boots.KUNIT in boot.programs:
+                    boot.programs.remove(boots.KUNIT)
         if not self.only:
             for name in boots.never_run(table, guest):
                 self.report(f"boot/{name}", Tally(
@@ -76,7 +81,6 @@ class Run:
                     time.monotonic())
         files = [path for path in sorted(TESTS.rglob("test_*.py"))
                  if self.selected(str(path.relative_to(TESTS)))]
-        files.sort(key=pytests.needs_vm, reverse=True)
         table = [dataclasses.replace(boot, programs=programs)
                  for boot in table if (programs := [
                      program for program in boot.programs
@@ -84,21 +88,26 @@ class Run:
         if unmatched := set(self.only) - self.matched:
             raise Error(f"no test's name contains '{unmatched.pop()}'")
 
-        # Built first, so that no test's time limit has to cover a build.
-        if table or any(map(pytests.needs_vm, files)):
-            for kernel in ((), ("--debug-kernel",)):
-                if subprocess.call([boots.VM, "--build-only", *kernel]):
-                    raise Error("the VM could not be built")
+        in_guest = list(filter(pytests.boots_guest, files))
 
-        # The longest first, so that no CPU idles at the end.
-        pool = ThreadPoolExecutor(AT_ONCE)
-        try:
-            work = [pool.submit(self.boot, boot) for boot in table]
-            work += [pool.submit(self.pytest_file, path) for path in files]
-            for future in work:
-                future.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        # Built first, so that no test's time limit has to cover a build.
+        if table or in_guest or any(path.parent.name == "model"
+                                    for path in files):
+            build_vm()
+        if any(DEBUG in boot.arguments() for boot in table) or any(
+                DEBUG in path.read_text() for path in in_guest):
+            build_vm(DEBUG)
+
+        lanes.run(
+            [*(partial(self.boot, boot) for boot in table),
+             *(partial(self.pytest_file, path) for path in in_guest)],
+            [partial(self.pytest_file, path) for path in files
+             if path not in in_guest], AT_ONCE)
+
+
+def build_vm(*options: str) -> None:
+    if subprocess.call([boots.VM, "--build-only", *options]):
+        raise Error("the VM could not be built")
 
 
 def main() -> int:

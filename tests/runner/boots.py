@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The table of boots, and running the programs of one boot."""
 
+import os
 import re
 import secrets
 import shlex
@@ -14,8 +15,8 @@ from vm.host import BUILD, ROOT, Error
 
 TABLE = ROOT / "tests/boots.toml"
 VM = ROOT / "tools/m50-vm"
-# The one boot that is of no use with a kernel of Debian's.
-KUNIT = "debug"
+# The one program that cannot run on a kernel of Debian's.
+KUNIT = "kunit"
 LOGS = BUILD / "test-logs"
 
 
@@ -25,6 +26,11 @@ class Boot:
     vm: str
     programs: list[str]
     timeout: int = 300
+    long_vm: str = ""
+
+    def arguments(self) -> list[str]:
+        more = self.long_vm if os.environ.get("M50_LONG") else ""
+        return shlex.split(f"{self.vm} {more}")
 
 
 def load(path: Path = TABLE) -> list[Boot]:
@@ -67,8 +73,9 @@ def start(boot: Boot, mark: str) -> "subprocess.Popen[str]":
     limit = boot.timeout * len(boot.programs) + 60
     return subprocess.Popen(
         [VM, "--timeout", str(limit), "--log", LOGS / f"{boot.name}.log",
-         *shlex.split(boot.vm), "--", ROOT / "tests/runner/in-guest", mark,
-         str(boot.timeout), *boot.programs],
+         "--cache-folder", *boot.arguments(), "--",
+         ROOT / "tests/runner/in-guest", mark, str(boot.timeout),
+         *boot.programs],
         cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
         text=True, errors="replace")
 

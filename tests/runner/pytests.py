@@ -15,8 +15,8 @@ from .tap import Tally
 SECONDS = 1800
 
 
-def needs_vm(file: Path) -> bool:
-    return file.parent.name == "model" or bool(re.search(
+def boots_guest(file: Path) -> bool:
+    return bool(re.search(
         r"tools/m50-vm|guest_shell|tools/demo/run", file.read_text()))
 
 

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """The test runner never takes a broken program for a passing one."""
 
+import threading
 from pathlib import Path
 
 import pytest
 
-from runner import boots, pytests, tap
+from runner import boots, lanes, pytests, tap
 from vm.host import Error
 
 KUNIT = """KTAP version 1
@@ -67,6 +68,21 @@ def test_output_is_split_by_program():
     lines = ["a\n", "mark 0\n", "other 1\n", "mark 3\n", "cut off"]
     assert list(boots.split_output(lines, "mark")) == [
         ("a\n", 0), ("other 1\n", 3), ("cut off", None)]
+
+
+def test_other_work_runs_beside_the_guests():
+    done, meeting = [], threading.Barrier(3, timeout=60)
+    lanes.run([meeting.wait, meeting.wait, lambda: done.append("guest")],
+              [meeting.wait, lambda: done.append("other")], 2)
+    assert sorted(done) == ["guest", "other"]
+
+
+def test_long_run_adds_arguments(monkeypatch):
+    boot = boots.Boot("b", "--chips 2", ["jobs"], long_vm="--debug-kernel")
+    monkeypatch.delenv("M50_LONG", raising=False)
+    assert boot.arguments() == ["--chips", "2"]
+    monkeypatch.setenv("M50_LONG", "1")
+    assert boot.arguments() == ["--chips", "2", "--debug-kernel"]
 
 
 def test_program_in_no_boot_is_found():

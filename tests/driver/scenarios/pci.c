@@ -27,14 +27,15 @@ SCENARIO(s10_mapping_outlasts_resets)
 	struct hang *hang = hang_new(0, 1, 0);
 	struct toucher toucher = { .bo = bo_host(client->fd, 16 * KIB) };
 	struct job *job = job_new(client->fd);
+	int hangs = repeats(20, 100);
 	pthread_t thread;
 
 	bo_fill(&toucher.bo, 0);
 	CHECK_OK(pthread_create(&thread, NULL, touch, &toucher));
 	set(0, "timeout_min_ms", 1);
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < hangs; i++)
 		CHECK_EQ(hang_run(hang), -ETIMEDOUT);
-	CHECK_EQ(sysfs_number(0, "reset_count"), resets + 100);
+	CHECK_EQ(sysfs_number(0, "reset_count"), resets + hangs);
 	CHECK_OK(client_run(client));
 	set(0, "reset", 1);
 	client_restore(client);

@@ -293,9 +293,9 @@ SCENARIO(s20_sigkill_at_50_random_moments)
 }
 
 /* This takes minutes on the debug kernel. */
-SCENARIO(stock_s20_sigkill_at_500_random_moments)
+SCENARIO(stock_s20_sigkill_at_many_random_moments)
 {
-	kill_at_random(500);
+	kill_at_random(repeats(50, 500));
 }
 
 static void wait_with_shifted_clock(void *hang)
