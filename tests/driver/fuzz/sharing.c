@@ -82,6 +82,7 @@ void import_foreign(void)
 	struct udmabuf_create create = {
 		.size = (some_size() + PAGE - 1) / PAGE * PAGE,
 	};
+	struct dma_buf_sync both_ways = { DMA_BUF_SYNC_RW };
 	int udmabuf, dma_buf;
 
 	if (!have_udmabuf())
@@ -94,6 +95,12 @@ void import_foreign(void)
 		TEMP_FAILURE_RETRY(ioctl(udmabuf, UDMABUF_CREATE, &create)));
 	CHECK_SYS(close(create.memfd));
 	CHECK_SYS(close(udmabuf));
+	/*
+	 * udmabuf maps its pages for the direction of the first sync, and the DMA
+	 * checks then blame it for any other. So the first goes both ways.
+	 */
+	CHECK_SYS(TEMP_FAILURE_RETRY(
+		ioctl(dma_buf, DMA_BUF_IOCTL_SYNC, &both_ways)));
 	totals->imports += import(dma_buf);
 }
 
