@@ -502,7 +502,8 @@ static void inherit(void *object)
 		run_put(run);
 	}
 	STAILQ_INIT(&stream->runs);
-	stream->queued = stream->under_way = 0;
+	stream->queued = 0;
+	stream->under_way = 0;
 	stream->synced = stream->last_update = 0;
 	for (struct chip_stream *at = &stream->own; at; at = at->next)
 		at->id = 0;

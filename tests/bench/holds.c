@@ -18,7 +18,7 @@ static void hold_start(void)
 static double hold_stop_us(void)
 {
 	CHECK_OK(file_write(hold_file(), "0"));
-	return atoll(file_read("%s", hold_file())) / 1000.0;
+	return file_number(hold_file()) / 1000.0;
 }
 
 /* Fills @count streams with jobs that wait for one that hangs, and so all end at once. */

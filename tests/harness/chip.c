@@ -37,6 +37,21 @@ const char *file_read(const char *fmt, ...)
 	return text;
 }
 
+static int64_t number_in(const char *name, const char *text)
+{
+	char *end;
+	int64_t value = strtoll(text, &end, 0);
+
+	if (end == text || *end)
+		FAIL("%s is no number: %s", name, text);
+	return value;
+}
+
+int64_t file_number(const char *path)
+{
+	return number_in(path, file_read("%s", path));
+}
+
 int file_write(const char *path, const char *fmt, ...)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -138,13 +153,7 @@ const char *sysfs_text(int chip, const char *name)
 
 int64_t sysfs_number(int chip, const char *name)
 {
-	const char *text = sysfs_text(chip, name);
-	char *end;
-	int64_t value = strtoll(text, &end, 0);
-
-	if (end == text || *end)
-		FAIL("%s is no number: %s", name, text);
-	return value;
+	return number_in(name, sysfs_text(chip, name));
 }
 
 bool sysfs_is(int chip, const char *name, const char *text)

@@ -134,6 +134,7 @@ int64_t count_system_calls(void (*run)(void *arg), void *arg);
 
 /* The text, less its last newline, lasts until this thread's next read. */
 const char *file_read(const char *fmt, ...) PRINTF(1);
+int64_t file_number(const char *path);
 int file_write(const char *path, const char *fmt, ...) PRINTF(2);
 
 /* The PCI functions present, bound or not. */

@@ -162,7 +162,7 @@ static struct bo import_pages(uint64_t size)
 
 static int64_t swiotlb_used(void)
 {
-	return atoll(file_read("/sys/kernel/debug/swiotlb/io_tlb_used"));
+	return file_number("/sys/kernel/debug/swiotlb/io_tlb_used");
 }
 
 TEST(dma_buf_from_another_driver)

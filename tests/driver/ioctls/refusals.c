@@ -114,7 +114,7 @@ static const char *debugfs_path(const char *name)
 
 static int64_t longest_hold(void)
 {
-	return atoll(file_read("%s", debugfs_path("longest_hold_ns")));
+	return file_number(debugfs_path("longest_hold_ns"));
 }
 
 TEST(debugfs_counts_work_and_times_the_lock)
