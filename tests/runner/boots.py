@@ -25,7 +25,7 @@ class Boot:
     name: str
     vm: str
     programs: list[str]
-    timeout: int = 300
+    timeout: int = 900
     long_vm: str = ""
 
     def arguments(self) -> list[str]:
