@@ -137,7 +137,9 @@ def test_time_namespaces_shift_nothing(folder):
     runs = traces.of_kind(events, "compute")
     assert len(calls) == len(runs) == 5
     for call, run in zip(calls, runs):
-        assert run["dur"] >= 5000 and call["ts"] < run["ts"] < call["ts"] + call["dur"]
+        assert call["ts"] < run["ts"] < call["ts"] + call["dur"]
+        # The driver notes the start after the doorbell, so only the end has a bound.
+        assert run["ts"] + run["dur"] >= call["ts"] + 5000
     assert not report(folder / "shifted")["warnings"]
 
 
@@ -192,9 +194,12 @@ def test_operators_and_links(folder):
 def test_steps_and_counters(folder):
     events = traces.load(folder / "steps")
     steps = [event for event in events if event.get("lane") == "Steps"]
-    assert len(steps) == 3
-    for step in steps:
-        assert step["args"]["preparing_us"] >= 150000 and step["args"]["computing_us"] >= 60000
+    runs = traces.of_kind(events, "compute")
+    assert len(steps) == len(runs) == 3
+    for step, run in zip(steps, runs):
+        preparing, computing = step["args"]["preparing_us"], step["args"]["computing_us"]
+        assert preparing >= 150000 and preparing + computing >= 150000 + 60000
+        assert computing == run["dur"]
         assert sum(step["args"].values()) == step["dur"]
     moved = {event["name"] for event in events
              if event["ph"] == "C" and any(event["args"].values())}
