@@ -2,6 +2,8 @@
 /* One call: with the kernel's fault injection, and its errno held to the manual. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/rseq.h>
+#include <sys/syscall.h>
 
 #include "fuzz.h"
 
@@ -29,11 +31,27 @@ static const int documented[IOCTLS][8] = {
 static bool injecting;
 static __thread int fail_nth;
 
+/*
+ * The kernel writes a thread's rseq area whenever it was preempted, and kills the
+ * process if that fails. After a fork the write needs a new page, so an injected
+ * failure can hit it. Threads and children of this one register no area either.
+ */
+static void leave_rseq(void)
+{
+	CHECK_SYS(syscall(SYS_rseq,
+			  (char *)__builtin_thread_pointer() + __rseq_offset,
+			  sizeof(struct rseq), RSEQ_FLAG_UNREGISTER, RSEQ_SIG));
+}
+
 void failures_enable(bool enable)
 {
 	const char *spare = enable ? "N" : "Y";
 
 	injecting = enable;
+	if (enable)
+		leave_rseq();
+	CHECK_OK(file_write("/proc/sys/kernel/print-fatal-signals", "%d",
+			    enable));
 	CHECK_OK(file_write(DEBUGFS "failslab/ignore-gfp-wait", "%s", spare));
 	CHECK_OK(file_write(DEBUGFS "fail_page_alloc/ignore-gfp-wait", "%s",
 			    spare));
