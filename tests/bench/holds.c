@@ -87,7 +87,7 @@ TEST(holds_full_rings)
 }
 
 /* With swiotlb=force, the CPU copies every byte under the lock. */
-TEST(bounced_holds)
+TEST(bounced_16mib)
 {
 	int fd = chip_open(CHIP);
 	struct bo host = bo_host(fd, 16 * MIB);
