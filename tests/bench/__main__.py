@@ -44,7 +44,8 @@ SPREADS = ("_min", "_max", "_p99")
 def measure(options, cases):
     """Returns the figures of one boot."""
     script = 'modprobe nvme && exec build/tests/bench/bench "$@"'
-    command = ["tools/m50-vm", *shlex.split(options), "--", "sh", "-c", script, "sh", *cases]
+    command = ["tools/m50-vm", "--cache-folder", *shlex.split(options), "--",
+               "sh", "-c", script, "sh", *cases]
     figures = {}
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           text=True) as machine:
