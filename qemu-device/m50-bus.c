@@ -47,7 +47,7 @@ static uint64_t chip_read(M50State *s, uint64_t addr, unsigned size)
         return m50_read_fails(s, &s->faults.link_ones) ? UINT32_MAX : value;
     }
     if (!m50_ipu_read(s, addr, &value) && !m50_system_read(s, addr, &value) &&
-        !m50_msi_read(s, addr, &value)) {
+        !m50_msi_read(s, addr, &value) && !m50_sysdma_read(s, addr, &value)) {
         m50_guest_error(s, "read of unmapped chip address 0x%" PRIx64, addr);
     }
     return value;
@@ -65,6 +65,12 @@ static void chip_write(M50State *s, uint64_t addr, uint64_t value,
         if (m50_memory_allowed(s, addr, size, true)) {
             m50_ram_write(ram, offset, &bytes, size);
             m50_ring_written(s, addr, size, true);
+        }
+    } else if (m50_sysdma_decodes(addr)) {
+        if (!m50_sysdma_write(s, addr, value, size)) {
+            m50_guest_error(s,
+                            "system DMA takes no %u-byte write at 0x%" PRIx64,
+                            size, addr);
         }
     } else if (is_register_access(s, addr, size) &&
                !m50_ipu_write(s, addr, value) &&
@@ -114,6 +120,7 @@ static uint64_t window_read(void *opaque, hwaddr offset, unsigned size)
     uint64_t addr = w->target + offset, value = UINT64_MAX;
 
     w->chip->stats.mmio_reads++;
+    w->chip->stats.mmio_bytes += size;
     w->chip->stats.dead_reads += !decodes(w->chip);
     if (window_passes(w, offset)) {
         value = chip_read(w->chip, addr, size);
@@ -129,6 +136,7 @@ static void window_write(void *opaque, hwaddr offset, uint64_t value,
     M50BarWindow *w = opaque;
 
     w->chip->stats.mmio_writes++;
+    w->chip->stats.mmio_bytes += size;
     trace_m50_window_write(m50_name(w->chip), w->bar, w->target + offset, size,
                            value);
     if (window_passes(w, offset)) {
@@ -235,6 +243,7 @@ static uint64_t bar4_read(void *opaque, hwaddr offset, unsigned size)
     uint32_t value = UINT32_MAX;
 
     s->stats.mmio_reads++;
+    s->stats.mmio_bytes += size;
     s->stats.dead_reads += !decodes(s);
     if (!decodes(s) || !is_register_access(s, offset, size) ||
         !m50_firmware_takes_access(s)) {
@@ -255,6 +264,7 @@ static void bar4_write(void *opaque, hwaddr offset, uint64_t value,
     M50State *s = opaque;
 
     s->stats.mmio_writes++;
+    s->stats.mmio_bytes += size;
     if (decodes(s) && is_register_access(s, offset, size) &&
         m50_firmware_takes_access(s) && !iatu_write(s, offset, value) &&
         !m50_hdma_write(s, offset, value) &&

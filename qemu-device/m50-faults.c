@@ -37,6 +37,7 @@ static void arm_hang(M50State *s, uint32_t cores, Error **errp)
 static void release_dma(M50State *s, uint32_t value, Error **errp)
 {
     m50_hdma_release(s);
+    m50_sysdma_release(s);
 }
 
 static void send_spurious(M50State *s, uint32_t vectors, Error **errp)
@@ -124,7 +125,7 @@ static void flap_lanes(M50State *s, uint32_t side, Error **errp)
 static void clear_faults(M50State *s, uint32_t value, Error **errp)
 {
     s->faults = no_faults;
-    m50_hdma_release(s);
+    release_dma(s, value, errp);
 }
 
 #define SETTING(name, max, member)                                             \
@@ -156,6 +157,10 @@ static const Control controls[] = {
     SETTING("dma-stuck", M50_ALWAYS, faults.dma_stuck),
     SETTING("dma-stuck-mode", M50_STALL_UNTIL_RELEASE, faults.dma_stall),
     SETTING("dma-abort", M50_ALWAYS, faults.dma_abort),
+    SETTING("sysdma-dead", M50_SYSDMA_HOLLOW, faults.sysdma),
+    SETTING("sysdma-stuck", M50_ALWAYS, faults.sysdma_stuck),
+    SETTING("sysdma-stuck-mode", M50_STALL_UNTIL_RELEASE, faults.sysdma_stall),
+    SETTING("sysdma-abort", M50_ALWAYS, faults.sysdma_abort),
     ACTION("dma-release", 1, release_dma),
     SETTING("irq-drop", M50_ALWAYS, faults.irq_drop),
     ACTION("irq-spurious", BIT(M50_MSI_ROUTED) - 1, send_spurious),
@@ -191,6 +196,7 @@ static void apply(M50State *s)
     m50_firmware_update(s);
     m50_link_update(s);
     m50_soon(&s->ipu_timer);
+    m50_soon(&s->sysdma_timer);
 }
 
 static void get_control(Object *obj, Visitor *v, const char *name, void *opaque,

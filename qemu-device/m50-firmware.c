@@ -34,6 +34,7 @@ void m50_firmware_sleep(M50State *s)
 {
     s->sys.power = M50_POWER_ASLEEP;
     m50_reset_clear_ipu(s, true);
+    m50_sysdma_reset(s);
     m50_msi_reset(s, false);
 }
 

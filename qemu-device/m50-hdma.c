@@ -277,18 +277,10 @@ bool m50_hdma_write(M50State *s, hwaddr offset, uint32_t value)
     return true;
 }
 
-/* Lets stuck transfers go on. One that ignored a stop now completes, late. */
 void m50_hdma_release(M50State *s)
 {
     for (int i = 0; i < M50_HDMA_CHANNELS; i++) {
-        M50Channel *ch = &s->channel[i];
-
-        if (ch->stall == M50_STALL_UNTIL_RELEASE) {
-            ch->stopping = false;
-        }
-        if (ch->stall != M50_STALL_UNTIL_RESET) {
-            ch->stall = M50_STALL_NONE;
-        }
+        m50_stall_release(&s->channel[i].stall, &s->channel[i].stopping);
     }
     m50_soon(&s->dma_timer);
 }

@@ -23,6 +23,7 @@ static const struct {
     [M50_SOURCE_CORE0] = { "core0", 1 },
     [M50_SOURCE_CORE1] = { "core1", 14 },
     [M50_SOURCE_ERROR] = { "error", 31 },
+    [M50_SOURCE_CPU] = { "cpu", 20 },
 };
 
 static unsigned enabled_vectors(PCIDevice *dev)
@@ -60,7 +61,8 @@ void m50_msi_raise(M50State *s, M50Source source)
     PCIDevice *dev = PCI_DEVICE(s);
     uint8_t route = s->route[sources[source].number];
 
-    if (!s->ipu_irq || !msi_enabled(dev)) {
+    if (!(source == M50_SOURCE_CPU ? s->sysdma_irq : s->ipu_irq) ||
+        !msi_enabled(dev)) {
         return;
     }
     if (!(route & ROUTE_ENABLE)) {
@@ -71,6 +73,22 @@ void m50_msi_raise(M50State *s, M50Source source)
 
         trace_m50_irq_ipu(m50_name(s), sources[source].name, vector);
         msi_notify(dev, vector);
+    }
+}
+
+static uint32_t cpu_pending(M50State *s)
+{
+    return m50_sysdma_pending(s) ? M50_CPU_SYSDMA : 0;
+}
+
+/* The sources behind the gate are levels, and only a rise interrupts. */
+void m50_msi_update_gate(M50State *s)
+{
+    bool was = s->sys.cpu_level;
+
+    s->sys.cpu_level = cpu_pending(s) & s->sys.cpu_gate;
+    if (s->sys.cpu_level && !was) {
+        m50_msi_raise(s, M50_SOURCE_CPU);
     }
 }
 
@@ -114,7 +132,7 @@ void m50_msi_reset(M50State *s, bool power_on)
     }
 }
 
-/* System DMA and rpmsg are not modelled, so nothing is ever pending. */
+/* rpmsg is not modelled, so the firmware never signals. */
 bool m50_msi_read(M50State *s, uint64_t addr, uint32_t *value)
 {
     switch (addr) {
@@ -128,6 +146,8 @@ bool m50_msi_read(M50State *s, uint64_t addr, uint32_t *value)
         *value = s->sys.u7_enable;
         return true;
     case M50_CPU_PENDING:
+        *value = cpu_pending(s);
+        return true;
     case M50_U7_SIG_CLEAR:
     case M50_U7_SIG_PENDING:
         *value = 0;
@@ -145,6 +165,7 @@ bool m50_msi_write(M50State *s, uint64_t addr, uint32_t value)
         return true;
     case M50_CPU_GATE:
         s->sys.cpu_gate = value;
+        m50_msi_update_gate(s);
         return true;
     case M50_U7_SIG_ENABLE:
         s->sys.u7_enable = value;

@@ -78,8 +78,8 @@ static bool check_properties(M50State *s, Error **errp)
     }
     for (int i = 0; i < M50_SOURCES; i++) {
         if (s->vector[i] >= M50_MSI_ROUTED) {
-            error_setg(errp, "vector-core0, vector-core1 and vector-error "
-                             "must be 0 to 7");
+            error_setg(errp, "vector-core0, vector-core1, vector-error and "
+                             "vector-cpu must be 0 to 7");
             return false;
         }
     }
@@ -147,6 +147,7 @@ static void m50_realize(PCIDevice *dev, Error **errp)
     s->rand = g_rand_new_with_seed(s->seed);
     timer_init_ns(&s->ipu_timer, QEMU_CLOCK_VIRTUAL, m50_engine_run, s);
     timer_init_ns(&s->dma_timer, QEMU_CLOCK_VIRTUAL, m50_hdma_run, s);
+    timer_init_ns(&s->sysdma_timer, QEMU_CLOCK_VIRTUAL, m50_sysdma_run, s);
     timer_init_ns(&s->link_timer, QEMU_CLOCK_VIRTUAL, m50_reset_finish, s);
     m50_firmware_init(s);
     m50_link_init(s);
@@ -162,6 +163,7 @@ static void m50_exit(PCIDevice *dev)
     m50_firmware_stop(s);
     timer_del(&s->ipu_timer);
     timer_del(&s->dma_timer);
+    timer_del(&s->sysdma_timer);
     timer_del(&s->link_timer);
     g_rand_free(s->rand);
     if (s->has_aer) {
@@ -187,7 +189,11 @@ static const Property m50_properties[] = {
     DEFINE_PROP_UINT8("vector-core0", M50State, vector[M50_SOURCE_CORE0], 0),
     DEFINE_PROP_UINT8("vector-core1", M50State, vector[M50_SOURCE_CORE1], 1),
     DEFINE_PROP_UINT8("vector-error", M50State, vector[M50_SOURCE_ERROR], 2),
+    DEFINE_PROP_UINT8("vector-cpu", M50State, vector[M50_SOURCE_CPU], 4),
     DEFINE_PROP_BOOL("ipu-irq", M50State, ipu_irq, true),
+    DEFINE_PROP_BOOL("sysdma-irq", M50State, sysdma_irq, true),
+    DEFINE_PROP_BOOL("sysdma-spm", M50State, sysdma_spm, true),
+    DEFINE_PROP_BOOL("keep-sysdma", M50State, keeps_sysdma, true),
     DEFINE_PROP_BOOL("dma64", M50State, dma64, true),
     DEFINE_PROP_BOOL("error-fields", M50State, error_fields, true),
     DEFINE_PROP_BOOL("flr", M50State, has_flr, true),

@@ -73,12 +73,44 @@
 
 /* Chip addresses: interrupts */
 #define M50_CPU_GATE       0x48000080
+#define M50_CPU_SYSDMA     (1u << 0)
 #define M50_CPU_PENDING    0x48000084
 #define M50_U7_SIG_CLEAR   0x48000094
 #define M50_U7_SIG_ENABLE  0x48000098
 #define M50_U7_SIG_PENDING 0x4800009c
 #define M50_MSI_ROUTE      0x60500008
 #define M50_MSI_SOURCES    32
+
+/* Chip addresses: system DMA. Channel n is n + 1 strides in. */
+#define M50_SYSDMA           0x48c10000
+#define M50_SYSDMA_STRIDE    0x100
+#define M50_SYSDMA_CHANNELS  4
+#define SYSDMA_ID            0x08
+#define SYSDMA_CONFIG        0x10
+#define SYSDMA_CONFIG_ENABLE (1u << 0)
+#define SYSDMA_CONFIG_IRQ    (1u << 1)
+#define SYSDMA_CH_ENABLE     0x18
+#define SYSDMA_CHANGE_SHIFT  16
+#define SYSDMA_COMMON_CLEAR  0x38
+#define SYSDMA_COMMON_STATUS 0x50
+
+/* Offsets in a channel of system DMA */
+#define SYSDMA_SRC           0x00
+#define SYSDMA_DST           0x08
+#define SYSDMA_COUNT         0x10
+#define SYSDMA_MAX_ITEMS     0x80000
+#define SYSDMA_CTL           0x18
+#define SYSDMA_CTL_WORDS     0x0020904000045b00ull
+#define SYSDMA_CTL_BYTES     0x0020904000044000ull
+#define SYSDMA_CFG           0x20
+#define SYSDMA_CFG_VALUE     0x7f80000000000000ull
+#define SYSDMA_INT_ENABLE    0x80
+#define SYSDMA_INT_STATUS    0x88
+#define SYSDMA_INT_DONE      (3u << 0)
+#define SYSDMA_INT_BUS_ERROR (1u << 6)
+#define SYSDMA_INT_DISABLED  (1u << 30)
+#define SYSDMA_INT_SIGNAL    0x90
+#define SYSDMA_INT_CLEAR     0x98
 
 /* Chip addresses: system control */
 #define M50_LP_MODE        0x7000029c

@@ -45,6 +45,9 @@ void m50_reset_ipu(M50State *s)
     s->stats.ipu_resets++;
     trace_m50_reset_ipu(m50_name(s), s->wedged);
     m50_reset_clear_ipu(s, !s->keeps_spm);
+    if (!s->keeps_sysdma) {
+        m50_sysdma_reset(s);
+    }
 }
 
 static bool chip_is_held(M50State *s)
@@ -117,6 +120,7 @@ void m50_reset_hold(Object *obj, ResetType type)
     m50_firmware_stop(s);
     timer_del(&s->dma_timer);
     memset(s->channel, 0, sizeof(s->channel));
+    m50_sysdma_reset(s);
     m50_reset_clear_ipu(s, true);
     m50_ctc_reset(s);
     m50_ram_wipe(&s->ddr);

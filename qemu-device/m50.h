@@ -69,6 +69,20 @@ typedef struct M50Channel {
     bool stopping;
 } M50Channel;
 
+typedef struct M50SysChannel {
+    uint64_t reg[SYSDMA_INT_CLEAR / 8 + 1];
+    bool running;
+    M50Stall stall; /* this and the rest describe a running transfer */
+    uint64_t left;
+    bool doomed;
+    bool stopping;
+} M50SysChannel;
+
+typedef struct M50Sysdma {
+    uint32_t config;
+    M50SysChannel channel[M50_SYSDMA_CHANNELS];
+} M50Sysdma;
+
 typedef struct M50Slot {
     uint8_t desc[M50_DESC_SIZE]; /* as it was at the doorbell */
     uint16_t fresh;   /* a bit for each byte written since the last use */
@@ -109,6 +123,7 @@ typedef struct M50Ipu {
 typedef struct M50System {
     uint32_t power, lp_mode, msg, mask_e2, reset_ack, load, core_id;
     uint32_t cpu_gate, u7_enable;
+    bool cpu_level; /* something is pending behind an open gate */
     bool ack_written, ack_unflushed;
     bool niu_off, niu_want_off;
     bool booted;
@@ -167,6 +182,13 @@ typedef enum M50FirmwareFault {
     M50_FIRMWARE_DIES_AT_BOOT,
 } M50FirmwareFault;
 
+typedef enum M50SysdmaFault {
+    M50_SYSDMA_ALIVE,
+    M50_SYSDMA_ABSENT,
+    M50_SYSDMA_FROZEN,
+    M50_SYSDMA_HOLLOW,
+} M50SysdmaFault;
+
 /* Resets leave these armed. Documentation/model.rst describes each. */
 typedef struct M50Faults {
     M50Hang next_hang;
@@ -175,6 +197,7 @@ typedef struct M50Faults {
     uint32_t pause_ms, delay_ms, reset_hold, silent, firmware;
     uint32_t ipu_hold;
     uint32_t dma_stuck, dma_stall, dma_abort;
+    uint32_t sysdma, sysdma_stuck, sysdma_stall, sysdma_abort;
     uint32_t irq_drop;
     uint32_t ipu_ones, link_ones, dma_ones;
     uint32_t gone, surprise_down;
@@ -184,6 +207,7 @@ typedef struct M50Faults {
 #define M50_COUNTERS(X)                                                        \
     X(mmio_reads)                                                              \
     X(mmio_writes)                                                             \
+    X(mmio_bytes)                                                              \
     X(dead_reads)                                                              \
     X(dead_config_reads)                                                       \
     X(all_ones_reads)                                                          \
@@ -209,6 +233,11 @@ typedef struct M50Faults {
     X(dma_aborts)                                                              \
     X(dma_stops)                                                               \
     X(dma_bytes)                                                               \
+    X(sysdma_started)                                                          \
+    X(sysdma_transfers)                                                        \
+    X(sysdma_aborts)                                                           \
+    X(sysdma_stops)                                                            \
+    X(sysdma_bytes)                                                            \
     X(ctc_phy_resets)                                                          \
     X(ctc_drops)                                                               \
     X(ctc_stranded)                                                            \
@@ -228,6 +257,7 @@ typedef enum M50Source {
     M50_SOURCE_CORE0,
     M50_SOURCE_CORE1,
     M50_SOURCE_ERROR,
+    M50_SOURCE_CPU,
     M50_SOURCES,
 } M50Source;
 
@@ -244,6 +274,7 @@ struct M50State {
     bool ipu_irq, bar2_dead, dma64, error_fields;
     bool has_flr, has_aer, has_serial, asleep, woken, keeps_telemetry;
     bool acks, holds_image, keeps_spm, keeps_routes;
+    bool sysdma_irq, sysdma_spm, keeps_sysdma;
     char *ctc_left;
     uint64_t ctc_buffer;
     uint32_t ctc_train_us;
@@ -254,6 +285,7 @@ struct M50State {
     M50Ram ddr, tim1, spm[M50_CORES];
     uint8_t route[M50_MSI_SOURCES];
     M50Channel channel[M50_HDMA_CHANNELS];
+    M50Sysdma sysdma;
     M50Ipu ipu;
     M50System sys;
     M50Ctc ctc;
@@ -271,7 +303,7 @@ struct M50State {
     int64_t quiet_ns;    /* from then to the last IPU reset request */
     GRand *rand;
 
-    QEMUTimer ipu_timer, dma_timer;
+    QEMUTimer ipu_timer, dma_timer, sysdma_timer;
     QEMUTimer mailbox_timer, ack_timer, boot_timer, wake_timer, link_timer;
 
     M50Faults faults;
@@ -310,6 +342,17 @@ static inline bool m50_fault_strikes(uint32_t *count)
     }
     *count -= *count != M50_ALWAYS;
     return true;
+}
+
+/* Lets a stuck transfer go on. One that ignored a stop now completes, late. */
+static inline void m50_stall_release(M50Stall *stall, bool *stopping)
+{
+    if (*stall == M50_STALL_UNTIL_RELEASE) {
+        *stopping = false;
+    }
+    if (*stall != M50_STALL_UNTIL_RESET) {
+        *stall = M50_STALL_NONE;
+    }
 }
 
 /* Whether a read that would succeed is to give all ones instead */
@@ -398,6 +441,7 @@ bool m50_ram_populate(M50Ram *ram, uint64_t offset, uint64_t len,
 
 /* m50-msi.c */
 void m50_msi_raise(M50State *s, M50Source source);
+void m50_msi_update_gate(M50State *s);
 void m50_msi_send(M50State *s, uint64_t address, uint32_t data);
 void m50_msi_spurious(M50State *s, uint32_t vectors);
 void m50_msi_reset(M50State *s, bool power_on);
@@ -426,5 +470,16 @@ void m50_ring_read_back(M50State *s, uint64_t addr);
 /* m50-stats.c */
 void m50_guest_error(M50State *s, const char *fmt, ...) G_GNUC_PRINTF(2, 3);
 void m50_stats_add_property(ObjectClass *klass);
+
+/* m50-sysdma.c */
+void m50_sysdma_run(void *opaque);
+void m50_sysdma_release(M50State *s);
+void m50_sysdma_reset(M50State *s);
+bool m50_sysdma_pending(M50State *s);
+uint32_t m50_sysdma_running(M50State *s);
+bool m50_sysdma_decodes(uint64_t addr);
+bool m50_sysdma_read(M50State *s, uint64_t addr, uint32_t *value);
+bool m50_sysdma_write(M50State *s, uint64_t addr, uint64_t value,
+                      unsigned size);
 
 #endif

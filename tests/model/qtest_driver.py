@@ -27,6 +27,7 @@ ONES, POISON = 0xFFFFFFFF, 0x6B6B6B6B
 TO_HOST, TO_CHIP = BAR4 + 0x2000, BAR4 + 0x2100
 DOORBELL, DMA_STATUS, INT_STATUS, INT_SETUP = 4, 0x80, 0x84, 0x88
 RUNNING, ABORTED, STOPPED = 1, 2, 3
+SYSDMA, SYSDMA_RUN = 0x48C10000, 0x48C10018
 
 # Guest RAM. Interrupts are sent to RAM too, where a test can see them.
 HOST, HIGH_HOST, MSI_TARGET, MSI_DATA = 0x1000000, 1 << 32, 0x8000, 0x40
@@ -149,6 +150,16 @@ class Chip:
     def dma_status(self, channel, milliseconds=10):
         self.vm.advance(milliseconds)
         return self.vm.read(channel + DMA_STATUS)
+
+    def start_sysdma(self, source, target, items, channel=0, config=3, **changed):
+        registers = {
+            "source": (0, source), "target": (8, target), "count": (0x10, items - 1),
+            "control": (0x18, 0x0020904000045B00), "limits": (0x20, 0x7F80 << 48),
+            "enable": (0x80, 2**64 - 1), "signal": (0x90, 2**64 - 1), "clear": (0x98, 2**64 - 1)}
+        self.write(SYSDMA + 0x10, config)
+        for name, (offset, value) in registers.items():
+            self.write(SYSDMA + 0x100 * (1 + channel) + offset, changed.get(name, value), 8)
+        self.write(SYSDMA_RUN, 0x10001 << channel, 8)
 
     def upload(self, address, data):
         self.vm.write_bytes(HOST, data)

@@ -45,6 +45,16 @@ def test_dma(chip):
         "m50_dma_end m50-0 write channel 1 aborted with 3 left"]
 
 
+def test_system_dma(chip):
+    def copy():
+        chip.start_sysdma(hw.DDR, hw.SPM[0], 2, channel=1)
+        chip.vm.advance(1)
+
+    assert traced(chip, "m50_sysdma_*", copy) == [
+        "m50_sysdma_start m50-0 channel 1 from 0x2008000000 to 0x80000000 size 16",
+        "m50_sysdma_end m50-0 channel 1 done with 0 left"]
+
+
 def test_interrupts(chip):
     def interrupt():
         chip.fault("irq-drop")

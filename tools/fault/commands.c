@@ -59,6 +59,11 @@ static const struct word death[] = { { "off", 0 },
 				     { "on", 1 },
 				     { "after-reset", 2 },
 				     {} };
+static const struct word engine[] = { { "off", 0 },
+				      { "absent", 1 },
+				      { "frozen", 2 },
+				      { "hollow", 3 },
+				      {} };
 static const struct word on_off[] = { { "off", 0 }, { "on", 1 }, {} };
 static const struct word until[] = { { "stop", 0 },
 				     { "reset", 1 },
@@ -100,6 +105,11 @@ static const struct command commands[] = {
 	    { NULL, "dma-stuck", 1, always, ALWAYS - 1 } } },
 	{ "dma-release", { { NULL, "dma-release", 1, NULL, 0 } } },
 	{ "dma-abort", { { NULL, "dma-abort", 1, always, ALWAYS - 1 } } },
+	{ "sysdma-stuck",
+	  { { "--until", "sysdma-stuck-mode", 0, until, 0 },
+	    { NULL, "sysdma-stuck", 1, always, ALWAYS - 1 } } },
+	{ "sysdma-abort", { { NULL, "sysdma-abort", 1, always, ALWAYS - 1 } } },
+	{ "sysdma-dead", { { NULL, "sysdma-dead", REQUIRED, engine, 0 } } },
 	{ "irq-drop", { { NULL, "irq-drop", 1, always, ALWAYS - 1 } } },
 	{ "irq-spurious", { { NULL, "irq-spurious", 0xff, NULL, 0xff } } },
 	{ "ipu-ones", { { NULL, "ipu-ones", 1, always, ALWAYS - 1 } } },
