@@ -27,6 +27,8 @@ extern "C" {
  *                 job before it ended if that is later. The value is that earlier end,
  *                 and the count its reruns.
  * @M50_EVENT_PHASE: The &enum drm_m50_phase in @where ended. @first is the rung.
+ * @M50_EVENT_SYSDMA: A transfer of the value's bytes within the chip, for a call that
+ *                    copies, fills or clears a buffer. @first is as for %M50_EVENT_DMA.
  */
 enum drm_m50_event_type {
 	M50_EVENT_SUBMIT,
@@ -35,6 +37,7 @@ enum drm_m50_event_type {
 	M50_EVENT_DMA,
 	M50_EVENT_JOB,
 	M50_EVENT_PHASE,
+	M50_EVENT_SYSDMA,
 };
 
 /**

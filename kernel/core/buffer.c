@@ -7,6 +7,7 @@
 #include "hw/chip.h"
 #include "mem/copy.h"
 #include "mem/hostbo.h"
+#include "mem/move.h"
 #include "mem/prime.h"
 #include "users.h"
 
@@ -152,6 +153,17 @@ int m50_buffer_validate(struct m50_bo *bo, u64 generation)
 	return m50_buffer_outcome(bo, m50_bo_validate(bo, generation));
 }
 
+static int m50_buffer_check_range(struct m50_bo *bo, u64 offset, u64 size)
+{
+	if (!bo->contents.device)
+		return m50_refuse(bo->base.dev, -EINVAL, "a host buffer is mapped, not copied");
+	if (!m50_bo_holds(bo, offset, size))
+		return m50_refuse(bo->base.dev, -EINVAL,
+				  "%llu bytes at %llu pass the end of a buffer of %llu", size,
+				  offset, bo->size);
+	return 0;
+}
+
 /**
  * m50_buffer_copy() - Copy between a device buffer and the calling process.
  * @bo: The buffer.
@@ -167,15 +179,66 @@ int m50_buffer_validate(struct m50_bo *bo, u64 generation)
  */
 int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, bool to_chip)
 {
-	if (!bo->contents.device)
-		return m50_refuse(bo->base.dev, -EINVAL, "a host buffer is mapped, not copied");
-	if (!m50_bo_holds(bo, offset, size))
-		return m50_refuse(bo->base.dev, -EINVAL,
-				  "%llu bytes at %llu pass the end of a buffer of %llu", size,
-				  offset, bo->size);
+	int ret = m50_buffer_check_range(bo, offset, size);
+
+	if (ret)
+		return ret;
 	if (!access_ok(data, size))
 		return m50_buffer_outcome(bo, -EFAULT);
 
 	return m50_buffer_outcome(bo, to_chip ? m50_copy_in(bo, offset, data, size) :
 						m50_copy_out(bo, offset, data, size));
+}
+
+/**
+ * m50_buffer_move() - Copy from one device buffer to another of its chip, or within one.
+ * @to: The destination. Writing all of it makes it valid.
+ * @to_offset: First byte within it.
+ * @from: The source.
+ * @from_offset: First byte within it.
+ * @size: Bytes. Neither this nor the offsets need any alignment.
+ *
+ * The copy is not ordered against jobs. It waits through a reset, and only a fatal
+ * signal interrupts it.
+ *
+ * Return: 0; -EINVAL if the ranges overlap; -ESTALE if @from is lost, or memory is lost
+ * on the way; or another error as m50_buffer_copy() has them.
+ */
+int m50_buffer_move(struct m50_bo *to, u64 to_offset, struct m50_bo *from, u64 from_offset,
+		    u64 size)
+{
+	u64 target = to->node.start + to_offset, source = from->node.start + from_offset;
+	int ret = m50_buffer_check_range(to, to_offset, size) ?:
+		  m50_buffer_check_range(from, from_offset, size);
+
+	if (ret || !size)
+		return ret;
+	if (to->memory != from->memory)
+		return m50_refuse(to->base.dev, -EINVAL, "the buffers are on different chips");
+	if (target < source + size && source < target + size)
+		return m50_refuse(to->base.dev, -EINVAL, "source and destination overlap");
+
+	return m50_buffer_outcome(to, m50_move(to, to_offset, from, from_offset, size));
+}
+
+/**
+ * m50_buffer_fill() - Set a range of a device buffer to one value.
+ * @bo: The buffer. Filling all of it makes it valid.
+ * @offset: First byte within it.
+ * @size: Bytes. Neither this nor @offset needs any alignment.
+ * @value: What each of them becomes.
+ *
+ * It waits as m50_buffer_move() does. The start of the range is the source for the rest,
+ * so whatever else writes there meanwhile may be spread over all of it.
+ *
+ * Return: 0; -ESTALE if memory is lost on the way; or another error as m50_buffer_copy()
+ * has them.
+ */
+int m50_buffer_fill(struct m50_bo *bo, u64 offset, u64 size, u8 value)
+{
+	int ret = m50_buffer_check_range(bo, offset, size);
+
+	if (ret || !size)
+		return ret;
+	return m50_buffer_outcome(bo, m50_move_fill(bo, offset, size, value));
 }

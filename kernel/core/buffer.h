@@ -36,6 +36,9 @@ struct m50_buffer_info m50_buffer_info(struct m50_bo *bo);
 bool m50_buffer_lost(struct m50_bo *bo);
 int m50_buffer_validate(struct m50_bo *bo, u64 generation);
 int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, bool to_chip);
+int m50_buffer_move(struct m50_bo *to, u64 to_offset, struct m50_bo *from, u64 from_offset,
+		    u64 size);
+int m50_buffer_fill(struct m50_bo *bo, u64 offset, u64 size, u8 value);
 
 DEFINE_FREE(m50_buffer, struct m50_bo *, if (!IS_ERR_OR_NULL(_T)) m50_buffer_put(_T))
 

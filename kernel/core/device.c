@@ -140,12 +140,20 @@ struct m50_device *m50_device_probe(struct pci_dev *pdev, const struct drm_drive
 	return ret ? ERR_PTR(ret) : mdev;
 }
 
+static bool m50_device_dma_runs(struct m50_hw *hw)
+{
+	int host = m50_hdma_stop(hw), chip = m50_sysdma_stop(hw);
+
+	return host == -EBUSY || (chip && chip != -ENODEV);
+}
+
 /* A transfer may complete late even without bus mastering, so only a reset is as good as a stop. */
 static bool m50_device_stop_dma(struct m50_device *mdev)
 {
 	struct m50_hw *hw = &mdev->hw;
 
-	if (!hw->dma_started || !m50_chip_answers(hw) || m50_hdma_stop(hw) != -EBUSY)
+	if (!(hw->dma_started || hw->sysdma_started) || !m50_chip_answers(hw) ||
+	    !m50_device_dma_runs(hw))
 		return true;
 	if ((mdev->properties.features & M50_FEATURE_FLR) && !m50_chip_flr(hw))
 		m50_chip_restore(hw, READ_ONCE(m50_params.reset_timeout_ms));

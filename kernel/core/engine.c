@@ -65,9 +65,17 @@ static u64 m50_engine_dma_start(struct m50_dma *dma, unsigned int chan,
 				const struct m50_dma_request *request, u32 *cpu_bytes)
 {
 	struct m50_device *mdev = m50_device_of(dma, dma);
-	struct m50_transfer *t = &mdev->engine.transfers[chan];
 	const struct m50_copy *copy = &request->copy;
+	struct m50_transfer *t;
 
+	if (chan == M50_DMA_ON_CHIP) {
+		*cpu_bytes = 0;
+		return m50_sysdma_start(&mdev->hw, copy->chip + request->issued,
+					copy->offset + (request->repeats ? 0 : request->issued),
+					copy->size - request->issued, true);
+	}
+
+	t = &mdev->engine.transfers[chan];
 	*t = (struct m50_transfer){
 		.map = copy->map,
 		.offset = copy->offset + request->issued,
@@ -81,20 +89,38 @@ static u64 m50_engine_dma_start(struct m50_dma *dma, unsigned int chan,
 
 static int m50_engine_dma_poll(struct m50_dma *dma, unsigned int chan)
 {
-	return m50_hdma_poll(&m50_device_of(dma, dma)->hw, chan);
+	struct m50_hw *hw = &m50_device_of(dma, dma)->hw;
+
+	return chan == M50_DMA_ON_CHIP ? m50_sysdma_poll(hw) : m50_hdma_poll(hw, chan);
 }
 
 static u32 m50_engine_dma_end(struct m50_dma *dma, unsigned int chan)
 {
 	struct m50_device *mdev = m50_device_of(dma, dma);
 
+	if (chan == M50_DMA_ON_CHIP)
+		return 0;
 	return m50_transfer_end(&mdev->engine.transfers[chan], &mdev->memory.maps, chan);
+}
+
+static int m50_engine_dma_try_stop(struct m50_dma *dma)
+{
+	return m50_sysdma_try_stop(&m50_device_of(dma, dma)->hw);
+}
+
+static void m50_engine_sysdma_lost(struct m50_dma *dma, const char *why)
+{
+	dev_warn(m50_device_of(dma, dma)->drm.dev,
+		 "not using system DMA, because %s: copies within the chip go through the host\n",
+		 why);
 }
 
 static const struct m50_dma_ops m50_engine_dma_ops = {
 	.start = m50_engine_dma_start,
 	.poll = m50_engine_dma_poll,
 	.end = m50_engine_dma_end,
+	.try_stop = m50_engine_dma_try_stop,
+	.sysdma_lost = m50_engine_sysdma_lost,
 };
 
 static void m50_engine_ring_write(struct m50_sched *s, u32 cores, const struct m50_kernel *kernels,

@@ -35,6 +35,8 @@ void m50_status_get(struct m50_device *mdev, struct m50_status *status)
 		.state = m50_reset_state(&mdev->reset),
 		.live = m50_base_live(&mdev->base),
 		.polling = m50_watchdog_polling(s),
+		.sysdma_polling = m50_poll_active(&mdev->dma.sysdma_poll),
+		.sysdma_off = mdev->dma.sysdma_off,
 		.generation = mdev->base.generation,
 		.reset_count = mdev->reset.recovery.reset_count,
 		.last = mdev->reset.recovery.last,

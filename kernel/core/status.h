@@ -51,7 +51,9 @@ struct m50_history {
  * struct m50_status - A chip, as it was at one moment.
  * @state: What it can do.
  * @live: Jobs can still run, so @ring_bar and @load are valid.
- * @polling: An engine's interrupts do not arrive.
+ * @polling: The interrupts of the IPU or of host DMA do not arrive.
+ * @sysdma_polling: Those of system DMA do not.
+ * @sysdma_off: System DMA is out of use.
  * @ring_bar: The BAR through which the rings are written.
  * @load: For each core, the value that the firmware was last given.
  * @busy_ns: For each core, its busy time since probe.
@@ -72,6 +74,8 @@ struct m50_status {
 	enum drm_m50_state state;
 	bool live;
 	bool polling;
+	bool sysdma_polling;
+	bool sysdma_off;
 	unsigned int ring_bar;
 	u16 load[M50_CORES];
 	u64 busy_ns[M50_CORES];

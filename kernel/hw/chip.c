@@ -172,6 +172,42 @@ long m50_chip_temperature(struct m50_hw *hw)
 	return value > S32_MAX ? -ENODATA : (long)value;
 }
 
+static bool m50_chip_within(u64 addr, u64 size, u64 start, u64 length)
+{
+	return addr >= start && size <= length && addr - start <= length - size;
+}
+
+bool m50_chip_may_peek(const struct m50_hw *hw, u64 addr, u64 size)
+{
+	unsigned int core;
+
+	m50_for_each_core(core, hw->core_mask) {
+		if (m50_chip_within(addr, size, M50_SPM(core), M50_SPM_POOL))
+			return true;
+	}
+	return m50_chip_within(addr, size, M50_EFUSE, M50_EFUSE_SIZE) ||
+	       m50_chip_within(addr, size, M50_VERSIONS, M50_VERSIONS_SIZE) ||
+	       m50_chip_within(addr, size, M50_BOOT_PROGRESS, M50_BOOT_PROGRESS_SIZE) ||
+	       m50_chip_within(addr, size, M50_TELEMETRY, M50_TELEMETRY_SIZE);
+}
+
+int m50_chip_peek(struct m50_hw *hw, u64 addr, void *to, size_t size)
+{
+	size_t step;
+
+	if (size > M50_PEEK_MAX || !m50_chip_may_peek(hw, addr, size))
+		return -EINVAL;
+
+	for (; size; addr += step, to += step, size -= step) {
+		size_t skip = addr % sizeof(u32);
+		__le32 word = cpu_to_le32(m50_read(hw, addr - skip));
+
+		step = min(size, sizeof(word) - skip);
+		memcpy(to, (u8 *)&word + skip, step);
+	}
+	return m50_bar_error(hw, 0);
+}
+
 u64 m50_chip_user_memory(u64 ddr_size, u64 *size)
 {
 	*size = ddr_size - M50_DDR_SYSTEM_SIZE;

@@ -3,7 +3,11 @@
 #ifndef M50_HW_CHIP_H
 #define M50_HW_CHIP_H
 
+#include <linux/sizes.h>
+
 #include "types.h"
+
+#define M50_PEEK_MAX	SZ_4K
 
 /**
  * m50_chip_init() - Enable the function and map its BARs, for as long as the driver is bound.
@@ -87,6 +91,31 @@ int m50_chip_reset(struct m50_hw *hw, unsigned int down_ms, unsigned int up_ms);
  * Return: millidegrees Celsius, or -ENODATA.
  */
 long m50_chip_temperature(struct m50_hw *hw);
+
+/**
+ * m50_chip_may_peek() - Ask whether a range describes the chip, and is harmless to read.
+ * @hw: The chip.
+ * @addr: The range's chip address.
+ * @size: Its bytes.
+ *
+ * Return: whether all of it lies in the eFuse copy, the firmware's version words, its
+ * boot progress words, the telemetry block, or the dump area of a usable core's scratchpad.
+ */
+bool m50_chip_may_peek(const struct m50_hw *hw, u64 addr, u64 size);
+
+/**
+ * m50_chip_peek() - Read such a range, without DMA.
+ * @hw: The chip. The caller sees to it that no reset is under way.
+ * @addr: The range's chip address, with any alignment.
+ * @to: Where to put it.
+ * @size: Bytes, up to %M50_PEEK_MAX.
+ *
+ * This works in any context. It reads the bus once for each word, and holds m50_hw.lock
+ * for one word at a time.
+ *
+ * Return: 0; -EINVAL for any other range; -ENODEV if the chip is gone.
+ */
+int m50_chip_peek(struct m50_hw *hw, u64 addr, void *to, size_t size);
 
 /**
  * m50_chip_user_memory() - Find the DDR that the firmware leaves free.

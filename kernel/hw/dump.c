@@ -73,6 +73,7 @@ void m50_dump_take(struct m50_hw *hw, struct m50_hw_dump *dump, bool tiles)
 	unsigned int core, tile, i;
 
 	m50_hdma_dump(hw, dump);
+	m50_sysdma_dump(hw, dump);
 	dump->temperature = m50_chip_temperature(hw);
 	dump->cores = m50_ipu_connected(hw) ? m50_dump_answering_cores(hw) : 0;
 	dump->has_tiles = tiles;
@@ -146,4 +147,7 @@ void m50_dump_print(const struct m50_hw_dump *dump, struct drm_printer *p)
 	for_each_set_bit(chan, &dump->dma_started, M50_CHANNELS)
 		drm_printf(p, "dma channel %u:\n  STATUS: 0x%08x\n  INT_STATUS: 0x%08x\n", chan,
 			   dump->dma[chan][0], dump->dma[chan][1]);
+	if (dump->sysdma_started)
+		drm_printf(p, "system dma:\n  CH_ENABLE: 0x%08x\n  INT_STATUS: 0x%08x\n",
+			   dump->sysdma[0], dump->sysdma[1]);
 }

@@ -33,6 +33,8 @@ struct m50_tile_dump {
  * @core.tile: Its tiles.
  * @dma_started: The channels that were busy.
  * @dma: Their status and interrupt status.
+ * @sysdma_started: System DMA was busy.
+ * @sysdma: Its run bits and interrupt status.
  */
 struct m50_hw_dump {
 	u32 cores;
@@ -44,6 +46,8 @@ struct m50_hw_dump {
 	} core[M50_CORES];
 	unsigned long dma_started;
 	u32 dma[M50_CHANNELS][2];
+	bool sysdma_started;
+	u32 sysdma[2];
 };
 
 /**

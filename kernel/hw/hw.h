@@ -9,9 +9,9 @@
  * no policy, knows nothing of jobs or clients, and calls nothing above it.
  *
  * bar.c and window.c reach the registers. firmware.c, config.c and irq.c look after
- * the mailbox, configuration space and MSI. ring.c, hdma.c and ctc.c drive the
- * cores, host DMA and the chip links. ipu.c and chip.c hold the resets, and dump.c
- * saves what a reset would clear.
+ * the mailbox, configuration space and MSI. ring.c, hdma.c, sysdma.c and ctc.c
+ * drive the cores, host DMA, system DMA and the chip links. ipu.c and chip.c hold the
+ * resets, and dump.c saves what a reset would clear.
  *
  * **Life cycle.** m50_chip_init() maps the BARs and m50_chip_start() takes the chip
  * over. The rings and DDR may be used once m50_ipu_reset() has succeeded. After
@@ -36,6 +36,7 @@
 #include "ipu.h"
 #include "irq.h"
 #include "ring.h"
+#include "sysdma.h"
 #include "types.h"
 #include "window.h"
 

@@ -60,10 +60,17 @@
 #define M50_IATU_TARGET			0x14
 
 /* Chip addresses, reached through a window: interrupt routing and the always-on block. */
+#define M50_CPU_GATE			0x48000080
+#define   M50_CPU_GATE_SYSDMA		BIT(0)
+#define   M50_CPU_GATE_U7		BIT(8)
 #define M50_MSI_ROUTE(n)		(0x60500008 + 4 * (n))
 #define M50_LOAD			0x700003c0
+#define M50_BOOT_PROGRESS		0x700003cc
+#define   M50_BOOT_PROGRESS_SIZE	12
 #define M50_RESET_ACK			0x700003e0
 #define   M50_RESET_ACK_DONE		BIT(0)
+#define M50_VERSIONS			0x700003e4
+#define   M50_VERSIONS_SIZE		12
 #define M50_CHIP_RESET			0x7000106c
 #define   M50_CHIP_RESET_GO		BIT(0)
 #define M50_NIU_CTRL			0x70030080
@@ -71,6 +78,31 @@
 #define   M50_NIU_CONNECT		0xa00
 #define M50_NIU_STATUS			0x70030084
 #define   M50_NIU_DISCONNECTED		GENMASK(11, 8)
+
+/* Chip addresses: system DMA. ENABLE and a channel's registers are written as 64 bits. */
+#define M50_SYSDMA_ID			0x48c10008
+#define M50_SYSDMA_CONFIG		0x48c10010
+#define   M50_SYSDMA_CONFIG_ON		GENMASK(1, 0)
+#define M50_SYSDMA_ENABLE		0x48c10018
+#define   M50_SYSDMA_ENABLE_CHANGE	GENMASK(31, 16)
+#define M50_SYSDMA_COMMON_CLEAR		0x48c10038
+#define M50_SYSDMA_COMMON_STATUS	0x48c10050
+#define M50_SYSDMA_CHANNELS		4
+#define M50_SYSDMA_CHANNEL(n)		(0x48c10100 + 0x100 * (n))
+#define M50_SYSDMA_SRC			0x00
+#define M50_SYSDMA_DST			0x08
+#define M50_SYSDMA_COUNT		0x10
+#define M50_SYSDMA_CTL			0x18
+#define   M50_SYSDMA_CTL_WORDS		0x0020904000045b00ULL
+#define   M50_SYSDMA_CTL_BYTES		0x0020904000044000ULL
+#define M50_SYSDMA_CFG			0x20
+#define   M50_SYSDMA_CFG_VALUE		0x7f80000000000000ULL
+#define M50_SYSDMA_INT_ENABLE		0x80
+#define M50_SYSDMA_INT_STATUS		0x88
+#define   M50_SYSDMA_INT_DONE		GENMASK(1, 0)
+#define   M50_SYSDMA_INT_BUS_ERRORS	GENMASK(8, 5)
+#define M50_SYSDMA_INT_SIGNAL		0x90
+#define M50_SYSDMA_INT_CLEAR		0x98
 
 /* Chip addresses: the chip links. Blocks 0 and 1 are the left side, 2 and 3 the right. */
 #define M50_CTC_CHIP_ID			0x70000104
@@ -141,6 +173,8 @@
 #define M50_Q_DBG_STATE			0x14
 
 /* Chip addresses: memory. */
+#define M50_EFUSE			0x7037f000
+#define   M50_EFUSE_SIZE		SZ_1K
 #define M50_SPM(c)			(0x80000000ULL + 0x400000 * (c))
 #define M50_SPM_POOL			0x2000
 #define M50_DDR				0x2000000000ULL
@@ -148,6 +182,7 @@
 /* The IPU sees DDR this much lower. */
 #define M50_DDR_IPU_OFFSET		0x1000000000ULL
 #define M50_TELEMETRY			0x2007cff000ULL
+#define   M50_TELEMETRY_SIZE		SZ_4K
 #define   M50_TELEMETRY_MAGIC		0x58483241
 #define   M50_TELEMETRY_TEMPERATURE	0x1c
 #define M50_RING(c, t)			(0x2007d00000ULL + 0x4000 * (4 * (c) + (t)))

@@ -73,7 +73,8 @@ enum m50_ack {
  * @config: Configuration space as it was at probe, in case no later copy is sound.
  * @core_mask: The usable cores.
  * @rings: Their rings.
- * @dma_started: Channels not yet seen to stop.
+ * @dma_started: Channels of host DMA not yet seen to stop.
+ * @sysdma_started: Likewise, system DMA's transfer.
  * @ctc_lock: Makes each access of ctc.h one step with its check of @ctc_epoch.
  * @ctc_epoch: Rises when those accesses are allowed, and when they are ended.
  * @booting_until: Until then, a firmware that does not answer may just not be up yet.
@@ -95,6 +96,7 @@ struct m50_hw {
 	u32 core_mask;
 	struct m50_rings rings[M50_CORES];
 	unsigned long dma_started;
+	bool sysdma_started;
 	spinlock_t ctc_lock; /* see above */
 	unsigned int ctc_epoch;
 	ktime_t booting_until;

@@ -126,6 +126,16 @@ void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 v
 		writel(value, reg);
 }
 
+void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 value)
+{
+	void __iomem *reg;
+
+	guard(spinlock_irqsave)(&hw->lock);
+	reg = m50_window_reach(hw, win, addr);
+	if (reg)
+		writeq(value, reg);
+}
+
 void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi)
 {
 	void __iomem *mem;

@@ -58,6 +58,15 @@ u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr);
 void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value);
 
 /**
+ * m50_window_write64() - Write a register of 64 bits.
+ * @hw: The chip.
+ * @win: The window to use.
+ * @addr: The chip address, a multiple of 8.
+ * @value: What to write.
+ */
+void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 value);
+
+/**
  * m50_window_write_pair() - Write 16 bytes of memory.
  * @hw: The chip.
  * @win: The window to use.

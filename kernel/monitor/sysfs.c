@@ -163,6 +163,16 @@ static ssize_t irq_mode_show(struct device *dev, struct device_attribute *attr, 
 }
 static DEVICE_ATTR_RO(irq_mode);
 
+static ssize_t system_dma_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct m50_status status = m50_sysfs_status(dev);
+
+	if (status.sysdma_off)
+		return sysfs_emit(buf, "off\n");
+	return sysfs_emit(buf, "%s\n", status.sysdma_polling ? "polling" : "msi");
+}
+static DEVICE_ATTR_RO(system_dma);
+
 static ssize_t features_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	static const char *const names[] = {
@@ -295,6 +305,7 @@ static struct attribute *m50_attrs[] = {
 	&dev_attr_assumed.attr,
 	&dev_attr_irq_vectors.attr,
 	&dev_attr_irq_mode.attr,
+	&dev_attr_system_dma.attr,
 	&dev_attr_features.attr,
 	&dev_attr_clients.attr,
 	&dev_attr_ring_bar.attr,

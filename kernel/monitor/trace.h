@@ -95,6 +95,7 @@ M50_DEFINE_EVENT(m50_job_submit);
 M50_DEFINE_EVENT(m50_job_run);
 M50_DEFINE_EVENT(m50_job_kernels);
 M50_DEFINE_EVENT(m50_dma);
+M50_DEFINE_EVENT(m50_sysdma);
 M50_DEFINE_EVENT(m50_job_end);
 M50_DEFINE_EVENT(m50_recovery_phase);
 

@@ -78,6 +78,14 @@ struct fake_channel {
 	int result;
 };
 
+struct fake_sysdma {
+	bool busy;		/* not yet seen to end or stop */
+	int result;
+	int stop_error;
+	unsigned int started;
+	unsigned int lost;	/* times that the operator was told */
+};
+
 /* What was done in one hold of the chip's lock. */
 struct fake_hold {
 	unsigned int jobs;
@@ -98,6 +106,7 @@ struct fake {
 	ktime_t timer;
 	struct fake_core cores[M50_CORES];
 	struct fake_channel channels[M50_CHANNELS];
+	struct fake_sysdma sysdma;
 	int doorbell_error;
 	int poll_error;
 	u32 right_width;
@@ -130,6 +139,7 @@ void fake_irq(struct fake *f);
 void fake_finish(struct fake *f, u32 cores, u32 kernels);
 void fake_dma_end(struct fake *f, unsigned int chan, int result);
 void fake_dma_finish(struct fake *f);
+void fake_sysdma_end(struct fake *f, int result);
 void fake_pass(struct fake *f, s64 ns);
 void fake_settle(struct fake *f);
 void fake_drain(struct fake *f);

@@ -119,13 +119,42 @@ static int fake_ring_poll(struct m50_sched *s, u32 cores, struct m50_pending *pe
 	return 0;
 }
 
+static u64 fake_sysdma_start(struct fake *f, const struct m50_dma_request *request)
+{
+	fake_require(f, !f->sysdma.busy, "a busy channel is not started");
+	fake_require(f, request->on_chip, "a channel goes one way");
+
+	f->sysdma.busy = true;
+	f->sysdma.result = -EINPROGRESS;
+	f->sysdma.started++;
+	return min_t(u64, request->copy.size - request->issued, FAKE_TRANSFER);
+}
+
+static int fake_sysdma_try_stop(struct m50_dma *dma)
+{
+	struct fake *f = fake_touch(&container_of(dma, struct fake, dma)->sched);
+
+	f->sysdma.busy = f->sysdma.stop_error;
+	return f->sysdma.stop_error;
+}
+
+static void fake_sysdma_lost(struct m50_dma *dma, const char *why)
+{
+	container_of(dma, struct fake, dma)->sysdma.lost++;
+}
+
 static u64 fake_dma_start(struct m50_dma *dma, unsigned int chan,
 			  const struct m50_dma_request *request, u32 *cpu_bytes)
 {
 	struct fake_job *job = container_of(request, struct fake_job, job.request);
 	struct fake *f = fake_touch(&container_of(dma, struct fake, dma)->sched);
-	struct fake_channel *channel = &f->channels[chan];
+	struct fake_channel *channel;
 
+	*cpu_bytes = 0;
+	if (chan == M50_DMA_ON_CHIP)
+		return fake_sysdma_start(f, request);
+
+	channel = &f->channels[chan];
 	fake_require(f, !channel->job, "a busy channel is not started");
 	fake_require(f, request->to_chip == (chan < FAKE_FIRST_OUT), "a channel goes one way");
 	fake_require(f, request->to_chip || job->computed || !job->job.nr_kernels,
@@ -147,7 +176,7 @@ static int fake_dma_poll(struct m50_dma *dma, unsigned int chan)
 {
 	struct fake *f = fake_touch(&container_of(dma, struct fake, dma)->sched);
 
-	return f->channels[chan].result;
+	return chan == M50_DMA_ON_CHIP ? f->sysdma.result : f->channels[chan].result;
 }
 
 static u32 fake_dma_collect(struct m50_dma *dma, unsigned int chan)
@@ -213,6 +242,8 @@ static const struct m50_dma_ops fake_dma_ops = {
 	.start = fake_dma_start,
 	.poll = fake_dma_poll,
 	.end = fake_dma_collect,
+	.try_stop = fake_sysdma_try_stop,
+	.sysdma_lost = fake_sysdma_lost,
 };
 
 static const struct m50_sched_ops fake_sched_ops = {
@@ -334,6 +365,13 @@ void fake_dma_finish(struct fake *f)
 	fake_irq(f);
 }
 
+/* Ends system DMA's transfer with no interrupt. One that fails has yet to be stopped. */
+void fake_sysdma_end(struct fake *f, int result)
+{
+	f->sysdma.busy = result;
+	f->sysdma.result = result;
+}
+
 /* Moves the clock on, and fires the timer on the dot whenever it is due. */
 void fake_pass(struct fake *f, s64 ns)
 {
@@ -365,6 +403,7 @@ void fake_settle(struct fake *f)
 	while (fake_busy(f)) {
 		KUNIT_ASSERT_LT(f->test, rounds++, FAKE_SETTLE_ROUNDS);
 		fake_tiles(f, 0x3, M50_RING_ROOM);
+		fake_sysdma_end(f, 0);
 		fake_dma_finish(f);
 	}
 }
@@ -386,6 +425,7 @@ static void fake_stop_hardware(struct fake *f)
 	m50_sched_halt(&f->sched);
 	for (chan = 0; chan < M50_CHANNELS; chan++)
 		fake_dma_end(f, chan, -EIO);
+	f->sysdma.busy = false;
 	m50_dma_stopped(&f->dma);
 
 	memset(f->cores, 0, sizeof(f->cores));

@@ -208,6 +208,22 @@ static void show_dma(struct chip *chip, const struct drm_m50_event *event)
 		show_cause(event, "Copy", lane);
 }
 
+/* Its size is not given as "bytes", which readers take to have crossed the bus. */
+static void show_sysdma(const struct chip *chip,
+			const struct drm_m50_event *event)
+{
+	struct lane lane =
+		chip_lane(chip->index, LANE_SYSDMA, "DMA within chip");
+
+	write_slice(lane, KIND_DMA, "Copy within chip", event->start_ns,
+		    event->end_ns,
+		    format("%s,\"size\":%llu", job_args(event).text,
+			   event->value)
+			    .text);
+	if (event->first)
+		show_cause(event, "Copy", lane);
+}
+
 static void show_phase(const struct chip *chip,
 		       const struct drm_m50_event *event)
 {
@@ -252,6 +268,9 @@ void show_event(struct chip *chip, const struct drm_m50_event *event)
 		break;
 	case M50_EVENT_DMA:
 		show_dma(chip, event);
+		break;
+	case M50_EVENT_SYSDMA:
+		show_sysdma(chip, event);
 		break;
 	case M50_EVENT_JOB:
 		show_job(chip, event);

@@ -38,6 +38,7 @@ enum {
 	LANE_TRAINING,
 	LANE_CORE = 10, /* and its kernels and communication, for each core */
 	LANE_DMA = 20,
+	LANE_SYSDMA = 36,
 	LANE_OVERLAP = 40,
 	LANE_STEPS = 50,
 	LANE_PREPARING,

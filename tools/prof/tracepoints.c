@@ -18,6 +18,7 @@ static const char *const names[] = {
 	[M50_EVENT_DMA] = "m50_dma",
 	[M50_EVENT_JOB] = "m50_job_end",
 	[M50_EVENT_PHASE] = "m50_recovery_phase",
+	[M50_EVENT_SYSDMA] = "m50_sysdma",
 };
 
 static struct tracefs_instance *instance;
@@ -84,7 +85,9 @@ void tracepoints_start(bool kernels)
 	for (size_t type = 0; type < ARRAY_SIZE(names); type++) {
 		if (!names[type] || (type == M50_EVENT_KERNELS && !kernels))
 			continue;
-		if (tracefs_event_enable(instance, SYSTEM, names[type]))
+		/* A driver without system DMA lacks that tracepoint. */
+		if (tracefs_event_enable(instance, SYSTEM, names[type]) &&
+		    type != M50_EVENT_SYSDMA)
 			errx(EXIT_FAILURE,
 			     "cannot enable the tracepoint %s; is m50.ko loaded?",
 			     names[type]);

@@ -18,6 +18,7 @@ struct m50_params m50_params = {
 	.reset_timeout_ms = 60000,
 	.dma_timeout_ms = 1000,
 	.wait_spin_us = 200,
+	.system_dma = true,
 };
 
 static char *m50_memory_mib;
@@ -49,6 +50,8 @@ module_param_named(core_mask, m50_core_mask, charp, 0444);
 MODULE_PARM_DESC(core_mask, "Usable cores, as [PCI address=]mask,... (default 3)");
 module_param_named(dma64, m50_params.dma64, bool, 0444);
 MODULE_PARM_DESC(dma64, "Allow DMA above 4 GiB, which fails on some boards (default off)");
+module_param_named(system_dma, m50_params.system_dma, bool, 0444);
+MODULE_PARM_DESC(system_dma, "Copy and clear within the chip, if that works (default on)");
 module_param_named(dump_tiles, m50_params.dump_tiles, bool, 0644);
 MODULE_PARM_DESC(dump_tiles, "Read the tiles' own registers for a coredump (default off)");
 module_param_cb(firmware_timeout_ms, &m50_timeout_ops, &m50_params.firmware_timeout_ms, 0644);

@@ -9,6 +9,7 @@ struct device;
 /* The module parameters that hold for every chip. The time-outs can change at any time. */
 struct m50_params {
 	bool dma64;
+	bool system_dma;
 	bool dump_tiles;
 	unsigned int firmware_timeout_ms;
 	unsigned int reset_timeout_ms;

@@ -18,7 +18,8 @@
  * bo.c, hostbo.c and prime.c make the three kinds of buffer: device memory, our own
  * host memory, and other devices' dma-bufs. map.c maps host memory for DMA. dma.c shares
  * the channels among copies, and transfer.c makes host memory ready for one transfer.
- * copy.c copies between a device buffer and a caller's own memory.
+ * copy.c copies between a device buffer and a caller's own memory, and move.c copies and
+ * fills within the chip. Both wait for their copies in the parts that chunk.c makes.
  *
  * **Life cycle.** A buffer is a GEM object, and never moves. Jobs and channels hold
  * references to it until the hardware has been seen to let go. It can outlive the

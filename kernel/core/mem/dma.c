@@ -2,6 +2,9 @@
 /*
  * Who gets the DMA channels. Copies take turns, a transfer each. A copy can be
  * repeated without harm, so one that a reset cut off simply starts again.
+ *
+ * A fault of host DMA needs a reset. One of system DMA does not, as long as its channel
+ * stops: the copy is handed back to its caller, who can go through the host.
  */
 
 #include "core/base/event.h"
@@ -14,11 +17,24 @@ void m50_dma_init(struct m50_dma *dma, struct m50_base *base, const struct m50_d
 
 	dma->base = base;
 	dma->ops = ops;
-	for (way = 0; way < ARRAY_SIZE(dma->queued); way++) {
+	for (way = 0; way < M50_WAYS; way++) {
 		INIT_LIST_HEAD(&dma->queued[way]);
 		INIT_LIST_HEAD(&dma->paused[way]);
 	}
 	INIT_LIST_HEAD(&dma->faulted);
+}
+
+static enum m50_way m50_dma_way(const struct m50_dma_request *request)
+{
+	if (request->on_chip)
+		return M50_WAY_ON_CHIP;
+	return request->to_chip ? M50_WAY_TO_CHIP : M50_WAY_FROM_CHIP;
+}
+
+static ktime_t m50_dma_next_look(struct m50_dma *dma, unsigned int chan, ktime_t now)
+{
+	return m50_poll_next(chan == M50_DMA_ON_CHIP ? &dma->sysdma_poll : &dma->poll,
+			     dma->channels[chan].started, now);
 }
 
 /* The caller then calls m50_dma_issue(). The chip must not be dead. */
@@ -26,7 +42,7 @@ void m50_dma_queue(struct m50_dma *dma, struct m50_dma_request *request)
 {
 	m50_lock_assert_held(&dma->base->lock);
 
-	list_add_tail(&request->link, &dma->queued[request->to_chip]);
+	list_add_tail(&request->link, &dma->queued[m50_dma_way(request)]);
 }
 
 /* Takes a copy back without its callback. No channel may refer to it any more. */
@@ -54,11 +70,11 @@ void m50_dma_cut_short(struct m50_dma_request *request)
 }
 
 /* This passes over no more copies than there are channels. */
-static struct m50_dma_request *m50_dma_next(struct m50_dma *dma, bool to_chip)
+static struct m50_dma_request *m50_dma_next(struct m50_dma *dma, enum m50_way way)
 {
 	struct m50_dma_request *request;
 
-	list_for_each_entry(request, &dma->queued[to_chip], link) {
+	list_for_each_entry(request, &dma->queued[way], link) {
 		if (request->issued < request->copy.size)
 			return request;
 	}
@@ -76,25 +92,26 @@ static int m50_dma_start(struct m50_dma *dma, struct m50_dma_request *request, u
 	channel->size = dma->ops->start(dma, chan, request, &cpu_bytes);
 	request->issued += channel->size;
 	request->busy++;
-	list_move_tail(&request->link, &dma->queued[request->to_chip]);
+	list_move_tail(&request->link, &dma->queued[m50_dma_way(request)]);
 
 	channel->request = request;
 	channel->ref = request->ref;
 	channel->started = m50_base_now(dma->base);
-	channel->poll_at = m50_poll_next(&dma->poll, channel->started, channel->started);
+	channel->poll_at = m50_dma_next_look(dma, chan, channel->started);
+	channel->halted = 0;
 	return 1 + cpu_bytes / M50_STEP_BYTES;
 }
 
-/* Each way has a budget of its own, so that neither can starve the other. */
-static void m50_dma_issue_one_way(struct m50_dma *dma, bool to_chip)
+/* Each way has a budget of its own, so that none can starve another. */
+static void m50_dma_issue_one_way(struct m50_dma *dma, enum m50_way way)
 {
-	unsigned int first = to_chip ? 0 : M50_CHANNELS_EACH_WAY, chan;
-	unsigned int end = first + M50_CHANNELS_EACH_WAY;
+	unsigned int first = way * M50_CHANNELS_EACH_WAY, chan;
+	unsigned int end = min(first + M50_CHANNELS_EACH_WAY, M50_DMA_CHANNELS);
 	struct m50_base *base = dma->base;
 	struct m50_dma_request *request;
 	int budget = M50_BUDGET;
 
-	while ((request = m50_dma_next(dma, to_chip))) {
+	while ((request = m50_dma_next(dma, way))) {
 		chan = find_next_zero_bit(&dma->busy, end, first);
 		if (chan == end)
 			return;
@@ -103,8 +120,10 @@ static void m50_dma_issue_one_way(struct m50_dma *dma, bool to_chip)
 
 		if (request->generation && request->generation != base->generation) {
 			budget -= m50_dma_end(request, 0);
+		} else if (request->on_chip && dma->sysdma_off) {
+			budget -= m50_dma_end(request, -EAGAIN);
 		} else if (base->mode != M50_MODE_RUN && !request->urgent) {
-			list_move_tail(&request->link, &dma->paused[to_chip]);
+			list_move_tail(&request->link, &dma->paused[way]);
 			budget--;
 		} else {
 			budget -= m50_dma_start(dma, request, chan);
@@ -133,47 +152,100 @@ static unsigned long m50_dma_running(const struct m50_dma *dma)
 void m50_dma_issue(struct m50_dma *dma)
 {
 	ktime_t when = KTIME_MAX;
+	unsigned int chan, way;
 	unsigned long running;
-	unsigned int chan;
 
 	if (dma->base->mode == M50_MODE_DEAD)
 		m50_dma_fail_some(dma);
 	if (!m50_base_live(dma->base))
 		return;
 
-	m50_dma_issue_one_way(dma, true);
-	m50_dma_issue_one_way(dma, false);
+	for (way = 0; way < M50_WAYS; way++)
+		m50_dma_issue_one_way(dma, way);
 
 	running = m50_dma_running(dma);
-	for_each_set_bit(chan, &running, M50_CHANNELS)
+	for_each_set_bit(chan, &running, M50_DMA_CHANNELS)
 		when = min(when, dma->channels[chan].poll_at);
 	if (running)
 		dma->base->ops->arm(dma->base, when);
+}
+
+/* Takes system DMA out of use for the reason @error. NULL says that it passed the self-test. */
+void m50_dma_judge_sysdma(struct m50_dma *dma, const char *error)
+{
+	m50_lock_assert_held(&dma->base->lock);
+
+	if (error && !dma->sysdma_off)
+		dma->ops->sysdma_lost(dma, error);
+	dma->sysdma_off = error;
+	dma->sysdma_faults = 0;
+}
+
+static bool m50_dma_overdue(ktime_t since, ktime_t now)
+{
+	return now >= ktime_add_ms(since, READ_ONCE(m50_params.dma_timeout_ms));
+}
+
+static u32 m50_dma_needs_reset(struct m50_dma *dma, unsigned int chan)
+{
+	struct m50_dma_request *request = dma->channels[chan].request;
+
+	__set_bit(chan, &dma->stuck);
+	request->faulted = true;
+	list_move_tail(&request->link, &dma->faulted);
+	return M50_CAUSE_DMA;
+}
+
+/* Stops system DMA's transfer, over as many looks as that takes. Returns as m50_dma_look_at(). */
+static u32 m50_dma_halt_sysdma(struct m50_dma *dma, ktime_t before)
+{
+	struct m50_channel *channel = &dma->channels[M50_DMA_ON_CHIP];
+	int ret = dma->ops->try_stop(dma);
+
+	if (!ret) {
+		__set_bit(M50_DMA_ON_CHIP, &dma->done);
+		return 0;
+	}
+	if (ret == -ENODEV)
+		return M50_CAUSE_BUS;
+	if (!m50_dma_overdue(channel->halted, before)) {
+		channel->poll_at = m50_poll_soon(channel->halted, before);
+		return 0;
+	}
+
+	m50_dma_judge_sysdma(dma, "its channel does not stop");
+	return m50_dma_needs_reset(dma, M50_DMA_ON_CHIP);
 }
 
 /* Returns the M50_CAUSE_* bit of a fault, or 0. @before is a time before this call. */
 static u32 m50_dma_look_at(struct m50_dma *dma, unsigned int chan, ktime_t before)
 {
 	struct m50_channel *channel = &dma->channels[chan];
-	int ret = dma->ops->poll(dma, chan);
+	int ret;
 
+	if (channel->halted)
+		return m50_dma_halt_sysdma(dma, before);
+
+	ret = dma->ops->poll(dma, chan);
 	if (!ret) {
 		__set_bit(chan, &dma->done);
 		return 0;
 	}
 	if (ret == -ENODEV)
 		return M50_CAUSE_BUS;
-	if (ret == -EINPROGRESS &&
-	    before < ktime_add_ms(channel->started, READ_ONCE(m50_params.dma_timeout_ms))) {
-		channel->poll_at = m50_poll_next(&dma->poll, channel->started, before);
+	if (ret == -EINPROGRESS && !m50_dma_overdue(channel->started, before)) {
+		channel->poll_at = m50_dma_next_look(dma, chan, before);
 		return 0;
 	}
 
-	__set_bit(chan, &dma->stuck);
-	channel->request->faulted = true;
-	list_move_tail(&channel->request->link, &dma->faulted);
 	dma->base->stats.dma_faults++;
-	return M50_CAUSE_DMA;
+	if (chan != M50_DMA_ON_CHIP)
+		return m50_dma_needs_reset(dma, chan);
+
+	if (++dma->sysdma_faults == M50_MAX_DMA_FAULTS)
+		m50_dma_judge_sysdma(dma, "its transfers keep failing");
+	channel->halted = before;
+	return m50_dma_halt_sysdma(dma, before);
 }
 
 /**
@@ -183,18 +255,21 @@ static u32 m50_dma_look_at(struct m50_dma *dma, unsigned int chan, ktime_t befor
  * @due: Only those are read whose turn has come by then.
  * @causes: Set to the M50_CAUSE_* bits of the faults found, which need a recovery.
  *
- * Return: whether a transfer has finished. m50_dma_collect() then deals with it.
+ * Return: the channels whose transfers have finished. m50_dma_collect() then deals with
+ * them.
  */
-bool m50_dma_look(struct m50_dma *dma, ktime_t now, ktime_t due, u32 *causes)
+unsigned long m50_dma_look(struct m50_dma *dma, ktime_t now, ktime_t due, u32 *causes)
 {
 	unsigned long running = m50_dma_running(dma);
 	unsigned int chan;
 
 	*causes = 0;
-	for_each_set_bit(chan, &running, M50_CHANNELS) {
+	for_each_set_bit(chan, &running, M50_DMA_CHANNELS) {
 		if (!(*causes & M50_CAUSE_BUS) && dma->channels[chan].poll_at <= due)
 			*causes |= m50_dma_look_at(dma, chan, now);
 	}
+	if (dma->channels[M50_DMA_ON_CHIP].halted)
+		__clear_bit(M50_DMA_ON_CHIP, &running);
 	return running & dma->done;
 }
 
@@ -214,10 +289,10 @@ static void m50_dma_event(struct m50_dma *dma, unsigned int chan)
 {
 	const struct m50_channel *channel = &dma->channels[chan];
 	struct drm_m50_event event = {
-		.type = M50_EVENT_DMA,
+		.type = chan == M50_DMA_ON_CHIP ? M50_EVENT_SYSDMA : M50_EVENT_DMA,
 		.start_ns = channel->started,
 		.end_ns = m50_base_now(dma->base),
-		.where = chan,
+		.where = chan % M50_CHANNELS,
 		.value = channel->size,
 	};
 	const struct m50_caller *caller = channel->request->ops->describe(channel->request, &event);
@@ -239,6 +314,12 @@ void m50_dma_collect(struct m50_dma *dma)
 		if (budget <= 0)
 			return m50_base_defer(dma->base);
 
+		if (dma->channels[chan].halted) {
+			m50_dma_free_channel(dma, chan);
+			budget -= m50_dma_end(request, -EAGAIN);
+			continue;
+		}
+
 		budget -= dma->ops->end(dma, chan) / M50_STEP_BYTES;
 		if (m50_events_wanted())
 			m50_dma_event(dma, chan);
@@ -255,7 +336,7 @@ void m50_dma_stopped(struct m50_dma *dma)
 
 	m50_lock_assert_held(&dma->base->lock);
 
-	for_each_set_bit(chan, &dma->busy, M50_CHANNELS) {
+	for_each_set_bit(chan, &dma->busy, M50_DMA_CHANNELS) {
 		if (dma->channels[chan].request)
 			dma->channels[chan].request->issued = 0;
 		m50_dma_free_channel(dma, chan);
@@ -284,7 +365,7 @@ void m50_dma_resume(struct m50_dma *dma)
 
 	WARN_ON(dma->busy);
 
-	for (way = 0; way < ARRAY_SIZE(dma->queued); way++)
+	for (way = 0; way < M50_WAYS; way++)
 		list_splice_init(&dma->paused[way], &dma->queued[way]);
 
 	while (!list_empty(&dma->faulted)) {
@@ -293,7 +374,7 @@ void m50_dma_resume(struct m50_dma *dma)
 		if (++request->faults == M50_MAX_DMA_FAULTS)
 			m50_dma_end(request, -ETIMEDOUT);
 		else
-			list_move(&request->link, &dma->queued[request->to_chip]);
+			list_move(&request->link, &dma->queued[m50_dma_way(request)]);
 	}
 }
 
@@ -305,11 +386,11 @@ void m50_dma_fail(struct m50_dma *dma)
 {
 	unsigned int chan, way;
 
-	for_each_set_bit(chan, &dma->busy, M50_CHANNELS)
+	for_each_set_bit(chan, &dma->busy, M50_DMA_CHANNELS)
 		dma->channels[chan].request = NULL;
 	dma->done = 0;
 
-	for (way = 0; way < ARRAY_SIZE(dma->queued); way++) {
+	for (way = 0; way < M50_WAYS; way++) {
 		list_splice_tail_init(&dma->queued[way], &dma->faulted);
 		list_splice_tail_init(&dma->paused[way], &dma->faulted);
 	}

@@ -3,6 +3,9 @@
  * Proof that a reset worked, beyond the firmware's word: data goes to DDR and
  * comes back, and a known-good kernel runs on every tile. It polls, so that it
  * does not depend on interrupts.
+ *
+ * On its way, a part of the data is copied by system DMA. The driver can do without
+ * that engine, so its failure is noted and fails no test.
  */
 
 #include <linux/dma-mapping.h>
@@ -14,10 +17,17 @@
 #include "hw/hw.h"
 #include "selftest.h"
 
-/* Its DDR holds a pattern, the kernel's parameters, which are zeroes, and its code. */
+/*
+ * Its DDR holds a pattern, a place that only system DMA's test depends on, the kernel's
+ * parameters, which are zeroes, and its code.
+ */
+#define M50_SELFTEST_MOVED	SZ_1K
 #define M50_SELFTEST_PARAMS	SZ_2K
 #define M50_SELFTEST_CODE	SZ_4K
 #define M50_SELFTEST_POLL_US	20
+/* That test has an unaligned destination and a tail of single bytes, as copies may. */
+#define M50_SELFTEST_MOVE_TO	(M50_SELFTEST_MOVED + 3)
+#define M50_SELFTEST_MOVE_SIZE	1013
 
 static_assert(M50_SELFTEST_CODE + M50_MAX_CODE_SIZE <= M50_SELFTEST_DDR);
 
@@ -74,23 +84,78 @@ static int m50_selftest_copy(struct m50_selftest *test, unsigned int chan, u32 h
 	return ret;
 }
 
-static int m50_selftest_loopback(struct m50_selftest *test, const char **why)
+/* Returns what went wrong, or NULL. */
+static const char *m50_selftest_move(struct m50_selftest *test)
 {
+	struct m50_hw *hw = test->hw;
+	int ret = 0;
+	u32 done;
+
+	for (done = 0; done < M50_SELFTEST_MOVE_SIZE && !ret;) {
+		done += m50_sysdma_start(hw, test->ddr + M50_SELFTEST_MOVE_TO + done,
+					 test->ddr + done, M50_SELFTEST_MOVE_SIZE - done, false);
+		read_poll_timeout(m50_sysdma_poll, ret, ret != -EINPROGRESS || READ_ONCE(hw->abort),
+				  M50_SELFTEST_POLL_US,
+				  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false,
+				  hw);
+	}
+	if (!ret)
+		return NULL;
+
+	if (m50_sysdma_stop(hw))
+		m50_sysdma_abandon(hw);
+	return "the self-test's transfer did not finish";
+}
+
+static const char *m50_selftest_check_move(struct m50_selftest *test, const void *back)
+{
+	memcpy(test->host + M50_SELFTEST_MOVE_TO, test->host, M50_SELFTEST_MOVE_SIZE);
+	if (memcmp(test->host + M50_SELFTEST_MOVED, back + M50_SELFTEST_MOVED,
+		   M50_SELFTEST_PARAMS - M50_SELFTEST_MOVED))
+		return "the self-test's data was copied wrongly";
+	return NULL;
+}
+
+static const char *m50_selftest_init_sysdma(struct m50_selftest *test)
+{
+	int ret;
+
+	if (!m50_params.system_dma)
+		return "the parameter system_dma is off";
+	ret = m50_sysdma_init(test->hw);
+	if (ret)
+		return ret == -EBUSY ? "an earlier transfer does not stop" : "it does not answer";
+	return NULL;
+}
+
+static int m50_selftest_loopback(struct m50_selftest *test, bool sysdma, const char **why)
+{
+	const char *error = sysdma ? m50_selftest_init_sysdma(test) : NULL;
 	u32 size = m50_selftest_size(test), *pattern = test->host, i;
+	void *back = test->host + size;
 	int ret;
 
 	test->runs++;
 	for (i = 0; i < M50_SELFTEST_PARAMS / sizeof(*pattern); i++)
 		pattern[i] = hash_32(test->runs << 16 | i, 32);
-	memset(test->host + size, 0, size);
+	memset(back, 0, size);
 
 	*why = "a DMA transfer of the self-test did not finish";
-	ret = m50_selftest_copy(test, 0, 0) ?: m50_selftest_copy(test, M50_CHANNELS_EACH_WAY, size);
+	ret = m50_selftest_copy(test, 0, 0);
+	if (!ret && sysdma)
+		error = error ?: m50_selftest_move(test);
+	ret = ret ?: m50_selftest_copy(test, M50_CHANNELS_EACH_WAY, size);
 	if (ret)
 		return ret;
+	if (sysdma)
+		test->sysdma_error = error ?: m50_selftest_check_move(test, back);
 
 	*why = "the self-test's data came back changed";
-	return memcmp(test->host, test->host + size, size) ? -EIO : 0;
+	if (memcmp(test->host, back, M50_SELFTEST_MOVED) ||
+	    memcmp(test->host + M50_SELFTEST_PARAMS, back + M50_SELFTEST_PARAMS,
+		   size - M50_SELFTEST_PARAMS))
+		return -EIO;
+	return 0;
 }
 
 static int m50_selftest_kernel(struct m50_selftest *test)
@@ -116,10 +181,13 @@ static int m50_selftest_kernel(struct m50_selftest *test)
 	return ret ?: pending.most ? -ETIMEDOUT : 0;
 }
 
-/* The IPU has just been reset, and no channel runs. On failure, @why names the step. */
-int m50_selftest_run(struct m50_selftest *test, const char **why)
+/*
+ * The IPU has just been reset, and no channel runs. On failure, @why names the step.
+ * With @sysdma, a success also sets m50_selftest.sysdma_error.
+ */
+int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why)
 {
-	int ret = m50_selftest_loopback(test, why);
+	int ret = m50_selftest_loopback(test, sysdma, why);
 
 	if (ret || !test->code_size)
 		return ret;

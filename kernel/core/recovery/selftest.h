@@ -18,6 +18,7 @@
  * @host_dma: DMA address of @host.
  * @code_size: Bytes of the known-good kernel; 0 if there is none.
  * @runs: Makes the data of each run differ.
+ * @sysdma_error: Why system DMA failed the last run that tried it, or NULL.
  * @dma_stuck: A channel would not stop when the driver left, so @host is never freed.
  */
 struct m50_selftest {
@@ -27,10 +28,11 @@ struct m50_selftest {
 	dma_addr_t host_dma;
 	u32 code_size;
 	u32 runs;
+	const char *sysdma_error;
 	bool dma_stuck;
 };
 
 int m50_selftest_init(struct m50_selftest *test, struct m50_hw *hw, u64 ddr);
-int m50_selftest_run(struct m50_selftest *test, const char **why);
+int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why);
 
 #endif

@@ -85,13 +85,29 @@ static void m50_step_keep_evidence(struct m50_reset *reset, bool answers)
 	reset->ops->faulted(reset, dump);
 }
 
-/* Host memory is let go only once its channel has been seen to stop. */
+static int m50_step_stop_sysdma(struct m50_reset *reset)
+{
+	int ret = m50_sysdma_stop(reset->hw);
+
+	if (!ret || ret == -ENODEV)
+		return ret;
+
+	guard(m50_lock)(reset->recovery.lock);
+	m50_dma_judge_sysdma(reset->sched->dma, "its channel does not stop");
+	/* An engine that does not answer cannot be seen to stop, so a deep reset has to do. */
+	if (ret != -EIO || !reset->recovery.memory_lost)
+		return ret;
+	m50_sysdma_abandon(reset->hw);
+	return 0;
+}
+
+/* Memory is let go only once its channel has been seen to stop. */
 static int m50_step_stop_dma(struct m50_reset *reset)
 {
-	int ret = m50_hdma_stop(reset->hw);
+	int host = m50_hdma_stop(reset->hw), chip = m50_step_stop_sysdma(reset);
 
-	if (ret)
-		return ret;
+	if (host || chip)
+		return host ?: chip;
 
 	guard(m50_lock)(reset->recovery.lock);
 	m50_dma_stopped(reset->sched->dma);
@@ -217,12 +233,33 @@ static int m50_step_rung(struct m50_recovery *r, enum drm_m50_rung rung)
 	return ret ? m50_step_failed(reset, ret, why) : 0;
 }
 
+/*
+ * System DMA that is out of use gets another chance only by hand. It would otherwise add
+ * its time-out to every recovery, or pass the test and then cause the next reset.
+ */
+static int m50_step_run_selftest(struct m50_reset *reset, const char **why)
+{
+	struct m50_dma *dma = reset->sched->dma;
+	bool sysdma;
+	int ret;
+
+	scoped_guard(m50_lock, reset->recovery.lock)
+		sysdma = !dma->sysdma_off || (reset->recovery.causes & M50_CAUSES_MANUAL);
+
+	ret = m50_selftest_run(&reset->selftest, sysdma, why);
+
+	guard(m50_lock)(reset->recovery.lock);
+	if (!ret && sysdma && !READ_ONCE(reset->hw->abort))
+		m50_dma_judge_sysdma(dma, reset->selftest.sysdma_error);
+	return ret;
+}
+
 static int m50_step_selftest(struct m50_recovery *r)
 {
 	struct m50_reset *reset = to_m50_reset(r);
 	const char *why = "a DMA channel does not stop";
 	ktime_t start = ktime_get();
-	int ret = m50_step_stop_dma(reset) ?: m50_selftest_run(&reset->selftest, &why);
+	int ret = m50_step_stop_dma(reset) ?: m50_step_run_selftest(reset, &why);
 
 	m50_event_recovery(reset->sched->base, M50_PHASE_SELFTEST, M50_RUNG_NONE, start, ret);
 	return ret ? m50_step_failed(reset, ret, why) : 0;

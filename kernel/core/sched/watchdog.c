@@ -15,11 +15,14 @@
 enum m50_engine {
 	M50_ENGINE_IPU,
 	M50_ENGINE_DMA,
+	M50_ENGINE_SYSDMA,
 	M50_ENGINES
 };
 
 static struct m50_poll *m50_watchdog_poll(struct m50_sched *s, enum m50_engine engine)
 {
+	if (engine == M50_ENGINE_SYSDMA)
+		return &s->dma->sysdma_poll;
 	return engine == M50_ENGINE_IPU ? &s->poll : &s->dma->poll;
 }
 
@@ -32,6 +35,7 @@ void m50_watchdog_no_irqs(struct m50_sched *s)
 {
 	s->poll.misses = M50_MISSES_TO_POLL;
 	s->dma->poll.misses = M50_MISSES_TO_POLL;
+	s->dma->sysdma_poll.misses = M50_MISSES_TO_POLL;
 }
 
 /*
@@ -132,7 +136,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 /* Looks at the engines that are @due by then. Returns a bit for each with a completion. */
 static unsigned long m50_watchdog_look(struct m50_sched *s, ktime_t now, ktime_t due)
 {
-	unsigned long found = 0;
+	unsigned long found = 0, channels;
 	unsigned int core;
 	u32 causes = 0;
 
@@ -143,8 +147,11 @@ static unsigned long m50_watchdog_look(struct m50_sched *s, ktime_t now, ktime_t
 			found |= BIT(M50_ENGINE_IPU);
 	}
 
-	if (m50_base_live(s->base) && m50_dma_look(s->dma, now, due, &causes))
+	channels = m50_base_live(s->base) ? m50_dma_look(s->dma, now, due, &causes) : 0;
+	if (channels & ~BIT(M50_DMA_ON_CHIP))
 		found |= BIT(M50_ENGINE_DMA);
+	if (channels & BIT(M50_DMA_ON_CHIP))
+		found |= BIT(M50_ENGINE_SYSDMA);
 	if (causes)
 		m50_sched_fault(s, causes);
 	return found;

@@ -130,6 +130,23 @@ TEST(a_copy_names_its_caller_once)
 	CHECK_EQ(firsts, 1);
 }
 
+TEST(a_clear_shows_what_crossed_the_bus_and_what_did_not)
+{
+	uint64_t bytes[M50_EVENT_SYSDMA + 1] = {};
+	int recorder = record(0);
+
+	bo_device(chip_open(0), MIB);
+	take(recorder, 0);
+	for (uint32_t i = 0; i < count; i++) {
+		CHECK_EQ(events[i].pid, getpid());
+		CHECK_EQ(events[i].first, !i);
+		CHECK_LE(events[i].type, M50_EVENT_SYSDMA);
+		bytes[events[i].type] += events[i].value;
+	}
+	CHECK_EQ(bytes[M50_EVENT_DMA], 64 * KIB);
+	CHECK_EQ(bytes[M50_EVENT_SYSDMA], MIB - 64 * KIB);
+}
+
 TEST(a_recovery_shows_its_phases_the_guilty_and_the_rerun)
 {
 	static const uint32_t phases[] = { M50_PHASE_DRAIN, M50_PHASE_QUIESCE,
