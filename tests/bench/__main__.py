@@ -34,6 +34,7 @@ TARGETS = {
     "reads_per_dma": (33, "<=", 2),
     "syscalls_per_inference": (37, "<=", 1),
     "irqs_per_job_pipelined": (1, "<=", 0.25),
+    "bus_bytes_per_loaded_byte": (None, "<=", 1.05),
     "latency_vs_nvme": (None, "<=", 1.0),
     "recording_vs_plain": (None, "<=", 1.05),
     "rate_vs_bare": (None, ">=", 0.7),

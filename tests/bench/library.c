@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What libtcim costs, on the modules that modules.py writes. */
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <tcim/tcim.h>
@@ -96,6 +97,25 @@ static void load_large(void *unused)
 	(void)unused;
 	module_load("build/bench/large.m50", &device);
 	CHECK_GE(sysfs_number(CHIP, "memory_used"), 2048 * MIB);
+}
+
+static int64_t bus_bytes(void)
+{
+	return model_counter(CHIP, "dma_bytes") +
+	       model_counter(CHIP, "mmio_bytes");
+}
+
+TEST(library_bus_bytes)
+{
+	const char *path = "build/bench/medium.m50";
+	int64_t before = bus_bytes();
+	struct tcim_device *device;
+	struct stat file;
+
+	CHECK_SYS(stat(path, &file));
+	module_load(path, &device);
+	figure("bus_bytes_per_loaded_byte",
+	       (double)(bus_bytes() - before) / (double)file.st_size);
 }
 
 TEST_WITHIN(library_large_module, 600)

@@ -55,4 +55,5 @@ def write(folder):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "chain.m50").write_bytes(chain())
     (folder / "demo.m50").write_bytes(demo(folder))
+    write_large(folder / "medium.m50", 16 << 20)
     write_large(folder / "large.m50", 2 << 30)
