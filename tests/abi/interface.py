@@ -11,7 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-HEADERS = sorted(ROOT.glob("uapi/*.h"))
+# m50_xh2a.h is the vendor's interface, whose values tests/driver/xh2a checks.
+HEADERS = [ROOT / "uapi/m50_accel.h", ROOT / "uapi/m50_events.h"]
 LIBRARIES = ("libtcim", "libtcim_runtime_lite")
 TARGETS = ("x86_64-linux-gnu", "i386-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf")
 
