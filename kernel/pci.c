@@ -5,6 +5,7 @@
 #include <linux/pci.h>
 
 #include "core/device.h"
+#include "core/front.h"
 #include "drm/drv.h"
 #include "monitor/debugfs.h"
 #include "monitor/monitor.h"
@@ -24,6 +25,7 @@ static int m50_pci_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	ret = drm_dev_register(m50_device_drm(mdev), 0);
 	if (ret)
 		goto stop;
+	m50_front_add_chip(mdev);
 	return 0;
 
 stop:
@@ -40,6 +42,7 @@ static void m50_pci_remove(struct pci_dev *pdev)
 
 	m50_monitor_stop(mdev);
 	m50_device_remove(mdev);
+	m50_front_remove_chip(mdev);
 	drm_dev_unplug(m50_device_drm(mdev));
 }
 

@@ -32,28 +32,21 @@ static int m50_buffer_outcome(struct m50_bo *bo, int ret)
 }
 
 /**
- * m50_buffer_create() - Make a buffer that reads as zero.
+ * m50_buffer_create_in() - Make a device buffer, for m50_buffer_create() and shared.c.
  * @client: Its maker.
+ * @id: Its memory.
  * @size: Bytes.
- * @host: Host memory, which can be mapped and exported, in place of device memory.
- *
- * Clearing device memory waits through a reset, and only a fatal signal ends that wait.
+ * @shared: It is a shared buffer.
  *
  * Return: a reference to it, or an ERR_PTR().
  */
-struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host)
+struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id id, u64 size,
+				    bool shared)
 {
-	struct m50_device *mdev = client->mdev;
+	int ret = m50_users_begin(client, false);
 	struct m50_bo *bo;
-	int ret;
 
-	if (!size)
-		return ERR_PTR(m50_refuse(&mdev->drm, -EINVAL, "a buffer of no bytes"));
-	if (host)
-		return m50_hostbo_create(&mdev->memory, size);
-
-	ret = m50_users_begin(client, false);
-	bo = ret ? ERR_PTR(ret) : m50_bo_create(&mdev->memory, size);
+	bo = ret ? ERR_PTR(ret) : m50_bo_create(&client->mdev->memory, id, size, shared);
 	if (IS_ERR(bo))
 		return bo;
 	m50_users_own(client, bo);
@@ -65,6 +58,42 @@ struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host)
 	}
 	return bo;
 }
+
+/**
+ * m50_buffer_create() - Make a buffer that reads as zero.
+ * @client: Its maker.
+ * @size: Bytes.
+ * @host: Host memory, which can be mapped and exported, in place of device memory.
+ *
+ * Clearing device memory waits through a reset, and only a fatal signal ends that wait.
+ *
+ * Return: a reference to it, or an ERR_PTR().
+ */
+struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host)
+{
+	if (!size)
+		return ERR_PTR(m50_refuse(&client->mdev->drm, -EINVAL, "a buffer of no bytes"));
+	if (host)
+		return m50_hostbo_create(&client->mdev->memory, size);
+	return m50_buffer_create_in(client, M50_POOL_DDR, size, false);
+}
+EXPORT_SYMBOL_GPL(m50_buffer_create);
+
+/**
+ * m50_buffer_store() - Write the beginning of a host buffer that no job is using.
+ * @bo: A buffer from m50_buffer_create().
+ * @data: The kernel's memory.
+ * @size: Bytes, no more than the buffer has.
+ */
+void m50_buffer_store(struct m50_bo *bo, const void *data, size_t size)
+{
+	size_t done;
+
+	for (done = 0; done < size; done += PAGE_SIZE)
+		memcpy(page_address(bo->pages[done >> PAGE_SHIFT]), data + done,
+		       min_t(size_t, size - done, PAGE_SIZE));
+}
+EXPORT_SYMBOL_GPL(m50_buffer_store);
 
 /**
  * m50_buffer_import() - Make a host buffer of a dma-buf, for drm_driver.gem_prime_import.
@@ -86,6 +115,7 @@ void m50_buffer_put(struct m50_bo *bo)
 {
 	drm_gem_object_put(&bo->base);
 }
+EXPORT_SYMBOL_GPL(m50_buffer_put);
 
 /**
  * m50_buffer_gem() - A buffer's GEM object, for handles and mappings.
@@ -97,6 +127,7 @@ struct drm_gem_object *m50_buffer_gem(struct m50_bo *bo)
 {
 	return &bo->base;
 }
+EXPORT_SYMBOL_GPL(m50_buffer_gem);
 
 /**
  * m50_buffer_of() - The reverse of m50_buffer_gem().
@@ -125,8 +156,10 @@ struct m50_buffer_info m50_buffer_info(struct m50_bo *bo)
 		.size = bo->size,
 		.allocated = device ? bo->node.size : bo->base.size,
 		.address = device ? m50_chip_ipu_addr(bo->node.start) : 0,
+		.chip_address = bo->node.start,
 	};
 }
+EXPORT_SYMBOL_GPL(m50_buffer_info);
 
 /**
  * m50_buffer_lost() - Ask whether a reset has destroyed a buffer's contents.
@@ -138,6 +171,7 @@ bool m50_buffer_lost(struct m50_bo *bo)
 {
 	return m50_bo_lost(bo);
 }
+EXPORT_SYMBOL_GPL(m50_buffer_lost);
 
 /**
  * m50_buffer_validate() - Declare that a lost device buffer has been filled again.
@@ -189,6 +223,7 @@ int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, 
 	return m50_buffer_outcome(bo, to_chip ? m50_copy_in(bo, offset, data, size) :
 						m50_copy_out(bo, offset, data, size));
 }
+EXPORT_SYMBOL_GPL(m50_buffer_copy);
 
 /**
  * m50_buffer_move() - Copy from one device buffer to another of its chip, or within one.
@@ -220,6 +255,7 @@ int m50_buffer_move(struct m50_bo *to, u64 to_offset, struct m50_bo *from, u64 f
 
 	return m50_buffer_outcome(to, m50_move(to, to_offset, from, from_offset, size));
 }
+EXPORT_SYMBOL_GPL(m50_buffer_move);
 
 /**
  * m50_buffer_fill() - Set a range of a device buffer to one value.
@@ -242,3 +278,4 @@ int m50_buffer_fill(struct m50_bo *bo, u64 offset, u64 size, u8 value)
 		return ret;
 	return m50_buffer_outcome(bo, m50_move_fill(bo, offset, size, value));
 }
+EXPORT_SYMBOL_GPL(m50_buffer_fill);

@@ -18,6 +18,7 @@ struct m50_bo;
  * @size: Bytes, as asked for.
  * @allocated: Bytes that it takes.
  * @address: Where kernels find a device buffer; 0 for a host buffer.
+ * @chip_address: Where DMA finds it, likewise.
  */
 struct m50_buffer_info {
 	bool device;
@@ -25,9 +26,13 @@ struct m50_buffer_info {
 	u64 size;
 	u64 allocated;
 	u64 address;
+	u64 chip_address;
 };
 
 struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host);
+struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id id, u64 size,
+				    bool shared);
+void m50_buffer_store(struct m50_bo *bo, const void *data, size_t size);
 struct drm_gem_object *m50_buffer_import(struct drm_device *drm, struct dma_buf *buf);
 void m50_buffer_put(struct m50_bo *bo);
 struct drm_gem_object *m50_buffer_gem(struct m50_bo *bo);

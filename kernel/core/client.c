@@ -5,6 +5,8 @@
 
 #include "client.h"
 #include "sched/load.h"
+#include "sched/sched.h"
+#include "sched/watchdog.h"
 #include "stream.h"
 #include "users.h"
 
@@ -25,6 +27,7 @@ struct m50_client *m50_client_open(struct m50_device *mdev)
 	m50_users_add(client);
 	return client;
 }
+EXPORT_SYMBOL_GPL(m50_client_open);
 
 /**
  * m50_client_close() - Destroy a client and its streams, without waiting for their jobs.
@@ -44,6 +47,7 @@ void m50_client_close(struct m50_client *client)
 	m50_users_remove(client);
 	m50_base_reap(&mdev->base);
 }
+EXPORT_SYMBOL_GPL(m50_client_close);
 
 /**
  * m50_client_set_exclusive() - Hold the chip for one client alone, or let it go.
@@ -71,3 +75,18 @@ u64 m50_client_busy_ns(struct m50_client *client)
 	guard(m50_lock)(&client->mdev->base.lock);
 	return m50_load_account_ns(&client->mdev->sched, &client->busy_ns);
 }
+EXPORT_SYMBOL_GPL(m50_client_busy_ns);
+
+/**
+ * m50_client_give_up() - Declare that a client's jobs in the rings have hung, if it has any.
+ * @client: The client. The recovery has begun when this returns.
+ */
+void m50_client_give_up(struct m50_client *client)
+{
+	struct m50_sched *s = &client->mdev->sched;
+
+	guard(m50_lock)(&s->base->lock);
+	m50_watchdog_give_up(s, client);
+	m50_sched_run(s);
+}
+EXPORT_SYMBOL_GPL(m50_client_give_up);

@@ -29,6 +29,7 @@ struct drm_device *m50_device_drm(struct m50_device *mdev)
 {
 	return &mdev->drm;
 }
+EXPORT_SYMBOL_GPL(m50_device_drm);
 
 /**
  * to_m50_device() - The reverse of m50_device_drm().
@@ -41,9 +42,9 @@ struct m50_device *to_m50_device(struct drm_device *drm)
 	return container_of(drm, struct m50_device, drm);
 }
 
-static void m50_device_destroy_wq(struct drm_device *drm, void *wq)
+static void m50_device_release_reset(struct drm_device *drm, void *reset)
 {
-	destroy_workqueue(wq);
+	m50_reset_fini(reset);
 }
 
 /* The part that lasts for as long as any file or buffer does. */
@@ -59,7 +60,7 @@ static int m50_device_init_state(struct m50_device *mdev)
 	reset->sched = &mdev->sched;
 	reset->links = &mdev->links;
 	return m50_engine_init(mdev) ?: m50_reset_init(reset, dev_name(mdev->drm.dev)) ?:
-	       drmm_add_action_or_reset(&mdev->drm, m50_device_destroy_wq, reset->wq);
+	       drmm_add_action_or_reset(&mdev->drm, m50_device_release_reset, reset);
 }
 
 static int m50_device_init_memory(struct m50_device *mdev)
@@ -74,7 +75,7 @@ static int m50_device_init_memory(struct m50_device *mdev)
 	dma_set_max_seg_size(dev, UINT_MAX);
 
 	return m50_selftest_init(&mdev->reset.selftest, &mdev->hw, start) ?:
-	       m50_memory_add_ddr(&mdev->memory, start + M50_SELFTEST_DDR, size - M50_SELFTEST_DDR);
+	       m50_memory_add_pools(&mdev->memory, start, size, M50_SELFTEST_DDR);
 }
 
 static u64 m50_device_features(struct m50_device *mdev)
@@ -103,7 +104,7 @@ static int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 		return ret;
 
 	ret = m50_config_init(&mdev->hw) ?:
-	      m50_topology_add(&mdev->links, &mdev->hw, &mdev->base,
+	      m50_topology_add(&mdev->links, &mdev->hw, &mdev->sched,
 			       m50_device_links_found_it_gone);
 	if (ret) {
 		m50_engine_stop(mdev);
@@ -111,7 +112,7 @@ static int m50_device_init(struct m50_device *mdev, struct pci_dev *pdev)
 	}
 
 	properties->features = m50_device_features(mdev);
-	properties->memory_total = mdev->memory.total;
+	properties->memory_total = mdev->memory.pools[M50_POOL_DDR].total;
 	properties->irq_vectors = mdev->hw.vectors;
 	mdev->reset.features = properties->features;
 	m50_reset_request(&mdev->reset, M50_CAUSE_PROBE);
@@ -230,6 +231,18 @@ void m50_device_flush(struct m50_device *mdev)
 }
 
 /**
+ * m50_device_wait_ready() - Wait while a chip recovers. Only a fatal signal ends that.
+ * @mdev: The chip.
+ *
+ * Return: 0 if it is ready; -EIO if it is failed; -ENODEV if it is lost or removed; -EINTR.
+ */
+int m50_device_wait_ready(struct m50_device *mdev)
+{
+	return m50_reset_wait_ready(&mdev->reset);
+}
+EXPORT_SYMBOL_GPL(m50_device_wait_ready);
+
+/**
  * m50_device_reset() - Reset a chip by hand, and wait for the outcome.
  * @mdev: The chip.
  * @full: Go straight to the full-chip reset.
@@ -248,6 +261,7 @@ int m50_device_reset(struct m50_device *mdev, bool full, struct m50_outcome *out
 		return m50_refuse(&mdev->drm, -EIO, "no reset passed the self-test");
 	return ret;
 }
+EXPORT_SYMBOL_GPL(m50_device_reset);
 
 /**
  * m50_device_park() - Hand a chip to the PCI core. Work waits until m50_device_unpark().

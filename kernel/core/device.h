@@ -10,6 +10,7 @@
  *
  * The core owns the chips, and is the one API that front ends and monitors may use. It
  * is declared by device.h, client.h, buffer.h, stream.h, job.h, status.h and monitor.h.
+ * A front end whose jobs name no buffers also has front.h, shared.h and lease.h.
  * Its objects are opaque and its calls take kernel types, so a caller can neither take
  * the chip's lock nor see the scheduler. The calls check their arguments, say through
  * m50_refuse() why they turn a request down, and may sleep.
@@ -41,6 +42,7 @@ struct m50_device *to_m50_device(struct drm_device *drm);
 
 void m50_device_recover(struct m50_device *mdev, u32 causes);
 void m50_device_flush(struct m50_device *mdev);
+int m50_device_wait_ready(struct m50_device *mdev);
 int m50_device_reset(struct m50_device *mdev, bool full, struct m50_outcome *outcome);
 void m50_device_park(struct m50_device *mdev, u32 causes);
 void m50_device_unpark(struct m50_device *mdev, u32 causes);

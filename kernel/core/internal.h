@@ -47,6 +47,7 @@ struct m50_engine {
  * @links: Its links.
  * @reset: Its recovery.
  * @engine: What runs all that.
+ * @front_link: In the list of front.c.
  * @monitor: Its monitor, or NULL. The fields from here to @temperature_expires are
  *           under the chip's lock.
  * @monitored: @monitor is to be called.
@@ -57,6 +58,7 @@ struct m50_engine {
  * @temperature_expires: When that is too old, in CLOCK_BOOTTIME.
  * @users_lock: Protects the rest, and the like fields of each client. Recovery takes it.
  * @clients: The open files.
+ * @nr_clients: How many there are.
  * @users: Clients that use the chip.
  * @exclusive: The one that holds it, or NULL.
  */
@@ -72,6 +74,7 @@ struct m50_device {
 	struct m50_links links;
 	struct m50_reset reset;
 	struct m50_engine engine;
+	struct list_head front_link;
 
 	struct m50_monitor *monitor;
 	bool monitored;
@@ -83,6 +86,7 @@ struct m50_device {
 
 	struct mutex users_lock; /* see above */
 	struct list_head clients;
+	unsigned int nr_clients;
 	unsigned int users;
 	struct m50_client *exclusive;
 };

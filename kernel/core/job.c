@@ -8,6 +8,7 @@
 #include "hw/chip.h"
 #include "internal.h"
 #include "job.h"
+#include "link/lease.h"
 #include "link/linked.h"
 #include "sched/deps.h"
 #include "sched/phase.h"
@@ -21,11 +22,13 @@ static_assert(M50_MAX_LAUNCHES <= M50_RING_ROOM);
 /* Its holder alone may take the locks of several chips. */
 static DEFINE_MUTEX(m50_job_linked_mutex);
 
-/* A job, with what is needed only to build it. Its arrays follow in memory. */
+/* A job, with what the scheduler does not need of it. Its arrays follow in memory. */
 struct m50_built_job {
 	struct m50_job job;
 	struct m50_job_spec spec;
 	struct m50_fence *spare_fence;
+	struct m50_grace_job grace;
+	struct m50_guest guest;
 };
 
 static struct m50_built_job *m50_job_built(struct m50_job *job)
@@ -52,6 +55,10 @@ static void m50_job_free(struct m50_lazy_ref *ref)
 
 	m50_deps_release(job);
 	m50_linked_put(job);
+	if (job->needs) {
+		m50_lease_leave(&m50_job_built(job)->guest);
+		m50_grace_leave(&m50_job_device(job)->memory.grace, &m50_job_built(job)->grace);
+	}
 	dma_fence_put(job->fence);
 	kfree(m50_job_built(job)->spare_fence);
 	for (i = 0; i < job->nr_uses; i++)
@@ -84,6 +91,17 @@ static int m50_job_check_spec(struct m50_device *mdev, const struct m50_job_spec
 					  row->count, row->name, row->limit);
 	}
 	return 0;
+}
+
+static void m50_job_make_opaque(struct m50_built_job *built)
+{
+	struct m50_job *job = &built->job;
+	struct m50_device *mdev = m50_job_device(job);
+
+	job->needs = built->spec.generation;
+	job->flags |= M50_JOB_ALONE | M50_JOB_ONCE;
+	m50_grace_enter(&mdev->memory.grace, &built->grace);
+	m50_lease_join(&built->guest, job, &mdev->links, task_tgid(current));
 }
 
 /**
@@ -124,6 +142,9 @@ struct m50_job *m50_job_create(struct m50_stream *stream, const struct m50_job_s
 	job->core_mask = spec->core_mask;
 	job->result.tag = spec->tag;
 	job->awaited = spec->awaited || spec->fenced;
+	job->deadline_us = spec->deadline_us;
+	if (spec->generation)
+		m50_job_make_opaque(built);
 
 	if (spec->fenced)
 		built->spare_fence = kzalloc(sizeof(*built->spare_fence), GFP_KERNEL_ACCOUNT);
@@ -133,6 +154,7 @@ struct m50_job *m50_job_create(struct m50_stream *stream, const struct m50_job_s
 	}
 	return job;
 }
+EXPORT_SYMBOL_GPL(m50_job_create);
 
 /**
  * m50_job_put() - Drop the reference from m50_job_create(). A submitted job goes on.
@@ -142,6 +164,7 @@ void m50_job_put(struct m50_job *job)
 {
 	m50_lazy_ref_put(&job->ref);
 }
+EXPORT_SYMBOL_GPL(m50_job_put);
 
 /**
  * m50_job_add_buffer() - Name a buffer that a job touches.
@@ -166,6 +189,7 @@ int m50_job_add_buffer(struct m50_job *job, struct m50_bo *bo, u32 access)
 	job->uses[job->nr_uses++] = (struct m50_use){ &bo->contents, access };
 	return 0;
 }
+EXPORT_SYMBOL_GPL(m50_job_add_buffer);
 
 /*
  * Returns the use of the buffer at @place, if that is of the right kind, has all of
@@ -226,6 +250,7 @@ int m50_job_set_spm(struct m50_job *job, struct m50_place from)
 	};
 	return 0;
 }
+EXPORT_SYMBOL_GPL(m50_job_set_spm);
 
 /**
  * m50_job_add_copy() - Add a copy between two of a job's buffers.
@@ -270,6 +295,7 @@ int m50_job_add_copy(struct m50_job *job, struct m50_place host, struct m50_plac
 	job->nr_out += !to_chip;
 	return 0;
 }
+EXPORT_SYMBOL_GPL(m50_job_add_copy);
 
 /* Finds the address at which kernels see @size bytes at @place. */
 static int m50_job_ipu_addr(struct m50_job *job, const char *what, struct m50_place place,
@@ -319,6 +345,24 @@ int m50_job_add_kernel(struct m50_job *job, const struct m50_kernel_spec *spec)
 	job->nr_kernels += !ret;
 	return ret;
 }
+
+/**
+ * m50_job_add_opaque() - Add kernels whose code and parameters may lie anywhere.
+ * @job: The job, which must be opaque.
+ * @kernels: The kernels. The job's scratchpad block is at %M50_SPM_ADDR for them.
+ * @count: How many there are.
+ *
+ * Return: 0, or -EINVAL if the job has no room for them.
+ */
+int m50_job_add_opaque(struct m50_job *job, const struct m50_kernel *kernels, u32 count)
+{
+	if (WARN_ON(!job->needs || count > m50_job_built(job)->spec.kernels - job->nr_kernels))
+		return -EINVAL;
+	memcpy(job->kernels + job->nr_kernels, kernels, count * sizeof(*kernels));
+	job->nr_kernels += count;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(m50_job_add_opaque);
 
 /**
  * m50_job_add_wait() - Have a job start only after a fence, and be cancelled if that fails.
@@ -389,6 +433,7 @@ int m50_job_submit(struct m50_job *job)
 	m50_job_reap(job);
 	return ret ? m50_job_not_accepted(job, ret) : 0;
 }
+EXPORT_SYMBOL_GPL(m50_job_submit);
 
 /* In one step: a job that slipped in between two members could wait for the first. */
 static int m50_job_queue_linked(struct m50_job *const *jobs, unsigned int count)
@@ -437,6 +482,8 @@ int m50_job_submit_linked(struct m50_job *const *jobs, unsigned int count)
 
 	for (i = 0; i < count; i++) {
 		chips[i] = &m50_job_device(jobs[i])->links;
+		if (WARN_ON(jobs[i]->needs))
+			return -EINVAL;
 		if (!jobs[i]->nr_kernels)
 			return m50_job_refuse(jobs[i], -EINVAL, "linked job %u has no kernel", i);
 		for (j = 0; j < i; j++) {
@@ -471,6 +518,19 @@ u64 m50_job_seqno(const struct m50_job *job)
 }
 
 /**
+ * m50_job_cores() - The cores that a job has got.
+ * @job: The job.
+ *
+ * Return: their mask; 0 until it has started.
+ */
+u32 m50_job_cores(struct m50_job *job)
+{
+	guard(m50_lock)(&job->stream->sched->base->lock);
+	return job->result.cores;
+}
+EXPORT_SYMBOL_GPL(m50_job_cores);
+
+/**
  * m50_job_fence() - The fence that signals at a job's end, with its status as the error.
  * @job: The job, which has a reference to it.
  *
@@ -486,7 +546,7 @@ struct dma_fence *m50_job_fence(const struct m50_job *job)
  * @job: The job.
  * @wait: As for m50_stream_wait(), but this sets its seqno.
  *
- * Return: 0, -ETIME or -ERESTARTSYS.
+ * Return: 0, -ETIME, -ERESTARTSYS or -ENOENT.
  */
 int m50_job_wait(struct m50_job *job, struct m50_wait *wait)
 {
@@ -499,3 +559,4 @@ int m50_job_wait(struct m50_job *job, struct m50_wait *wait)
 	wait->result = job->result;
 	return 0;
 }
+EXPORT_SYMBOL_GPL(m50_job_wait);

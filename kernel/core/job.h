@@ -3,6 +3,7 @@
 #define M50_CORE_JOB_H
 
 #include "buffer.h"
+#include "hw/ring.h"
 #include "stream.h"
 
 struct dma_fence;
@@ -15,9 +16,14 @@ struct m50_job;
  * @buffers: Calls of m50_job_add_buffer() to come.
  * @copies_in: Likewise of m50_job_add_copy(), to the chip.
  * @copies_out: And from it.
- * @kernels: Of m50_job_add_kernel().
+ * @kernels: Of m50_job_add_kernel() or m50_job_add_opaque().
  * @waits: Of m50_job_add_wait().
  * @spm_size: Bytes of its scratchpad block, or 0. If not, m50_job_set_spm() is to come.
+ * @generation: If not 0, the job is *opaque*: its kernels may touch any device memory. It
+ *              ends with -ESTALE unless it starts in this generation, it is never rerun,
+ *              and shared buffers that are freed meanwhile stay out of use until it ends.
+ * @deadline_us: If not 0, it has hung after this long in the rings, whatever its progress
+ *               and its stream's time-out. The administrator's limits apply.
  * @awaited: Somebody will wait for it, so its end is to be seen at once.
  * @fenced: It is to have a fence: see m50_job_fence().
  */
@@ -30,6 +36,8 @@ struct m50_job_spec {
 	u32 kernels;
 	u32 waits;
 	u64 spm_size;
+	u64 generation;
+	u64 deadline_us;
 	bool awaited;
 	bool fenced;
 };
@@ -68,11 +76,13 @@ int m50_job_set_spm(struct m50_job *job, struct m50_place from);
 int m50_job_add_copy(struct m50_job *job, struct m50_place host, struct m50_place device,
 		     u64 size, bool to_chip);
 int m50_job_add_kernel(struct m50_job *job, const struct m50_kernel_spec *spec);
+int m50_job_add_opaque(struct m50_job *job, const struct m50_kernel *kernels, u32 count);
 int m50_job_add_wait(struct m50_job *job, struct dma_fence *fence);
 
 int m50_job_submit(struct m50_job *job);
 int m50_job_submit_linked(struct m50_job *const *jobs, unsigned int count);
 u64 m50_job_seqno(const struct m50_job *job);
+u32 m50_job_cores(struct m50_job *job);
 struct dma_fence *m50_job_fence(const struct m50_job *job);
 int m50_job_wait(struct m50_job *job, struct m50_wait *wait);
 

@@ -19,6 +19,7 @@ const struct m50_properties *m50_status_properties(struct m50_device *mdev)
 {
 	return &mdev->properties;
 }
+EXPORT_SYMBOL_GPL(m50_status_properties);
 
 /**
  * m50_status_get() - Take a snapshot, without touching the chip.
@@ -58,6 +59,34 @@ void m50_status_get(struct m50_device *mdev, struct m50_status *status)
 		status->busy_ns[core] = m50_load_core_ns(s, core);
 	}
 }
+EXPORT_SYMBOL_GPL(m50_status_get);
+
+/**
+ * m50_status_generation() - The generation of device memory, which rises when that is lost.
+ * @mdev: The chip.
+ *
+ * Return: the generation, which is never 0; -EIO if the chip is failed; -ENODEV if it is lost.
+ */
+s64 m50_status_generation(struct m50_device *mdev)
+{
+	guard(m50_lock)(&mdev->base.lock);
+	if (mdev->base.mode == M50_MODE_DEAD)
+		return mdev->base.dead_error;
+	return mdev->base.generation;
+}
+EXPORT_SYMBOL_GPL(m50_status_generation);
+
+/**
+ * m50_status_clients() - Count a chip's open clients, of all front ends.
+ * @mdev: The chip.
+ *
+ * Return: how many there are.
+ */
+unsigned int m50_status_clients(struct m50_device *mdev)
+{
+	guard(mutex)(&mdev->users_lock);
+	return mdev->nr_clients;
+}
 
 /**
  * m50_status_check_bus() - Start a recovery if a chip that seems ready does not answer.
@@ -76,7 +105,7 @@ void m50_status_check_bus(struct m50_device *mdev)
  */
 u64 m50_status_memory_used(struct m50_device *mdev)
 {
-	return m50_memory_used(&mdev->memory);
+	return m50_pool_used(&mdev->memory.pools[M50_POOL_DDR]);
 }
 
 /**
@@ -124,6 +153,7 @@ int m50_status_check_links(struct m50_device *mdev, bool settle)
 	m50_topology_look(&mdev->links);
 	return settle ? m50_topology_settle() : 0;
 }
+EXPORT_SYMBOL_GPL(m50_status_check_links);
 
 /**
  * m50_status_links() - A chip's links as they were last judged, and its place in its chain.
@@ -134,3 +164,4 @@ void m50_status_links(struct m50_device *mdev, struct m50_links_status *status)
 {
 	m50_topology_query(&mdev->links, status);
 }
+EXPORT_SYMBOL_GPL(m50_status_links);

@@ -95,6 +95,8 @@ struct m50_status {
 
 const struct m50_properties *m50_status_properties(struct m50_device *mdev);
 void m50_status_get(struct m50_device *mdev, struct m50_status *status);
+s64 m50_status_generation(struct m50_device *mdev);
+unsigned int m50_status_clients(struct m50_device *mdev);
 void m50_status_check_bus(struct m50_device *mdev);
 u64 m50_status_memory_used(struct m50_device *mdev);
 int m50_status_temperature(struct m50_device *mdev, long *value);

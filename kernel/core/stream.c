@@ -30,6 +30,7 @@ void m50_stream_put(struct m50_stream *stream)
 {
 	kref_put(&stream->kref, m50_stream_release);
 }
+EXPORT_SYMBOL_GPL(m50_stream_put);
 
 /**
  * m50_stream_create() - Make a stream, which belongs to the calling process and its user.
@@ -78,6 +79,7 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 		return m50_refuse(&mdev->drm, -ENOSPC, "the client has all the streams it may");
 	return ret;
 }
+EXPORT_SYMBOL_GPL(m50_stream_create);
 
 static int m50_stream_unknown(struct m50_client *client, u32 id)
 {
@@ -105,6 +107,7 @@ int m50_stream_destroy(struct m50_client *client, u32 id)
 	m50_stream_put(stream);
 	return 0;
 }
+EXPORT_SYMBOL_GPL(m50_stream_destroy);
 
 /**
  * m50_stream_lookup() - Find a stream.
@@ -124,6 +127,7 @@ struct m50_stream *m50_stream_lookup(struct m50_client *client, u32 id)
 	xa_unlock(&client->streams);
 	return stream ?: ERR_PTR(m50_stream_unknown(client, id));
 }
+EXPORT_SYMBOL_GPL(m50_stream_lookup);
 
 /**
  * m50_stream_control() - Cancel, look and acknowledge, in that order and in one step.
@@ -166,7 +170,7 @@ static int m50_waiter_wake(struct wait_queue_entry *entry, unsigned int mode, in
 {
 	struct m50_waiter *waiter = container_of(entry, struct m50_waiter, entry);
 
-	if (waiter->stream->finished < waiter->seqno)
+	if (waiter->stream->finished < waiter->seqno && !waiter->stream->closed)
 		return 0;
 	return autoremove_wake_function(entry, mode, flags, key);
 }
@@ -177,6 +181,8 @@ static int m50_stream_look(struct m50_stream *stream, struct m50_wait *wait)
 
 	guard(m50_lock)(&stream->sched->base->lock);
 	ret = m50_sched_result(stream, wait);
+	if (ret == -ETIME && wait->while_open && stream->closed)
+		return -ENOENT;
 	if (ret == -ETIME && wait->deadline > 0)
 		m50_sched_await(stream, wait->seqno);
 	return ret;
@@ -202,17 +208,19 @@ static void m50_stream_spin(struct m50_stream *stream, const struct m50_wait *wa
 static int m50_stream_sleep(struct m50_stream *stream, struct m50_wait *wait)
 {
 	struct m50_waiter waiter = { .stream = stream, .seqno = wait->seqno };
+	unsigned int state = wait->killable ? TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE :
+					      TASK_INTERRUPTIBLE;
 	int ret;
 
 	init_wait(&waiter.entry);
 	waiter.entry.func = m50_waiter_wake;
 
 	for (;;) {
-		prepare_to_wait(&stream->wq, &waiter.entry, TASK_INTERRUPTIBLE);
+		prepare_to_wait(&stream->wq, &waiter.entry, state);
 		ret = m50_stream_look(stream, wait);
 		if (ret != -ETIME || ktime_get() >= wait->deadline)
 			break;
-		if (signal_pending(current)) {
+		if (signal_pending_state(state, current)) {
 			ret = -ERESTARTSYS;
 			break;
 		}
@@ -230,7 +238,8 @@ static int m50_stream_sleep(struct m50_stream *stream, struct m50_wait *wait)
  * @wait: Which job, for how long, and its result.
  *
  * Return: 0 once the job has ended, however it did; -ETIME at the deadline; -ERESTARTSYS
- * for a signal; -EINVAL if there is no such job; -ENODATA if its result is forgotten.
+ * for a signal; -EINVAL if there is no such job; -ENODATA if its result is forgotten;
+ * -ENOENT for m50_wait.while_open.
  */
 int m50_stream_wait(struct m50_stream *stream, struct m50_wait *wait)
 {

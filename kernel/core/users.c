@@ -38,14 +38,17 @@ void m50_users_add(struct m50_client *client)
 
 	guard(mutex)(&client->mdev->users_lock);
 	list_add(&client->link, &client->mdev->clients);
+	client->mdev->nr_clients++;
 }
 
 /* The client is closed. This drops that reference. */
 void m50_users_remove(struct m50_client *client)
 {
 	m50_users_set_exclusive(client, false);
-	scoped_guard(mutex, &client->mdev->users_lock)
+	scoped_guard(mutex, &client->mdev->users_lock) {
 		list_del(&client->link);
+		client->mdev->nr_clients--;
+	}
 	m50_users_put(client);
 }
 

@@ -192,9 +192,7 @@ static DEVICE_ATTR_RO(features);
 
 static ssize_t clients_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	struct m50_device *mdev = dev_get_drvdata(dev);
-
-	return sysfs_emit(buf, "%d\n", atomic_read(&m50_device_drm(mdev)->open_count));
+	return sysfs_emit(buf, "%u\n", m50_status_clients(dev_get_drvdata(dev)));
 }
 static DEVICE_ATTR_RO(clients);
 

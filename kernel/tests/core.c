@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The code under test. The suites have a copy of their own, so m50.ko exports nothing. */
+/* The code under test. The suites have a copy of their own, so m50.ko exports none of it. */
 
 #include <linux/module.h>
 
 #include "core/base/base.c"
 #include "core/base/event.c"
 #include "core/base/params.c"
+#include "core/link/lease.c"
 #include "core/link/linked.c"
 #include "core/link/links.c"
 #include "core/mem/dma.c"

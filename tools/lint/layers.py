@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 # A file may include those of its own layer and of the layers after it.
-LAYERS = ("", "drm", "monitor", "core", "core/recovery", "core/link",
-          "core/sched", "core/mem", "core/base", "hw")
+LAYERS = ("", "xh2a", "drm", "monitor", "core", "core/recovery",
+          "core/link", "core/sched", "core/mem", "core/base", "hw")
 FRONT_ENDS = LAYERS[:LAYERS.index("core")]
 # All that the front ends may include of the core and the layers below it.
 API = {f"core/{name}.h" for name in
-       ("buffer", "client", "device", "job", "monitor", "status", "stream")}
+       ("buffer", "client", "device", "front", "job", "lease", "monitor",
+        "shared", "status", "stream")}
 
 
 def included(name: str, sources: Mapping[str, str]) -> Iterator[str]:

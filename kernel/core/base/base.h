@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/refcount.h>
 
+#include "hw/types.h"
 #include "lock.h"
 #include "types.h"
 
@@ -66,12 +67,23 @@ struct m50_base_ops {
 };
 
 /**
+ * struct m50_spm - How a core's scratchpad is divided. The two parts never meet.
+ * @block: Bytes at its bottom that belong to the job which has the core.
+ * @taken: Bytes at its top, down to the lowest buffer there.
+ */
+struct m50_spm {
+	u32 block;
+	u32 taken;
+};
+
+/**
  * struct m50_base - What all parts of one chip's core share.
  * @lock: The chip's lock. It protects all here but @reap_lock.
  * @ops: The clock, the timer and the workers.
  * @mode: What the core may do.
  * @dead_error: The errno of %M50_MODE_DEAD.
  * @generation: Rises when device memory is lost.
+ * @spm: The scratchpads.
  * @deferred: A hold has run out of budget, and the worker has yet to go on.
  * @stats: Counters.
  * @to_reap: Objects that lost their last user under the lock.
@@ -83,6 +95,7 @@ struct m50_base {
 	enum m50_mode mode;
 	int dead_error;
 	u64 generation;
+	struct m50_spm spm[M50_CORES];
 	bool deferred;
 	struct m50_stats stats;
 	struct list_head to_reap;

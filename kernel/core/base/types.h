@@ -126,6 +126,8 @@ struct m50_result {
  * @seqno: The job.
  * @deadline: When to give up. 0 only looks, and %KTIME_MAX never gives up.
  * @ack: Acknowledge @stream_error, so that later jobs run again.
+ * @killable: Only a fatal signal ends the wait.
+ * @while_open: The stream's destruction ends the wait too.
  * @result: Out: the job's result.
  * @stream_error: Out: the stream's latched error, if this job or an earlier one caused it.
  * @error_seqno: Out: the job that did.
@@ -134,6 +136,8 @@ struct m50_wait {
 	u64 seqno;
 	ktime_t deadline;
 	bool ack;
+	bool killable;
+	bool while_open;
 	struct m50_result result;
 	int stream_error;
 	u64 error_seqno;
@@ -167,6 +171,30 @@ struct m50_links_status {
 	u32 position;
 	u32 size;
 	struct m50_link_status side[2];
+};
+
+/* The memories that buffers can have. */
+enum m50_pool_id {
+	M50_POOL_DDR,
+	M50_POOL_SPM0,
+	M50_POOL_SPM1,
+	M50_POOLS
+};
+
+/**
+ * struct m50_pool_status - One of those memories.
+ * @start: Its chip address.
+ * @size: Its bytes, with those that the driver keeps for itself.
+ * @unit: A shared buffer takes a multiple of this.
+ * @free: Bytes that no buffer has.
+ * @largest: The largest shared buffer that would fit.
+ */
+struct m50_pool_status {
+	u64 start;
+	u64 size;
+	u32 unit;
+	u64 free;
+	u64 largest;
 };
 
 /* What the eFuses would say, if their layout were known. */

@@ -14,6 +14,7 @@
 #include <drm/drm_util.h>
 
 #include "core/sched/wake.h"
+#include "lease.h"
 #include "linked.h"
 
 /**
@@ -168,6 +169,9 @@ static int m50_linked_may_advance(struct m50_job *job)
 	struct m50_member *member = job->hook_data;
 
 	guard(spinlock)(&m50_links_lock);
+	/* A lease lasts for as long as its owner likes, and no job may wait for that. */
+	if (member->links->lease && !member->linked->go)
+		m50_linked_fail(member->linked, -ENOLINK);
 	if (member->linked->verdict)
 		return member->linked->verdict;
 	return job->phase == M50_JOB_READY && !m50_linked_arrive(member) ? -EINPROGRESS : 0;
@@ -300,6 +304,7 @@ static void m50_linked_release_links(struct m50_linked *linked)
 
 		m->links->busy = false;
 		m50_links_ask(m->links, flush && trains ? M50_LINKS_FLUSH : 0);
+		m50_lease_wake(m->links);
 	}
 }
 
@@ -358,6 +363,7 @@ static void m50_linked_ended(struct m50_job *job, int status)
 	if (linked->go && linked->done != linked->all) {
 		links->busy = false;
 		m50_links_ask(links, M50_LINKS_FLUSH);
+		m50_lease_wake(links);
 	}
 	member->links = NULL;
 	list_del(&member->link);

@@ -18,6 +18,6 @@ void m50_links_ask(struct m50_links *links, u32 work)
 	lockdep_assert_held(&m50_links_lock);
 
 	links->asked |= work;
-	if (links->asked && !links->busy)
+	if (links->asked && !m50_links_in_use(links))
 		links->ops->start_worker(links);
 }

@@ -17,7 +17,8 @@
  * knows of it only through &struct m50_job_hooks.
  *
  * links.c has the state of one chip's two sides. linked.c makes the members of a linked
- * job start, hang and end together. topology.c trains the links and finds the chains.
+ * job start, hang and end together. lease.c does what it can of that for jobs that come
+ * one by one. topology.c trains the links and finds the chains.
  *
  * **Life cycle.** Each chip has a worker, which is asked for work with m50_links_ask().
  * A linked job has its chips' links from when it rings until all its members are done.
@@ -33,6 +34,29 @@
 #define M50_LINKS_TRAIN	BIT(2)	/* train, and wait for all that could come up */
 
 struct m50_links;
+struct m50_sched;
+
+/**
+ * struct m50_lease - A process's hold on some chips' links, under m50_links_lock.
+ * @owner: The process.
+ * @chips: The chips.
+ * @jobs: The process's unfinished jobs on those of them that have neighbours.
+ * @running: Those that have rung.
+ * @used: One has done so.
+ * @failures: How often the jobs have been failed together.
+ * @failing: Some of them are still running since.
+ * @closed: The front end has let go of the lease.
+ */
+struct m50_lease {
+	struct pid *owner;
+	struct list_head chips;
+	unsigned int jobs;
+	unsigned int running;
+	bool used;
+	u64 failures;
+	bool failing;
+	bool closed;
+};
 
 /**
  * struct m50_side - One end of a link.
@@ -75,8 +99,14 @@ struct m50_links_ops {
  * @position: Likewise.
  * @size: Likewise.
  * @survey: The next training is to try every side.
+ * @sched: The chip's scheduler.
+ * @dead: The chip is failed or lost, so its worker does nothing.
+ * @removed: It has gone for good.
+ * @lease: The lease that has the chip, or NULL.
+ * @lease_link: In m50_lease.chips.
+ * @lease_count: How often the lease has taken it. At 0, it stays until the jobs have ended.
+ * @guests_wait: A job of lease.c waits here.
  * @hw: The chip. This and the fields below belong to topology.c.
- * @base: Its shared state, for events.
  * @gone: Called, with no lock held, when the worker has found the chip off the bus.
  * @link: In the list of all chips.
  * @wq: The worker's queue.
@@ -99,9 +129,16 @@ struct m50_links {
 	u32 position;
 	u32 size;
 	bool survey;
+	struct m50_sched *sched;
+	bool dead;
+	bool removed;
+
+	struct m50_lease *lease;
+	struct list_head lease_link;
+	u64 lease_count;
+	bool guests_wait;
 
 	struct m50_hw *hw;
-	struct m50_base *base;
 	void (*gone)(struct m50_links *links);
 	struct list_head link;
 	struct workqueue_struct *wq;
@@ -114,6 +151,12 @@ struct m50_links {
 };
 
 extern spinlock_t m50_links_lock;
+
+/* Whether kernels may be talking over the links, so that training has to wait. */
+static inline bool m50_links_in_use(const struct m50_links *links)
+{
+	return links->busy || (links->lease && links->lease->running);
+}
 
 void m50_links_init(struct m50_links *links, const struct m50_links_ops *ops);
 void m50_links_ask(struct m50_links *links, u32 work);

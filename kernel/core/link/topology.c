@@ -12,6 +12,7 @@
 
 #include "core/base/event.h"
 #include "hw/bar.h"
+#include "lease.h"
 #include "linked.h"
 #include "topology.h"
 
@@ -198,7 +199,7 @@ static u32 m50_topology_train(struct m50_links *links, struct m50_ctc *ctc, cons
 		links->unused = unused;
 		links->surveying = false;
 	}
-	m50_event_recovery(links->base, M50_PHASE_TRAIN, M50_RUNG_NONE, start, 0);
+	m50_event_recovery(links->sched->base, M50_PHASE_TRAIN, M50_RUNG_NONE, start, 0);
 	return started;
 }
 
@@ -209,7 +210,7 @@ static u32 m50_topology_begin(struct m50_links *links, struct m50_ctc *ctc, u32 
 
 	guard(mutex)(&m50_topology_mutex);
 	guard(spinlock_irq)(&m50_links_lock);
-	if (links->busy || !m50_ctc_begin(ctc, links->hw))
+	if (m50_links_in_use(links) || !m50_ctc_begin(ctc, links->hw))
 		return 0;
 
 	links->doing = links->asked;
@@ -263,6 +264,7 @@ static void m50_topology_end(struct m50_links *links, struct m50_ctc *ctc, u32 s
 		m50_links_ask(links, links->doing);
 	links->doing = 0;
 	m50_linked_wake(links);
+	m50_lease_wake(links);
 }
 
 static void m50_topology_work(struct work_struct *work)
@@ -314,10 +316,12 @@ void m50_topology_recovered(struct m50_links *links, const struct m50_outcome *o
 			links->asked |= M50_LINKS_TRAIN;
 	}
 
-	if (outcome->state == M50_STATE_READY) {
-		m50_ctc_allow(links->hw, true);
-		m50_links_ask(links, 0);
-	}
+	links->dead = outcome->state != M50_STATE_READY;
+	if (links->dead)
+		return m50_lease_wake(links);
+
+	m50_ctc_allow(links->hw, true);
+	m50_links_ask(links, 0);
 }
 
 static bool m50_topology_all_settled(void)
@@ -328,7 +332,7 @@ static bool m50_topology_all_settled(void)
 	guard(spinlock_irq)(&m50_links_lock);
 	list_for_each_entry(links, &m50_topology_chips, link) {
 		if (links->doing ||
-		    (links->asked && !links->busy && m50_ctc_begin(&ctc, links->hw)))
+		    (links->asked && !m50_links_in_use(links) && m50_ctc_begin(&ctc, links->hw)))
 			return false;
 	}
 	return true;
@@ -410,14 +414,14 @@ static u64 m50_topology_address(struct m50_links *links)
 }
 
 /* Before the chip's first self-test, after which it trains. */
-int m50_topology_add(struct m50_links *links, struct m50_hw *hw, struct m50_base *base,
+int m50_topology_add(struct m50_links *links, struct m50_hw *hw, struct m50_sched *sched,
 		     void (*gone)(struct m50_links *links))
 {
 	struct m50_links *next;
 
 	m50_links_init(links, &m50_topology_ops);
 	links->hw = hw;
-	links->base = base;
+	links->sched = sched;
 	links->gone = gone;
 	links->wq = alloc_ordered_workqueue("m50-link-%s", WQ_MEM_RECLAIM | WQ_HIGHPRI,
 					    dev_name(m50_topology_dev(links)));
@@ -448,6 +452,7 @@ void m50_topology_remove(struct m50_links *links)
 	scoped_guard(mutex, &m50_topology_mutex) {
 		guard(spinlock_irq)(&m50_links_lock);
 		list_del(&links->link);
+		m50_lease_remove(links);
 		for (side = 0; side < M50_SIDES; side++) {
 			struct m50_links *peer = links->side[side].peer;
 

@@ -4,7 +4,7 @@
 
 #include "links.h"
 
-int m50_topology_add(struct m50_links *links, struct m50_hw *hw, struct m50_base *base,
+int m50_topology_add(struct m50_links *links, struct m50_hw *hw, struct m50_sched *sched,
 		     void (*gone)(struct m50_links *links));
 void m50_topology_remove(struct m50_links *links);
 void m50_topology_recovered(struct m50_links *links, const struct m50_outcome *outcome);

@@ -2,12 +2,11 @@
 /* Device memory, and the buffers in it. They never move. */
 
 #include <drm/drm_device.h>
-#include <drm/drm_managed.h>
 
 #include "bo.h"
 #include "core/base/refuse.h"
+#include "hw/chip.h"
 
-#define M50_BO_ALIGN		SZ_4K
 #define M50_ZEROES_SIZE		SZ_256K
 
 void m50_memory_init(struct m50_memory *memory, struct drm_device *drm, struct m50_base *base,
@@ -17,42 +16,32 @@ void m50_memory_init(struct m50_memory *memory, struct drm_device *drm, struct m
 	memory->base = base;
 	memory->dma = dma;
 	m50_maps_init(&memory->maps, drm->dev);
-	mutex_init(&memory->lock);
+	m50_grace_init(&memory->grace);
 }
 
-static void m50_memory_release(struct drm_device *drm, void *mm)
+/*
+ * Gives buffers the scratchpads, and the DDR of @size bytes from chip address @start, but
+ * for its first @reserved ones. The DMA mask must be set.
+ */
+int m50_memory_add_pools(struct m50_memory *memory, u64 start, u64 size, u64 reserved)
 {
-	drm_mm_takedown(mm);
-}
+	struct m50_pool *pools = memory->pools;
+	struct m50_base *base = memory->base;
+	unsigned int i;
+	int ret = 0;
 
-/* Gives device buffers @size bytes from chip address @start. The DMA mask must be set. */
-int m50_memory_add_ddr(struct m50_memory *memory, u64 start, u64 size)
-{
-	drm_mm_init(&memory->mm, start, size);
-	memory->total = size;
-	return drmm_add_action_or_reset(memory->drm, m50_memory_release, &memory->mm) ?:
-	       m50_map_zeroes(&memory->maps, &memory->zeroes, M50_ZEROES_SIZE);
-}
+	pools[M50_POOL_DDR] = (struct m50_pool){
+		base, NULL, start, size, size - reserved, .unit = SZ_4K, .most_aligned = SZ_1M,
+	};
+	for (i = 0; i < M50_CORES; i++)
+		pools[M50_POOL_SPM0 + i] = (struct m50_pool){
+			base, &base->spm[i], m50_chip_spm_addr(i), M50_SPM_SIZE, M50_SPM_SIZE,
+			.unit = 64, .most_aligned = SZ_4K,
+		};
 
-u64 m50_memory_used(struct m50_memory *memory)
-{
-	m50_base_reap(memory->base);
-
-	guard(mutex)(&memory->lock);
-	return memory->used;
-}
-
-static int m50_memory_take(struct m50_memory *memory, struct drm_mm_node *node, u64 size)
-{
-	m50_base_reap(memory->base);
-
-	guard(mutex)(&memory->lock);
-	if (drm_mm_insert_node(&memory->mm, node, size))
-		return m50_refuse(memory->drm, -ENOMEM,
-				  "no free range of %llu bytes, with %llu of %llu in use", size,
-				  memory->used, memory->total);
-	memory->used += size;
-	return 0;
+	for (i = 0; i < M50_POOLS && !ret; i++)
+		ret = m50_pool_init(&pools[i], memory->drm);
+	return ret ?: m50_map_zeroes(&memory->maps, &memory->zeroes, M50_ZEROES_SIZE);
 }
 
 /* Makes the GEM object of a buffer of any kind, with no memory behind it yet. Or NULL. */
@@ -76,11 +65,8 @@ static void m50_bo_free(struct drm_gem_object *obj)
 {
 	struct m50_bo *bo = to_m50_bo(obj);
 
-	if (drm_mm_node_allocated(&bo->node)) {
-		guard(mutex)(&bo->memory->lock);
-		bo->memory->used -= bo->node.size;
-		drm_mm_remove_node(&bo->node);
-	}
+	if (drm_mm_node_allocated(&bo->node))
+		m50_pool_give_back(bo->pool, &bo->node);
 	if (bo->owner)
 		bo->owner->freed(bo->owner);
 	drm_gem_object_release(obj);
@@ -97,25 +83,38 @@ static const struct drm_gem_object_funcs m50_bo_funcs = {
 	.export = m50_bo_export,
 };
 
-/* Makes a device buffer. It is lost, and holds somebody's old data, until it is written. */
-struct m50_bo *m50_bo_create(struct m50_memory *memory, u64 size)
+/* Likewise for a device buffer. It is lost until it is written. */
+struct m50_bo *m50_bo_alloc_device(struct m50_memory *memory, struct m50_pool *pool, u64 size)
 {
-	struct m50_bo *bo;
-	int ret;
+	struct m50_bo *bo = m50_bo_alloc(memory, size, &m50_bo_funcs);
 
-	if (size > memory->total || size > SIZE_MAX - PAGE_SIZE)
+	if (bo) {
+		bo->pool = pool;
+		bo->contents.device = true;
+	}
+	return bo;
+}
+
+/* Makes a device buffer that holds somebody's old data. */
+struct m50_bo *m50_bo_create(struct m50_memory *memory, enum m50_pool_id id, u64 size, bool shared)
+{
+	struct m50_pool *pool = &memory->pools[id];
+	struct m50_bo *bo;
+
+	if (size > pool->total || size > SIZE_MAX - PAGE_SIZE)
 		return ERR_PTR(m50_refuse(memory->drm, -ENOMEM,
 					  "%llu bytes are more than the chip has", size));
 
-	bo = m50_bo_alloc(memory, size, &m50_bo_funcs);
+	bo = m50_bo_alloc_device(memory, pool, size);
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
-	bo->contents.device = true;
+	bo->shared = shared;
 
-	ret = m50_memory_take(memory, &bo->node, ALIGN(size, M50_BO_ALIGN));
-	if (ret) {
+	if (m50_pool_take(pool, &bo->node, size, shared)) {
 		drm_gem_object_put(&bo->base);
-		return ERR_PTR(ret);
+		return ERR_PTR(m50_refuse(memory->drm, -ENOMEM,
+					  "no free range of %llu bytes, with %llu of %llu in use",
+					  size, m50_pool_used(pool), pool->total));
 	}
 	return bo;
 }

@@ -3,11 +3,12 @@
 #define M50_CORE_MEM_BO_H
 
 #include <drm/drm_gem.h>
-#include <drm/drm_mm.h>
 
 #include "contents.h"
 #include "dma.h"
+#include "grace.h"
 #include "map.h"
+#include "pool.h"
 
 /**
  * DOC: Memory
@@ -18,6 +19,7 @@
  * bo.c, hostbo.c and prime.c make the three kinds of buffer: device memory, our own
  * host memory, and other devices' dma-bufs. map.c maps host memory for DMA. dma.c shares
  * the channels among copies, and transfer.c makes host memory ready for one transfer.
+ * pool.c allocates device memory, and grace.c holds it back while it may be in use.
  * copy.c copies between a device buffer and a caller's own memory, and move.c copies and
  * fills within the chip. Both wait for their copies in the parts that chunk.c makes.
  *
@@ -26,8 +28,7 @@
  * driver's binding, but its DMA mapping ends with m50_maps_close().
  *
  * **Locks.** The chip's lock protects &struct m50_dma and &struct m50_contents.
- * m50_memory.lock and m50_maps.lock are mutexes. They are held while allocating, so no
- * fence may wait for them.
+ * The other locks here are mutexes, for which no fence may wait.
  */
 
 /**
@@ -36,10 +37,8 @@
  * @base: Its shared state.
  * @dma: Its channels.
  * @maps: Host memory that is mapped for it.
- * @lock: Protects @mm and @used.
- * @mm: The allocator of its DDR, in chip addresses.
- * @total: Bytes of that.
- * @used: Bytes allocated.
+ * @pools: Its memories.
+ * @grace: Freed buffers that are held back.
  * @zeroes: A source of zeroes for new buffers.
  */
 struct m50_memory {
@@ -47,10 +46,8 @@ struct m50_memory {
 	struct m50_base *base;
 	struct m50_dma *dma;
 	struct m50_maps maps;
-	struct mutex lock; /* see above */
-	struct drm_mm mm;
-	u64 total;
-	u64 used;
+	struct m50_pool pools[M50_POOLS];
+	struct m50_grace grace;
 	struct m50_map zeroes;
 };
 
@@ -69,7 +66,10 @@ struct m50_bo_owner {
  * @contents: What the scheduler knows of it.
  * @size: Bytes, as asked for.
  * @owner: Who made it, if it is a device buffer.
- * @node: A device buffer's chip addresses.
+ * @pool: A device buffer's memory.
+ * @node: Its chip addresses there.
+ * @shared: Whoever knows those may use it.
+ * @grace_link: In &struct m50_grace_job, after it was freed.
  * @map: A host buffer's mapping.
  * @pages: Its pages, if it is a host buffer of our own.
  * @nr_pages: How many of them there are so far.
@@ -84,7 +84,10 @@ struct m50_bo {
 	struct m50_contents contents;
 	u64 size;
 	struct m50_bo_owner *owner;
+	struct m50_pool *pool;
 	struct drm_mm_node node;
+	bool shared;
+	struct list_head grace_link;
 	struct m50_map map;
 	struct page **pages;
 	unsigned long nr_pages;
@@ -106,11 +109,11 @@ static inline bool m50_bo_holds(const struct m50_bo *bo, u64 offset, u64 size)
 
 void m50_memory_init(struct m50_memory *memory, struct drm_device *drm, struct m50_base *base,
 		     struct m50_dma *dma);
-int m50_memory_add_ddr(struct m50_memory *memory, u64 start, u64 size);
-u64 m50_memory_used(struct m50_memory *memory);
+int m50_memory_add_pools(struct m50_memory *memory, u64 start, u64 size, u64 reserved);
 struct m50_bo *m50_bo_alloc(struct m50_memory *memory, u64 size,
 			    const struct drm_gem_object_funcs *funcs);
-struct m50_bo *m50_bo_create(struct m50_memory *memory, u64 size);
+struct m50_bo *m50_bo_alloc_device(struct m50_memory *memory, struct m50_pool *pool, u64 size);
+struct m50_bo *m50_bo_create(struct m50_memory *memory, enum m50_pool_id id, u64 size, bool shared);
 bool m50_bo_lost(struct m50_bo *bo);
 int m50_bo_validate(struct m50_bo *bo, u64 generation);
 

@@ -36,6 +36,12 @@ int m50_reset_init(struct m50_reset *reset, const char *name)
 	return reset->wq ? 0 : -ENOMEM;
 }
 
+void m50_reset_fini(struct m50_reset *reset)
+{
+	destroy_workqueue(reset->wq);
+	kvfree(reset->spm.data);
+}
+
 /* No job starts after this, and none touches a chip that has been cut off. */
 static void m50_reset_hold_work(struct m50_reset *reset)
 {
@@ -135,4 +141,23 @@ enum drm_m50_state m50_reset_state(struct m50_reset *reset)
 	if (reset->recovery.state == M50_STATE_READY && reset->sched->base->mode != M50_MODE_RUN)
 		return M50_STATE_RESETTING;
 	return reset->recovery.state;
+}
+
+static int m50_reset_readiness(struct m50_reset *reset)
+{
+	guard(m50_lock)(reset->recovery.lock);
+	if (m50_reset_state(reset) == M50_STATE_RESETTING)
+		return -EINPROGRESS;
+	return reset->sched->base->mode == M50_MODE_DEAD ? reset->sched->base->dead_error : 0;
+}
+
+/* Returns 0, the error of a dead chip, or -EINTR. */
+int m50_reset_wait_ready(struct m50_reset *reset)
+{
+	int ret;
+
+	if (wait_event_state(reset->recovery.wq, (ret = m50_reset_readiness(reset)) != -EINPROGRESS,
+			     (TASK_KILLABLE | TASK_FREEZABLE)))
+		return -EINTR;
+	return ret;
 }

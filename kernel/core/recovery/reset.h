@@ -26,12 +26,14 @@
  */
 
 int m50_reset_init(struct m50_reset *reset, const char *name);
+void m50_reset_fini(struct m50_reset *reset);
 void m50_reset_request(struct m50_reset *reset, u32 causes);
 void m50_reset_flush(struct m50_reset *reset);
 int m50_reset_manual(struct m50_reset *reset, bool full, struct m50_outcome *outcome);
 void m50_reset_park(struct m50_reset *reset, u32 causes);
 void m50_reset_unpark(struct m50_reset *reset, u32 causes);
 void m50_reset_check_bus(struct m50_reset *reset);
+int m50_reset_wait_ready(struct m50_reset *reset);
 enum drm_m50_state m50_reset_state(struct m50_reset *reset);
 
 #endif

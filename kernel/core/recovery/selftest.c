@@ -68,19 +68,37 @@ int m50_selftest_init(struct m50_selftest *test, struct m50_hw *hw, u64 ddr)
 	return test->host ? devm_add_action_or_reset(dev, m50_selftest_free, test) : -ENOMEM;
 }
 
-static int m50_selftest_copy(struct m50_selftest *test, unsigned int chan, u32 host_offset)
+static int m50_selftest_copy(struct m50_selftest *test, u32 host_offset, u64 chip, u32 size,
+			     bool to_chip)
 {
+	unsigned int chan = to_chip ? 0 : M50_CHANNELS_EACH_WAY;
 	struct m50_hw *hw = test->hw;
 	int ret;
 
-	m50_hdma_start(hw, chan, test->host_dma + host_offset, test->ddr, m50_selftest_size(test),
-		       false);
+	m50_hdma_start(hw, chan, test->host_dma + host_offset, chip, size, false);
 	read_poll_timeout(m50_hdma_poll, ret, ret != -EINPROGRESS || READ_ONCE(hw->abort),
 			  M50_SELFTEST_POLL_US,
 			  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false, hw,
 			  chan);
 	if (ret)
 		m50_hdma_stop(hw);
+	return ret;
+}
+
+/* Lends the self-test's DMA to a recovery: copies between the chip and the kernel's @host. */
+int m50_selftest_carry(struct m50_selftest *test, u64 chip, void *host, u32 size, bool to_chip)
+{
+	u32 room = m50_selftest_size(test), done, step;
+	int ret = 0;
+
+	for (done = 0; done < size && !ret; done += step) {
+		step = min(size - done, room);
+		if (to_chip)
+			memcpy(test->host + room, host + done, step);
+		ret = m50_selftest_copy(test, room, chip + done, step, to_chip);
+		if (!to_chip)
+			memcpy(host + done, test->host + room, step);
+	}
 	return ret;
 }
 
@@ -141,10 +159,10 @@ static int m50_selftest_loopback(struct m50_selftest *test, bool sysdma, const c
 	memset(back, 0, size);
 
 	*why = "a DMA transfer of the self-test did not finish";
-	ret = m50_selftest_copy(test, 0, 0);
+	ret = m50_selftest_copy(test, 0, test->ddr, size, true);
 	if (!ret && sysdma)
 		error = error ?: m50_selftest_move(test);
-	ret = ret ?: m50_selftest_copy(test, M50_CHANNELS_EACH_WAY, size);
+	ret = ret ?: m50_selftest_copy(test, size, test->ddr, size, false);
 	if (ret)
 		return ret;
 	if (sysdma)

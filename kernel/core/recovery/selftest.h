@@ -33,6 +33,7 @@ struct m50_selftest {
 };
 
 int m50_selftest_init(struct m50_selftest *test, struct m50_hw *hw, u64 ddr);
+int m50_selftest_carry(struct m50_selftest *test, u64 chip, void *host, u32 size, bool to_chip);
 int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why);
 
 #endif

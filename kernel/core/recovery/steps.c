@@ -119,7 +119,7 @@ static void m50_step_quiesce(struct m50_recovery *r, u32 causes)
 	static const u16 no_load[M50_CORES];
 	struct m50_reset *reset = to_m50_reset(r);
 	ktime_t start = ktime_get();
-	bool answers;
+	bool answers, stopped = false;
 
 	m50_step_drain(reset);
 	m50_event_recovery(reset->sched->base, M50_PHASE_DRAIN, M50_RUNG_NONE, start, 0);
@@ -130,11 +130,12 @@ static void m50_step_quiesce(struct m50_recovery *r, u32 causes)
 	m50_step_keep_evidence(reset, answers);
 	if (answers) {
 		m50_ipu_set_load(reset->hw, no_load);
-		m50_step_stop_dma(reset);
+		stopped = !m50_step_stop_dma(reset);
 	} else {
 		guard(m50_lock)(r->lock);
 		m50_recover_request(r, M50_CAUSE_BUS);
 	}
+	m50_spm_save(&reset->spm, reset->sched->base, stopped ? &reset->selftest : NULL);
 	m50_event_recovery(reset->sched->base, M50_PHASE_QUIESCE, M50_RUNG_NONE, start,
 			   answers ? 0 : -ENODEV);
 }
@@ -261,6 +262,12 @@ static int m50_step_selftest(struct m50_recovery *r)
 	ktime_t start = ktime_get();
 	int ret = m50_step_stop_dma(reset) ?: m50_step_run_selftest(reset, &why);
 
+	/* There is one generation for all memories. A channel that has failed here must stop. */
+	if (!ret && !r->memory_lost && m50_spm_restore(&reset->spm, &reset->selftest)) {
+		r->memory_lost = true;
+		why = "a DMA channel does not stop";
+		ret = m50_step_stop_dma(reset);
+	}
 	m50_event_recovery(reset->sched->base, M50_PHASE_SELFTEST, M50_RUNG_NONE, start, ret);
 	return ret ? m50_step_failed(reset, ret, why) : 0;
 }

@@ -9,6 +9,7 @@
 #include "hw/dump.h"
 #include "recover.h"
 #include "selftest.h"
+#include "spm.h"
 
 struct m50_reset;
 
@@ -41,6 +42,7 @@ struct m50_reset_ops {
  * @features: Its M50_FEATURE_* bits.
  * @recovery: The state machine.
  * @selftest: The self-test.
+ * @spm: What it keeps of the scratchpads.
  * @wq: The ordered queue of the next two.
  * @work: The worker.
  * @thaw_work: Gives a frozen chip up if the PCI core does not come back to it.
@@ -56,6 +58,7 @@ struct m50_reset {
 	u64 features;
 	struct m50_recovery recovery;
 	struct m50_selftest selftest;
+	struct m50_spm_copy spm;
 	struct workqueue_struct *wq;
 	struct work_struct work;
 	struct delayed_work thaw_work;

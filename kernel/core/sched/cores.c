@@ -39,6 +39,20 @@ void m50_cores_take(struct m50_stream *stream, u32 cores)
 		stream->sched->owner[core] = stream;
 }
 
+/* Returns whether buffers leave it the first @size bytes of its cores' scratchpads. */
+bool m50_cores_claim_spm(struct m50_stream *stream, u32 size)
+{
+	struct m50_spm *spm = stream->sched->base->spm;
+	unsigned int core;
+
+	m50_for_each_core(core, stream->cores) {
+		if (size + spm[core].taken > M50_SPM_SIZE)
+			return false;
+		spm[core].block = size;
+	}
+	return true;
+}
+
 /* The stream no longer holds cores, or waits for any. Its jobs in the rings are forgotten. */
 void m50_cores_release(struct m50_stream *stream)
 {
@@ -53,8 +67,10 @@ void m50_cores_release(struct m50_stream *stream)
 	if (job)
 		m50_job_hook(job, off_cores, (void)0);
 	m50_load_stop(stream, m50_sched_now(s));
-	m50_for_each_core(core, stream->cores)
+	m50_for_each_core(core, stream->cores) {
 		s->owner[core] = NULL;
+		s->base->spm[core].block = 0;
+	}
 	stream->cores = 0;
 	stream->last_in_rings = NULL;
 	stream->batches = 0;

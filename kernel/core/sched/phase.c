@@ -7,6 +7,7 @@
 #include "event.h"
 #include "hw/chip.h"
 #include "phase.h"
+#include "wake.h"
 
 static void m50_phase_set(struct m50_job *job, enum m50_job_phase phase)
 {
@@ -91,14 +92,14 @@ static void m50_phase_fill_spm(struct m50_job *job)
 
 static bool m50_phase_reads_lost(const struct m50_job *job)
 {
+	const struct m50_base *base = job->stream->sched->base;
 	const struct m50_use *use;
 
 	for (use = job->uses; use < job->uses + job->nr_uses; use++) {
-		if ((use->access & M50_ACCESS_READ) &&
-		    m50_contents_lost(job->stream->sched->base, use->contents))
+		if ((use->access & M50_ACCESS_READ) && m50_contents_lost(base, use->contents))
 			return true;
 	}
-	return false;
+	return job->needs && job->needs != base->generation;
 }
 
 /* Returns 0 if the job may leave M50_JOB_QUEUED, -EINPROGRESS if not yet, or its error. */
@@ -262,9 +263,16 @@ int m50_phase_advance(struct m50_stream *stream)
 /* The stream of a job that was ready has taken its cores. */
 void m50_phase_got_cores(struct m50_job *job)
 {
+	struct m50_stream *stream = job->stream;
+
 	m50_phase_set(job, M50_JOB_SPM);
-	job->spm_left = job->spm.size ? job->stream->cores : 0;
-	m50_phase_fill_spm(job);
+	job->spm_left = job->spm.size ? stream->cores : 0;
+	if (m50_cores_claim_spm(stream, job->spm.size))
+		return m50_phase_fill_spm(job);
+
+	job->error = -ENOMEM;
+	job->result.cores = stream->cores;
+	m50_wake_stream(stream);
 }
 
 /* Whether a queued job can go into the rings while the job before it is still there. */

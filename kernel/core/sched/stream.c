@@ -28,6 +28,7 @@ void m50_sched_close_stream(struct m50_stream *stream)
 	stream->closed = true;
 	stream->sched->reset_wishes -= !(stream->flags & M50_STREAM_NO_AUTO_RESET);
 	m50_sched_cancel(stream);
+	wake_up_all(&stream->wq);
 }
 
 void m50_sched_remove_stream(struct m50_stream *stream)

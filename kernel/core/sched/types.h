@@ -85,6 +85,8 @@ struct m50_job_hooks {
  * @nr_deps: Length of @deps.
  * @spm: Its scratchpad block, if the size is not 0.
  * @core_mask: The cores it asks for; 0 for any one.
+ * @needs: If not 0, its accesses are unknown, and it can run only in this generation.
+ * @deadline_us: If not 0, this is its time-out, and its progress does not extend it.
  * @fence: Signalled at its end, or NULL.
  * @hooks: Its hooks, or NULL.
  * @hook_data: Belongs to them.
@@ -100,6 +102,7 @@ struct m50_job_hooks {
  * @irq: Its last kernel interrupts.
  * @irq_due: That has happened, on the one tile that does it.
  * @ends_batch: It is the last of its batch.
+ * @given_up: Its owner has declared that it hangs.
  * @guilty: It hung.
  * @dep_armed: @dep_cb has been added to fence @next_dep.
  * @dep_cb: The callback.
@@ -128,6 +131,8 @@ struct m50_job {
 	u32 nr_deps;
 	struct m50_copy spm;
 	u32 core_mask;
+	u64 needs;
+	u64 deadline_us;
 	struct dma_fence *fence;
 	const struct m50_job_hooks *hooks;
 	void *hook_data;
@@ -144,6 +149,7 @@ struct m50_job {
 	bool irq;
 	bool irq_due;
 	bool ends_batch;
+	bool given_up;
 	bool guilty;
 	bool dep_armed;
 	struct dma_fence_cb dep_cb;
@@ -362,15 +368,19 @@ static inline ktime_t m50_sched_now(struct m50_sched *s)
 	return m50_base_now(s->base);
 }
 
-static inline struct m50_job *m50_stream_head(struct m50_stream *stream)
+static inline struct m50_job *m50_stream_head(const struct m50_stream *stream)
 {
-	return list_first_entry_or_null(&stream->jobs, struct m50_job, link);
+	return list_empty(&stream->jobs) ? NULL :
+					   list_first_entry(&stream->jobs, struct m50_job, link);
 }
 
+/* How long the stream's rings may stand still. */
 static inline u64 m50_stream_timeout_ns(const struct m50_stream *stream)
 {
 	const struct m50_limits *limits = &stream->sched->limits;
-	u64 us = clamp(stream->timeout_us, (u64)limits->timeout_min_ms * USEC_PER_MSEC,
+	const struct m50_job *job = m50_stream_head(stream);
+	u64 asked = job && job->deadline_us ? job->deadline_us : stream->timeout_us;
+	u64 us = clamp(asked, (u64)limits->timeout_min_ms * USEC_PER_MSEC,
 		       (u64)limits->timeout_max_ms * USEC_PER_MSEC);
 
 	return us * NSEC_PER_USEC;

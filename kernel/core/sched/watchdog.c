@@ -63,12 +63,24 @@ static bool m50_watchdog_irq_was_due(struct m50_stream *stream, bool *lagging)
 
 static ktime_t m50_watchdog_job_limit(const struct m50_stream *stream)
 {
-	return ktime_add_ms(stream->head_since, stream->sched->limits.job_limit_ms);
+	const struct m50_limits *limits = &stream->sched->limits;
+	const struct m50_job *job = m50_stream_head(stream);
+	u64 us = (u64)limits->job_limit_ms * USEC_PER_MSEC;
+
+	if (job->deadline_us)
+		us = min(us, max(job->deadline_us, (u64)limits->timeout_min_ms * USEC_PER_MSEC));
+	return ktime_add_us(stream->head_since, job->given_up ? 0 : us);
 }
 
 static ktime_t m50_watchdog_timeout(const struct m50_stream *stream)
 {
 	return ktime_add_ns(stream->moved, m50_stream_timeout_ns(stream));
+}
+
+/* When the oldest job in the rings has hung, unless they advance first. */
+ktime_t m50_watchdog_deadline(const struct m50_stream *stream)
+{
+	return min(m50_watchdog_timeout(stream), m50_watchdog_job_limit(stream));
 }
 
 /* The rings were read after @before, so they did stand still until then. */
@@ -127,7 +139,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 				    m50_poll_next(&s->poll, stream->moved, now);
 
 	/* Past its deadline, a linked job waits for the other chips to look too. */
-	deadline = min(m50_watchdog_timeout(stream), m50_watchdog_job_limit(stream));
+	deadline = m50_watchdog_deadline(stream);
 	stream->poll_at = min(stream->poll_at,
 			      deadline > before ? deadline : m50_poll_soon(deadline, now));
 	return due;
@@ -218,6 +230,21 @@ void m50_watchdog_last_look(struct m50_sched *s)
 {
 	m50_watchdog_look(s, m50_sched_now(s), KTIME_MAX);
 	m50_dma_collect(s->dma);
+}
+
+/* The jobs that @client has in the rings have hung, unless they turn out to have finished. */
+void m50_watchdog_give_up(struct m50_sched *s, const struct m50_client *client)
+{
+	unsigned int core;
+
+	for (core = 0; core < M50_CORES && m50_base_live(s->base); core++) {
+		struct m50_stream *stream = m50_cores_running(s, core);
+
+		if (stream && stream->client == client) {
+			m50_stream_head(stream)->given_up = true;
+			m50_watchdog_look_at_rings(stream, m50_sched_now(s));
+		}
+	}
 }
 
 /* An idle chip whose load has been written as 0 needs no timer. */
