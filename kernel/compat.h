@@ -130,6 +130,21 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 #define system_dfl_wq		system_unbound_wq
 #endif
 
+#ifndef M50_HAS_CLASS_BY_NAME
+#undef class_create
+#define class_create(name) ({					\
+	static struct lock_class_key key__;			\
+	__class_create(THIS_MODULE, name, &key__);		\
+})
+#endif
+
+/* Binary attributes, and the argument of their functions, are const since 6.16. */
+#ifdef M50_HAS_CONST_BIN_ATTR
+#define M50_BIN_CONST		const
+#else
+#define M50_BIN_CONST
+#endif
+
 /* Older kernels do not export it. */
 #define seq_buf_puts(s, text)	seq_buf_printf(s, "%s", text)
 

@@ -100,7 +100,7 @@ def qemu() -> Path:
 
 
 def driver(kernel: Kernel) -> list[Path]:
-    """m50.ko and, for the debug kernel, the module of its KUnit suites."""
+    """Both modules and, for the debug kernel, that of the KUnit suites."""
     if not (ROOT / "Kbuild").exists():
         return []
     folder = BUILD / "vm" / kernel.name

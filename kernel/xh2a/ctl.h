@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef M50_XH2A_CTL_H
+#define M50_XH2A_CTL_H
+
+#include "types.h"
+
+extern const struct xh2a_kind xh2a_ctl_kind;
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef M50_XH2A_LANE_H
+#define M50_XH2A_LANE_H
+
+#include "core/job.h"
+#include "types.h"
+
+/**
+ * struct xh2a_lane - A stream that serves one blocked thread at a time.
+ * @link: In xh2a_lanes.idle, between two threads.
+ * @id: The stream's id.
+ * @stream: The stream.
+ * @process: The process that made it, and that is blamed if it hangs.
+ * @stage: A host buffer for a job's scratchpad block, or NULL.
+ */
+struct xh2a_lane {
+	struct list_head link;
+	u32 id;
+	struct m50_stream *stream;
+	struct pid *process;
+	struct m50_bo *stage;
+};
+
+/* A file's lanes that no thread has. Its own lock protects them. */
+struct xh2a_lanes {
+	struct m50_client *client;
+	struct list_head idle;
+};
+
+void xh2a_lanes_init(struct xh2a_lanes *lanes, struct m50_client *client);
+void xh2a_lanes_fini(struct xh2a_lanes *lanes);
+struct xh2a_lane *xh2a_lane_take(struct xh2a_lanes *lanes);
+void xh2a_lane_give(struct xh2a_lanes *lanes, struct xh2a_lane *lane, bool reusable);
+void xh2a_lane_cancel(struct xh2a_lanes *lanes, struct xh2a_lane *lane);
+int xh2a_lane_stage(struct xh2a_lanes *lanes, struct xh2a_lane *lane, const void *data, u32 size);
+int xh2a_lane_wait(struct m50_job *job, bool *ended);
+
+#endif
