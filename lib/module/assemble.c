@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "assemble.h"
+#include "execute.h"
 #include "linked.h"
 #include "operators.h"
 #include "port.h"
@@ -259,11 +260,13 @@ static enum tcim_status restore(struct run *run)
 
 static const struct job_ops one_chip_ops = {
 	.restore = restore,
+	.failed = module_run_failed,
 	.release = module_shared_put,
 };
 
 static const struct job_ops linked_ops = {
 	.restore = restore,
+	.failed = module_run_failed,
 	.release = module_shared_put,
 	.submit = linked_submit,
 	.wait = linked_wait,
@@ -292,7 +295,6 @@ enum tcim_status module_assemble(struct tcim_module *module)
 
 	ref_get(&shared->refs);
 	job->owner = shared;
-	job->latch = &shared->latch;
 	job->ops = shared->routes ? &linked_ops : &one_chip_ops;
 	fork_block();
 	module->job = job;

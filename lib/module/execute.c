@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Running a module, and reporting how its runs ended. shim/run.h has the rules. */
+/* Running a module, and reporting how its runs ended. shim/stream.h has the rules. */
 #include "execute.h"
 #include "../shim/prof.h"
 #include "assemble.h"
@@ -14,12 +14,14 @@ static enum tcim_status need_stream(struct tcim_module *module)
 	return tcim_stream_create(module->device, 0, 0, &module->stream);
 }
 
-static void replace_run(struct run **slot, struct run *run)
+void module_run_failed(struct run *run)
 {
-	struct run *old = *slot;
+	struct module_shared *shared = run->job->owner;
+	struct run *none = NULL;
 
-	*slot = run_get(run);
-	run_put(old);
+	if (!atomic_compare_exchange_strong(&shared->unreported, &none,
+					    run_get(run)))
+		run_put(run);
 }
 
 /* A call that returns one failure has reported all of the module's so far. */
@@ -27,7 +29,7 @@ static enum tcim_status reported(struct tcim_module *module,
 				 enum tcim_status status)
 {
 	if (status)
-		run_put(latch_take(&module->shared->latch));
+		run_replace(&module->shared->unreported, NULL);
 	return status;
 }
 
@@ -77,7 +79,7 @@ enum tcim_status tcim_module_set_stream(struct tcim_module *module,
 	old = module->stream;
 	if (stream != old) {
 		module_await(module);
-		replace_run(&module->queued, NULL);
+		run_replace(&module->queued, NULL);
 		module->stream = stream_get(stream);
 		tcim_stream_release(old);
 	}
@@ -143,7 +145,7 @@ static enum tcim_status submit(struct tcim_module *module, struct run *run,
 	enum tcim_status status = check_flags(flags, TCIM_RUN_WAIT);
 	bool queued = false;
 
-	replace_run(&module->latest, run);
+	run_replace(&module->latest, run);
 	if (!status)
 		status = need_stream(module);
 	if (!status && !module->job)
@@ -157,7 +159,7 @@ static enum tcim_status submit(struct tcim_module *module, struct run *run,
 		return status;
 	}
 
-	replace_run(&module->queued, run);
+	run_replace(&module->queued, run);
 	set_outputs(module, true);
 	return reported(module, status);
 }
@@ -186,7 +188,7 @@ enum tcim_status tcim_module_report(struct tcim_module *module)
 	struct run *failed;
 
 	pthread_mutex_lock(&module->lock);
-	failed = latch_take(&module->shared->latch);
+	failed = atomic_exchange(&module->shared->unreported, NULL);
 	if (failed)
 		status = run_report(failed,
 				    module->queued && module->queued != failed);
@@ -227,7 +229,7 @@ enum tcim_status tcim_module_wait(struct tcim_module *module,
 		return TCIM_OK;
 	stream = stream_get(module->stream);
 	queued = module->queued;
-	run = run_get(module->queued ?: module->latest);
+	run = run_get(queued ? module->queued : module->latest);
 	pthread_mutex_unlock(&module->lock);
 
 	if (until == TCIM_UNTIL_ROOM && stream)

@@ -5,6 +5,12 @@
 
 #include "module.h"
 
+/*
+ * It serves as job_ops.failed(). A stream returns an error once, maybe to a caller that
+ * knows nothing of this module. So the module keeps the run for tcim_module_report().
+ */
+void module_run_failed(struct run *run);
+
 /* These need the module's lock. */
 
 /* Waits for the module's runs, and leaves their errors for a sync to report. */

@@ -85,7 +85,7 @@ static void inherit(void *object)
 
 	pthread_mutex_init(&module->lock, NULL);
 	module_drop_job(module);
-	run_put(latch_take(&module->shared->latch));
+	run_replace(&module->shared->unreported, NULL);
 	if (module->shared->routes)
 		routes_inherit(module->shared->routes);
 }
@@ -203,7 +203,7 @@ void module_shared_put(void *object)
 
 	if (!ref_put(&shared->refs))
 		return;
-	run_put(latch_take(&shared->latch));
+	run_put(shared->unreported);
 	routes_destroy(shared->routes);
 	image_put(shared->image);
 	free(shared);

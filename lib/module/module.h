@@ -30,7 +30,8 @@ struct module_shared {
 	atomic_uint refs;
 	struct image *image;
 	struct routes *routes; /* NULL with one stage */
-	struct latch latch;
+	/* The first failed run that no call on the module has returned. */
+	_Atomic(struct run *) unreported;
 };
 
 struct tcim_module {
@@ -47,8 +48,8 @@ struct tcim_module {
 	uint32_t core_mask;
 	struct job *job; /* for the present ports and cores, or NULL */
 	struct tcim_stream *stream;
-	struct run *latest; /* the latest run, even if it was refused */
-	struct run *queued; /* the latest that was queued on @stream */
+	_Atomic(struct run *) latest; /* the latest run, even if it was refused */
+	_Atomic(struct run *) queued; /* the latest that was queued on @stream */
 };
 
 /* Puts a struct module_shared. It serves as job_ops.release(). */

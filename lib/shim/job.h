@@ -11,6 +11,8 @@
 struct job_ops {
 	/* Mends what @run lacked, by its errno ESTALE or ENOLINK, for a rerun. */
 	enum tcim_status (*restore)(struct run *run);
+	/* @run has ended with an error. */
+	void (*failed)(struct run *run);
 	void (*release)(void *owner);
 
 	/*
@@ -42,7 +44,6 @@ struct job {
 	/* These are optional, and only the first stage has them. */
 	const struct job_ops *ops;
 	void *owner;
-	struct latch *latch;
 };
 
 enum tcim_status job_create(struct tcim_device *device,

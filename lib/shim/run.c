@@ -37,6 +37,11 @@ void run_put(struct run *run)
 	free(run);
 }
 
+void run_replace(_Atomic(struct run *) *slot, struct run *run)
+{
+	run_put(atomic_exchange(slot, run_get(run)));
+}
+
 void run_number(struct run *run)
 {
 	static _Atomic uint64_t newest;
@@ -102,17 +107,4 @@ enum tcim_status run_report(const struct run *run, bool earlier)
 	    status == TCIM_ERR_KERNEL)
 		advise(run, earlier);
 	return status;
-}
-
-void latch_set(struct latch *latch, struct run *run)
-{
-	struct run *none = NULL;
-
-	if (!atomic_compare_exchange_strong(&latch->run, &none, run_get(run)))
-		run_put(run);
-}
-
-struct run *latch_take(struct latch *latch)
-{
-	return atomic_exchange(&latch->run, NULL);
 }

@@ -1,15 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Runs, and how their errors reach the caller.
- *
  * A run is one request to execute a job. Its outcome is stored in the run and nowhere
  * else; whatever depends on it holds a reference.
- *
- * A latch holds the first failed run that its owner has not reported yet. A run that
- * fails goes into the latch of its stream and into that of its job, if it has one. The
- * call that returns the error empties the latch. While a stream's latch is full, later
- * runs on it are cancelled. The driver cancels them too, but only until the stream
- * has seen the failure and taken it over, which stream.c does at once.
  */
 #ifndef TCIM_SHIM_RUN_H
 #define TCIM_SHIM_RUN_H
@@ -48,14 +40,13 @@ struct run {
 	atomic_bool followed; /* later runs were cancelled because of it */
 };
 
-struct latch {
-	_Atomic(struct run *) run;
-};
-
 /* Returns NULL if the host has no memory. */
 struct run *run_create(struct tcim_device *device);
 struct run *run_get(struct run *run);
 void run_put(struct run *run);
+
+/* Makes @slot hold @run, which may be NULL, in a way that is safe at a fork. */
+void run_replace(_Atomic(struct run *) *slot, struct run *run);
 
 /* Gives @run its place behind all that were numbered before. */
 void run_number(struct run *run);
@@ -71,11 +62,5 @@ enum tcim_status run_status(const struct run *run);
  * @earlier means that the caller asked about a later run.
  */
 enum tcim_status run_report(const struct run *run, bool earlier);
-
-/* Does nothing if the latch is full. */
-void latch_set(struct latch *latch, struct run *run);
-
-/* Empties the latch. The caller puts the run, which may be NULL. */
-struct run *latch_take(struct latch *latch);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Only recover() acknowledges an error to the driver, under the lock and with every
- * queued job ended. So a job that ends with no error pending in the driver proves that
- * all before it succeeded.
+ * A stream keeps the runs whose outcome it has not seen yet, so that it can rerun them.
+ *
+ * An error is acknowledged only under the lock, and with every queued job ended. So a
+ * job that ends with no error pending in the driver proves that all before it succeeded.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -30,13 +31,12 @@ struct tcim_stream {
 
 	/* Protects the rest, and the runs. await() drops it while it sleeps. */
 	pthread_mutex_t lock;
-	struct chip_stream
-		own; /* followed by those that linked jobs have needed */
+	struct chip_stream own; /* followed by those of linked jobs */
 	struct run_list runs;
 	unsigned int queued;
 	unsigned int capacity;
 	atomic_uint under_way; /* the queued runs, and any that are about to be */
-	struct latch latch;
+	_Atomic(struct run *) failed; /* the run that stopped it, until report() */
 	/* The numbers of some runs: */
 	uint64_t newest;
 	uint64_t synced; /* the newest that a successful sync covered */
@@ -46,7 +46,7 @@ struct tcim_stream {
 static bool behind_failure(const struct tcim_stream *stream,
 			   const struct run *run)
 {
-	const struct run *failed = stream->latch.run;
+	const struct run *failed = stream->failed;
 
 	return failed && failed->number < run->number;
 }
@@ -66,7 +66,7 @@ static void end_run(struct tcim_stream *stream, struct run *run,
 	struct run *first = run;
 
 	if (behind_failure(stream, run)) {
-		first = stream->latch.run;
+		first = stream->failed;
 		first->followed = true;
 		/* It may have been in the rings, but they never got past the hang. */
 		run->started &= first->status != TCIM_TIMEOUT;
@@ -77,13 +77,11 @@ static void end_run(struct tcim_stream *stream, struct run *run,
 	run_end(run, status, tcim_last_error());
 	stream->under_way--;
 
-	if (status && first == run) {
-		/* A later run is latched if it failed while this one was rerun. */
-		run_put(latch_take(&stream->latch));
-		latch_set(&stream->latch, run);
-	}
-	if (status && job->latch)
-		latch_set(job->latch, run);
+	/* This displaces a later run that failed while this one was rerun. */
+	if (status && first == run)
+		run_replace(&stream->failed, run);
+	if (status && job->ops)
+		job->ops->failed(run);
 	drop_run(run);
 }
 
@@ -203,7 +201,9 @@ static void acknowledge(const struct tcim_stream *stream)
 			.flags = M50_CONTROL_ACK,
 		};
 
-		device_ioctl(at->device, DRM_IOCTL_M50_STREAM_CONTROL, &args);
+		if (args.stream)
+			device_ioctl(at->device, DRM_IOCTL_M50_STREAM_CONTROL,
+				     &args);
 	}
 }
 
@@ -236,7 +236,6 @@ static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 	}
 	STAILQ_CONCAT(&ended, &stream->runs);
 	stream->queued = 0;
-	acknowledge(stream);
 
 	while ((run = pop(&ended))) {
 		enum tcim_status status = TCIM_OK;
@@ -245,6 +244,8 @@ static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 		    (run->err == ESTALE || run->err == ENOLINK)) {
 			status = restore(run);
 			rerun = !status;
+			if (rerun)
+				acknowledge(stream);
 		} else if (!rerun && run->err) {
 			status = device_fail(
 				run->culprit,
@@ -308,18 +309,19 @@ static bool await_room(struct tcim_stream *stream, int64_t deadline_ns)
 }
 
 /*
- * The runs up to @number have ended. Empties the latch if it holds one of them, and
- * otherwise gives the outcome of @run, if there is one.
+ * The runs up to @number have ended. If one of them stopped the stream, returns its
+ * error and lets the stream go on. Otherwise gives the outcome of @run, if there is one.
  */
 static enum tcim_status report(struct tcim_stream *stream, uint64_t number,
 			       const struct run *run)
 {
-	struct run *failed = stream->latch.run;
+	struct run *failed = stream->failed;
 	enum tcim_status status;
 
 	if (failed && failed->number <= number) {
 		status = run_report(failed, failed->number < number);
-		run_put(latch_take(&stream->latch));
+		acknowledge(stream);
+		run_replace(&stream->failed, NULL);
 		return status;
 	}
 	status = run ? run_report(run, false) : TCIM_OK;
@@ -332,13 +334,13 @@ static enum tcim_status report(struct tcim_stream *stream, uint64_t number,
 static enum tcim_status admit(struct tcim_stream *stream, const struct job *job,
 			      struct run *run)
 {
-	const struct run *failed = stream->latch.run;
+	const struct run *failed = stream->failed;
 	enum tcim_status status;
 	uint32_t id = 0;
 
 	/* What befell the parent's runs cancels none of a forked child's. */
 	if (failed && failed->fork_depth != fork_depth)
-		run_put(latch_take(&stream->latch));
+		run_replace(&stream->failed, NULL);
 	/* A job that spans chips may take two places in the driver's stream. */
 	if (spans_chips(job))
 		stream->capacity = M50_MAX_QUEUED / 2;
@@ -348,7 +350,7 @@ static enum tcim_status admit(struct tcim_stream *stream, const struct job *job,
 	run->stream_id = id;
 	run_number(run);
 	stream->newest = run->number;
-	return status || stream->latch.run ? status : job_check_inputs(job);
+	return status || stream->failed ? status : job_check_inputs(job);
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it cannot follow atomic counts. */
@@ -483,7 +485,7 @@ enum tcim_status tcim_stream_query(struct tcim_stream *stream,
 /*
  * In a forked child. A sync must not claim that the parent's runs have ended here.
  * If another thread had the lock, the list may be half changed, and is abandoned.
- * A run that stands for those in it is latched instead.
+ * A new run then stands for those in it.
  */
 static void inherit(void *object)
 {
@@ -492,14 +494,14 @@ static void inherit(void *object)
 	struct run *run;
 
 	while (sound && (run = pop(&stream->runs))) {
-		latch_set(&stream->latch, run);
+		if (!stream->failed)
+			run_replace(&stream->failed, run);
 		drop_run(run);
 	}
-	if (!sound && stream->under_way &&
+	if (!sound && stream->under_way && !stream->failed &&
 	    (run = run_create(stream->own.device))) {
 		run->fork_depth--;
-		latch_set(&stream->latch, run);
-		run_put(run);
+		stream->failed = run;
 	}
 	STAILQ_INIT(&stream->runs);
 	stream->queued = 0;
@@ -577,7 +579,7 @@ void tcim_stream_release(struct tcim_stream *stream)
 	fork_unwatch(&stream->watch);
 	while ((run = pop(&stream->runs)))
 		abandon(run);
-	run_put(latch_take(&stream->latch));
+	run_replace(&stream->failed, NULL);
 
 	for (struct chip_stream *at = &stream->own, *next; at; at = next) {
 		struct drm_m50_stream_destroy args = { .stream = at->id };

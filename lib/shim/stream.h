@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Streams. Each keeps the runs whose outcome it has not seen yet, so that it can rerun
- * them once lost memory has been put back. run.h says how errors are reported.
+ * Streams, and how an error reaches the caller.
+ *
+ * There is one latch, which is the driver's: a stream's first error stops it until the
+ * error is acknowledged. The library acknowledges an error when it has dealt with it,
+ * and at no other time. Either recover() mends the cause and queues the runs again, or
+ * report() returns the error to the caller. Until then the stream remembers which run
+ * failed, for the message, and does not send the driver runs that it would cancel.
  */
 #ifndef TCIM_SHIM_STREAM_H
 #define TCIM_SHIM_STREAM_H
