@@ -2,7 +2,8 @@
 
 TCIM_SONAME := libtcim.so.0
 TCIM_SHIM_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/shim/*.c))
-TCIM_OBJS := $(TCIM_SHIM_OBJS) $(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/module/*.c))
+TCIM_OBJS := $(TCIM_SHIM_OBJS) \
+	$(patsubst %.c,$(B)/obj/%.o,$(wildcard lib/control/*.c lib/prof/*.c lib/module/*.c))
 
 # The module parser needs no device, so tests and fuzzers can link it alone.
 TCIM_PARSER_SRCS := lib/shim/status.c \

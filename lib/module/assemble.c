@@ -161,6 +161,21 @@ static void add_hop(struct draft *draft, enum tcim_side side,
 		draft->copies_out[job->num_copies_out++] = copy;
 }
 
+/* Names one of a stage's buffers, and may declare it to be an output. */
+static void describe(struct job *job, const struct tcim_buffer *buffer,
+		     const char *name, uint64_t output_size)
+{
+	for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
+		struct job_buffer *entry = &job->buffers[i];
+
+		if (entry->buffer != buffer)
+			continue;
+		entry->name = entry->name ?: name;
+		if (entry->output_size < output_size)
+			entry->output_size = output_size;
+	}
+}
+
 static void describe_ports(const struct tcim_module *module, unsigned int stage,
 			   struct job *job)
 {
@@ -176,10 +191,8 @@ static void describe_ports(const struct tcim_module *module, unsigned int stage,
 			uint64_t output_size =
 				side == TCIM_OUTPUT ? tensor->size : 0;
 
-			job_describe(job, port->host, tensor->name,
-				     output_size);
-			job_describe(job, port->device, tensor->name,
-				     output_size);
+			describe(job, port->host, tensor->name, output_size);
+			describe(job, port->device, tensor->name, output_size);
 		}
 	}
 }
@@ -241,8 +254,7 @@ static enum tcim_status claim_part(const struct tcim_module *module,
 
 		if (buffer)
 			status = buffer_claim(buffer);
-		if (!status && buffer && buffer->origin &&
-		    buffer->contents.left_behind)
+		if (!status && buffer && buffer->origin && buffer->left_behind)
 			status = upload_if_lost(buffer, module->image);
 	}
 	return status;

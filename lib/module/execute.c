@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Running a module, and reporting how its runs ended. shim/stream.h has the rules. */
 #include "execute.h"
-#include "../shim/prof.h"
+#include "../shim/call.h"
 #include "assemble.h"
 #include "port.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../shim/prof.h"
+#include "../shim/call.h"
 #include "module.h"
 #include "pool.h"
 #include "port.h"

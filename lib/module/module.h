@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A loaded module. Locks are taken in this order: a module's, a pool's, a stream's,
- * that of a module's routes, a buffer's.
+ * that of a module's routes, an output's.
  */
 #ifndef TCIM_MODULE_MODULE_H
 #define TCIM_MODULE_MODULE_H

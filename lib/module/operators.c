@@ -2,7 +2,7 @@
 /* Telling tcim-prof which operator each of a module's kernels is. */
 #include "operators.h"
 #include "../shim/buffer.h"
-#include "../shim/prof.h"
+#include "../prof/prof.h"
 #include "source.h"
 
 /* Of Documentation/standin.rst. */

@@ -6,8 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "../shim/prof.h"
+#include "../shim/call.h"
 #include "execute.h"
+#include "output.h"
 #include "port.h"
 #include "tensor.h"
 
@@ -74,9 +75,18 @@ static enum tcim_status allocate(struct tcim_module *module,
 				 unsigned int flags,
 				 struct tcim_buffer **buffer)
 {
-	return tcim_buffer_create(side_device(module, side),
-				  tensor->size ? tensor->size : 1, flags,
-				  buffer);
+	struct tcim_buffer *made = NULL;
+	enum tcim_status status = tcim_buffer_create(
+		side_device(module, side), tensor->size ? tensor->size : 1,
+		flags, &made);
+
+	if (!status && side == TCIM_OUTPUT)
+		status = output_guard(made);
+	if (status)
+		tcim_buffer_release(made);
+	else
+		*buffer = made;
+	return status;
 }
 
 static enum tcim_status fail_unbound(const struct tcim_tensor_info *tensor)
@@ -150,9 +160,9 @@ void ports_refused(struct tcim_module *module, struct run *run)
 		if (!size || is_input(module, outer_buffer(port)))
 			continue;
 		if (port->host)
-			contents_expect(port->host, run, size);
+			output_expect(port->host, run, size);
 		if (port->device)
-			contents_expect(port->device, run, size);
+			output_expect(port->device, run, size);
 	}
 }
 
@@ -240,6 +250,8 @@ enum tcim_status tcim_module_bind(struct tcim_module *module,
 	status = find(module, side, name, &tensor, &port);
 	if (!status && buffer)
 		status = check_binding(module, side, tensor, buffer);
+	if (!status && buffer && side == TCIM_OUTPUT)
+		status = output_guard(buffer);
 	if (status)
 		return status;
 
@@ -271,7 +283,7 @@ static enum tcim_status move_to_device(struct tcim_module *module,
 	if (!port->device)
 		status = allocate(module, side, tensor, 0, &port->device);
 	if (!status && host && side == TCIM_INPUT)
-		status = contents_check_input(host, tensor->name) ?:
+		status = guard_check(host, check_input, tensor->name) ?:
 				 tcim_buffer_write(port->device, 0, host->map,
 						   tensor->size);
 	if (!status && host) {

@@ -66,7 +66,7 @@ static enum tcim_status read_piece(const struct tcim_buffer *buffer,
 	if (status == TCIM_RESOURCE_EXHAUSTED)
 		return fail(status, "%s: while uploading it again: %s",
 			    source->name, tcim_last_error());
-	if (buffer->contents.left_behind)
+	if (buffer->left_behind)
 		return fail(
 			TCIM_SESSION_EXPIRED,
 			"a forked process needs its own copy of '%s', which cannot be read again: %s; load the module again",
@@ -158,7 +158,7 @@ static enum tcim_status restore(struct tcim_buffer *buffer,
 		status = rewrite(buffer, spare);
 	if (status)
 		return status;
-	buffer->contents.left_behind = false;
+	buffer->left_behind = false;
 
 	/* If memory was lost once more, the job finds that out and comes back. */
 	args.handle = buffer->handle;
@@ -175,7 +175,7 @@ enum tcim_status upload_if_lost(struct tcim_buffer *buffer,
 	struct drm_m50_bo_info args = { 0 };
 	enum tcim_status status;
 
-	if (buffer->contents.left_behind)
+	if (buffer->left_behind)
 		return restore(buffer, spare);
 	args.handle = buffer->handle;
 	status = device_call(buffer->device, DRM_IOCTL_M50_BO_INFO, &args,
@@ -188,11 +188,8 @@ enum tcim_status upload_lost(const struct job *first, const struct image *spare)
 {
 	enum tcim_status status = TCIM_OK;
 
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; !status && i < job->submit.buffers.count;
-		     i++)
-			if (job->buffers[i].buffer->origin)
-				status = upload_if_lost(job->buffers[i].buffer,
-							spare);
+	for_each_use(use, first)
+		if (!status && use->buffer->origin)
+			status = upload_if_lost(use->buffer, spare);
 	return status ? status : job_check_lost(first);
 }

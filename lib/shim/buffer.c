@@ -9,7 +9,7 @@
 #include <xf86drm.h>
 
 #include "buffer.h"
-#include "prof.h"
+#include "call.h"
 
 static enum tcim_status fail_create(struct tcim_device *device, uint64_t size,
 				    bool host, int err)
@@ -76,7 +76,10 @@ static void inherit(void *object)
 	buffer->handle = 0;
 	buffer->address_stale = buffer->address_given;
 	pthread_mutex_init(&buffer->claim_lock, NULL);
-	contents_inherit(buffer, kept);
+	buffer->changed_by = buffer->needed_by = 0;
+	if (!kept && (buffer->written || buffer->map))
+		buffer->left_behind = true;
+	guard_call(buffer, inherit, buffer);
 }
 
 static const struct fork_ops fork_ops = { FORK_RESOURCES, take_snapshot,
@@ -92,7 +95,6 @@ struct tcim_buffer *buffer_new(struct tcim_device *device, uint64_t size)
 	buffer->device = device_get(device);
 	buffer->size = size;
 	pthread_mutex_init(&buffer->claim_lock, NULL);
-	pthread_mutex_init(&buffer->contents.lock, NULL);
 	fork_watch(&buffer->watch, &fork_ops, buffer);
 	return buffer;
 }
@@ -194,7 +196,7 @@ void tcim_buffer_release(struct tcim_buffer *buffer)
 	fork_unblock();
 	if (buffer->handle)
 		drmCloseBufferHandle(buffer->device->fd, buffer->handle);
-	run_put(buffer->contents.writer);
+	guard_call(buffer, release, buffer);
 	tcim_device_release(buffer->device);
 	if (buffer->origin)
 		buffer->release_origin(buffer->origin);
@@ -278,7 +280,11 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 	fork_block();
 	if (buffer->map)
 		memmove((char *)buffer->map + offset, data, size);
-	contents_written(buffer, offset, size);
+	buffer->written = true;
+	if (size == buffer->size)
+		buffer->left_behind = false;
+	if (!offset)
+		guard_call(buffer, written, buffer, size);
 	fork_unblock();
 	if (inherited)
 		pthread_mutex_unlock(&buffer->claim_lock);
@@ -291,9 +297,14 @@ enum tcim_status tcim_buffer_read(struct tcim_buffer *buffer, uint64_t offset,
 	PROF_CALL();
 	enum tcim_status status = check_range(buffer, offset, data, size);
 
-	if (!status && size)
-		status = contents_check_read(buffer, offset);
 	if (status || !size)
+		return status;
+	if (buffer->left_behind)
+		return fail(
+			TCIM_SESSION_EXPIRED,
+			"cannot read a buffer: its contents stayed with the parent when this process was forked; write all of it again, or copy it to the host before the fork");
+	status = guard_check(buffer, check_read, offset);
+	if (status)
 		return status;
 	if (!buffer->map)
 		return copy_by_dma(buffer, offset, data, size, true);

@@ -5,15 +5,18 @@
 
 #include <tcim/buffer.h>
 
-#include "contents.h"
 #include "device.h"
+#include "guard.h"
 
 struct tcim_buffer {
 	atomic_uint refs;
 	struct tcim_device *device;
 	uint64_t size;
 	void *map; /* set for host buffers alone */
-	struct contents contents;
+	_Atomic(struct guard *) guard;
+	/* The latest run that changed it, and the latest that read it unchanged since a sync. */
+	_Atomic uint64_t changed_by;
+	_Atomic uint64_t needed_by;
 
 	/* In a forked child, @handle is 0 until buffer_claim() sets both anew. */
 	_Atomic uint32_t handle;
@@ -21,6 +24,8 @@ struct tcim_buffer {
 	pthread_mutex_t claim_lock;
 	atomic_bool address_given; /* by tcim_buffer_address() */
 	atomic_bool address_stale; /* it was given before a fork, and not since */
+	atomic_bool written; /* it may hold more than zeros */
+	atomic_bool left_behind; /* what it held stayed with the parent */
 	void *snapshot; /* of @map, during a fork */
 	struct fork_watch watch;
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
+#include "call.h"
 #include "device.h"
-#include "prof.h"
 #include "refusal.h"
 
 /* The model has QEMU's default PCI subsystem ID. */

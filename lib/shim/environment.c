@@ -29,20 +29,3 @@ enum tcim_status environment_apply(struct drm_m50_stream_create *args)
 			text);
 	return TCIM_OK;
 }
-
-enum tcim_status tcim_backend_check(const char *name)
-{
-	const char *forced = secure_getenv("TCIM_FORCE_BACKEND");
-
-	if (forced && *forced)
-		name = forced;
-	else if (!name || !*name)
-		name = secure_getenv("TCIM_BACKEND");
-	if (!name || !*name || !strcmp(name, "Xh2HalBackend") ||
-	    !strcmp(name, "Xh2aHalBackend"))
-		return TCIM_OK;
-	return fail(
-		TCIM_UNSUPPORTED,
-		"there is no backend '%.64s'; name Xh2HalBackend, and check TCIM_BACKEND and TCIM_FORCE_BACKEND",
-		name);
-}

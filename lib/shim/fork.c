@@ -54,8 +54,8 @@ static void prepare(void)
 
 	pthread_rwlock_wrlock(&gate);
 	LIST_FOREACH(watch, &lists[FORK_RESOURCES], link)
-	if (watch->ops->prepare)
-		watch->ops->prepare(watch->object);
+		if (watch->ops->prepare)
+			watch->ops->prepare(watch->object);
 }
 
 static void resume_parent(void)
@@ -63,8 +63,8 @@ static void resume_parent(void)
 	struct fork_watch *watch;
 
 	LIST_FOREACH(watch, &lists[FORK_RESOURCES], link)
-	if (watch->ops->parent)
-		watch->ops->parent(watch->object);
+		if (watch->ops->parent)
+			watch->ops->parent(watch->object);
 	pthread_rwlock_unlock(&gate);
 }
 
@@ -77,7 +77,7 @@ static void start_child(void)
 	fork_depth++;
 	for (int stage = 0; stage < FORK_STAGES; stage++)
 		LIST_FOREACH(watch, &lists[stage], link)
-	watch->ops->child(watch->object);
+			watch->ops->child(watch->object);
 }
 
 __attribute__((constructor)) static void install_handlers(void)

@@ -40,10 +40,9 @@ static enum tcim_status use(struct job *job, struct tcim_buffer *buffer,
 			    M50_MAX_BUFFERS);
 	if (i == *count) {
 		job->buffers[i].buffer = buffer_get(buffer);
-		job->buffer_refs[i].handle = buffer->handle;
 		++*count;
 	}
-	job->buffer_refs[i].access |= access;
+	job->buffers[i].access |= access;
 	*index = i;
 	return TCIM_OK;
 }
@@ -54,8 +53,8 @@ use_contents(struct job *job, struct tcim_buffer *buffer, uint32_t *index)
 {
 	enum tcim_status status = use(job, buffer, 0, index);
 
-	if (!status && !(job->buffer_refs[*index].access & M50_ACCESS_WHOLE))
-		job->buffer_refs[*index].access |= M50_ACCESS_READ;
+	if (!status && !(job->buffers[*index].access & M50_ACCESS_WHOLE))
+		job->buffers[*index].access |= M50_ACCESS_READ;
 	return status;
 }
 
@@ -140,6 +139,10 @@ static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 	for (i = 0; !status && i < spec->num_copies_out; i++)
 		status = add_copy(job, &spec->copies_out[i], true,
 				  &copies_out[i]);
+	for (i = 0; i < job->submit.buffers.count; i++) {
+		job->buffer_refs[i].handle = job->buffers[i].buffer->handle;
+		job->buffer_refs[i].access = job->buffers[i].access;
+	}
 	return status;
 }
 
@@ -199,20 +202,6 @@ void job_put(struct job *job)
 	}
 }
 
-void job_describe(struct job *job, const struct tcim_buffer *buffer,
-		  const char *name, uint64_t output_size)
-{
-	for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-		struct job_buffer *entry = &job->buffers[i];
-
-		if (entry->buffer != buffer)
-			continue;
-		entry->name = entry->name ?: name;
-		if (entry->output_size < output_size)
-			entry->output_size = output_size;
-	}
-}
-
 /*
  * Lists for a message the buffers that have all of @access and that @test accepts.
  * Returns whether there are any. @list has NAMES_SIZE bytes.
@@ -223,26 +212,22 @@ static bool list_buffers(const struct job *first, uint32_t access,
 	unsigned int left_out = 0;
 	int length = 0;
 
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-			const struct job_buffer *entry = &job->buffers[i];
-			const char *comma = length ? ", " : "";
+	for_each_use(use, first) {
+		const char *comma = length ? ", " : "";
 
-			if ((job->buffer_refs[i].access & access) != access ||
-			    !test(entry->buffer))
-				continue;
-			/* This leaves room for one more name, and for the count. */
-			if (length > NAMES_SIZE - 128)
-				left_out++;
-			else if (entry->name)
-				length += sprintf(list + length, "%s'%.96s'",
-						  comma, entry->name);
-			else
-				length += sprintf(list + length,
-						  "%sthe buffer at %#" PRIx64,
-						  comma,
-						  entry->buffer->address);
-		}
+		if ((use->access & access) != access || !test(use->buffer))
+			continue;
+		/* This leaves room for one more name, and for the count. */
+		if (length > NAMES_SIZE - 128)
+			left_out++;
+		else if (use->name)
+			length += sprintf(list + length, "%s'%.96s'", comma,
+					  use->name);
+		else
+			length += sprintf(list + length,
+					  "%sthe buffer at %#" PRIx64, comma,
+					  use->buffer->address);
+	}
 	if (left_out)
 		sprintf(list + length, " and %u more", left_out);
 	return length;
@@ -250,7 +235,7 @@ static bool list_buffers(const struct job *first, uint32_t access,
 
 static bool is_left_behind(struct tcim_buffer *buffer)
 {
-	return buffer->contents.left_behind;
+	return buffer->left_behind;
 }
 
 enum tcim_status job_check_inputs(const struct job *first)
@@ -263,13 +248,10 @@ enum tcim_status job_check_inputs(const struct job *first)
 			TCIM_SESSION_EXPIRED,
 			"the contents of %s stayed with the parent when this process was forked; write all of it again here",
 			names);
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
-			if (!status &&
-			    (job->buffer_refs[i].access & M50_ACCESS_READ))
-				status = contents_check_input(
-					job->buffers[i].buffer,
-					job->buffers[i].name ?: "buffer");
+	for_each_use(use, first)
+		if (!status && (use->access & M50_ACCESS_READ))
+			status = guard_check(use->buffer, check_input,
+					     use->name ?: "buffer");
 	return status;
 }
 
@@ -297,40 +279,39 @@ enum tcim_status job_check_lost(const struct job *first)
 
 void job_begin(const struct job *first, struct run *run)
 {
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-			const struct job_buffer *entry = &job->buffers[i];
-
-			if (job->buffer_refs[i].access & M50_ACCESS_WRITE)
-				entry->buffer->contents.written = true;
-			if (entry->output_size)
-				contents_expect(entry->buffer, run,
-						entry->output_size);
-		}
+	for_each_use(use, first) {
+		if (use->access & M50_ACCESS_WRITE)
+			use->buffer->written = true;
+		guard_call(use->buffer, begin, use, run);
+	}
 }
 
 void job_queued(const struct job *first, struct run *run, bool queued)
 {
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-			struct tcim_buffer *buffer = job->buffers[i].buffer;
-			uint32_t access = job->buffer_refs[i].access;
-
-			if (queued && (access & M50_ACCESS_WHOLE))
-				buffer->contents.left_behind = false;
-			if (queued && (access & M50_ACCESS_WRITE) &&
-			    !job->buffers[i].output_size)
-				contents_will_change(buffer, run);
-			/* A run that was refused has not touched what it needs as an input. */
-			if (!queued && (access & M50_ACCESS_READ) &&
-			    job->buffers[i].output_size)
-				contents_expect(buffer, NULL, 0);
-		}
+	for_each_use(use, first) {
+		if (queued && (use->access & M50_ACCESS_WHOLE))
+			use->buffer->left_behind = false;
+		guard_call(use->buffer, queued, use, run, queued);
+	}
 }
 
 static bool is_on_device(struct tcim_buffer *buffer)
 {
 	return !buffer->map;
+}
+
+/* Records that @run has used a buffer. Returns as job_settle(). */
+static bool overwrites(const struct job_buffer *use, const struct run *run,
+		       uint64_t synced)
+{
+	struct tcim_buffer *buffer = use->buffer;
+
+	if ((use->access & M50_ACCESS_READ) && buffer->changed_by <= synced)
+		buffer->needed_by = run->number;
+	if (!(use->access & M50_ACCESS_WRITE))
+		return false;
+	buffer->changed_by = run->number;
+	return (use->access & M50_ACCESS_READ) || buffer->needed_by > synced;
 }
 
 bool job_settle(const struct job *first, struct run *run, uint64_t failure,
@@ -339,17 +320,12 @@ bool job_settle(const struct job *first, struct run *run, uint64_t failure,
 	bool updates = false;
 	char names[NAMES_SIZE];
 
-	for (const struct job *job = first; job; job = job->next)
-		for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-			struct tcim_buffer *buffer = job->buffers[i].buffer;
-			uint32_t access = job->buffer_refs[i].access;
-
-			contents_settle(buffer, run, access, failure);
-			/* A run that hung never got to its copies out. */
-			if (!failure || (run->started && is_on_device(buffer)))
-				updates |= contents_overwritten(buffer, run,
-								access, synced);
-		}
+	for_each_use(use, first) {
+		guard_call(use->buffer, settle, use, run, failure);
+		/* A run that hung never got to its copies out. */
+		if (!failure || (run->started && is_on_device(use->buffer)))
+			updates |= overwrites(use, run, synced);
+	}
 	if (failure && run->started &&
 	    list_buffers(first, UPDATE, is_on_device, names))
 		run->damaged = strdup(names);

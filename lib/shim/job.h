@@ -6,6 +6,7 @@
 #include <tcim/launch.h>
 
 #include "buffer.h"
+#include "run.h"
 
 /* What the maker of a job may add to it. A raw launch has none of this. */
 struct job_ops {
@@ -26,8 +27,11 @@ struct job_ops {
 
 struct job_buffer {
 	struct tcim_buffer *buffer;
-	const char *name; /* for messages, or NULL */
-	uint64_t output_size; /* bytes from its start that are the job's result */
+	uint32_t access;
+
+	/* The job's maker may set these. */
+	const char *name; /* for messages */
+	uint64_t output_size; /* for the buffer's guard: the bytes of the result */
 };
 
 /* It does not change once it has been submitted. */
@@ -50,11 +54,13 @@ enum tcim_status job_create(struct tcim_device *device,
 			    const struct tcim_job *spec, struct job **job);
 void job_put(struct job *job);
 
-/* Names one of this stage's buffers, and may declare it to be an output. */
-void job_describe(struct job *job, const struct tcim_buffer *buffer,
-		  const char *name, uint64_t output_size);
+/* What follows covers all stages, from the @first. */
 
-/* The calls below cover all stages, from the @first. */
+#define for_each_use(use, first)                                            \
+	for (const struct job *stage = (first); stage; stage = stage->next) \
+		for (const struct job_buffer *(use) = stage->buffers;       \
+		     (use) < stage->buffers + stage->submit.buffers.count;  \
+		     (use)++)
 
 /* Refuses a job that would read what has no value. */
 enum tcim_status job_check_inputs(const struct job *first);
@@ -66,7 +72,11 @@ enum tcim_status job_check_lost(const struct job *first);
 void job_begin(const struct job *first, struct run *run);
 void job_queued(const struct job *first, struct run *run, bool queued);
 
-/* As contents_settle(). Returns as contents_overwritten(), for any of the buffers. */
+/*
+ * Tells the buffers that @run is ending. @failure is 0 if it succeeded, or else the
+ * number of the first run that failed with it. Returns whether it overwrote what the
+ * runs after number @synced started from, so that repeating those would not be the same.
+ */
 bool job_settle(const struct job *first, struct run *run, uint64_t failure,
 		uint64_t synced);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Raw launches. */
-#include "prof.h"
+#include "call.h"
 #include "stream.h"
 
 /* The chip has no MMU, so an address from before a fork leads to the parent's memory. */

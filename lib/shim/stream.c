@@ -8,8 +8,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "call.h"
 #include "environment.h"
-#include "prof.h"
 #include "stream.h"
 
 /* How often one run may find its memory or a link lost before it gives up. */
@@ -36,7 +36,8 @@ struct tcim_stream {
 	unsigned int queued;
 	unsigned int capacity;
 	atomic_uint under_way; /* the queued runs, and any that are about to be */
-	_Atomic(struct run *) failed; /* the run that stopped it, until report() */
+	_Atomic(struct run *)
+		failed; /* the run that stopped it, until report() */
 	/* The numbers of some runs: */
 	uint64_t newest;
 	uint64_t synced; /* the newest that a successful sync covered */

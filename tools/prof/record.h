@@ -6,7 +6,7 @@
 #include <m50_events.h>
 #include <tcim/tcim.h>
 
-#include "../../lib/shim/prof_ring.h"
+#include "../../lib/prof/ring.h"
 #include "prof.h"
 
 #define MAX_CHIPS 64

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What the library tells tcim-prof, through the shared file that PROF_RING names. */
-#ifndef TCIM_SHIM_PROF_RING_H
-#define TCIM_SHIM_PROF_RING_H
+#ifndef TCIM_PROF_RING_H
+#define TCIM_PROF_RING_H
 
 #include <errno.h>
 #include <fcntl.h>

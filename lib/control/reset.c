@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <tcim/reset.h>
 
-#include "device.h"
-#include "prof.h"
+#include "../shim/call.h"
+#include "../shim/device.h"
 
 struct callback {
 	struct callback *next;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../shim/call.h"
 #include "prof.h"
 
 #define MAX_DEPTH 16
@@ -21,7 +22,6 @@ struct thread {
 	struct prof_event ranges[MAX_DEPTH];
 };
 
-atomic_bool prof_off;
 static struct prof_ring *ring;
 static _Thread_local struct thread self;
 
@@ -50,7 +50,8 @@ static void map_ring(void)
 		close(fd);
 	}
 	ring = map == MAP_FAILED ? NULL : map;
-	prof_off = !ring;
+	if (!ring)
+		call_timer = NULL;
 	errno = saved;
 }
 
@@ -110,7 +111,7 @@ void prof_send(struct prof_event *event, const char *name)
 }
 
 /* Returns 0 also for a call that the library makes of itself. */
-int64_t prof_begin_call(void)
+static int64_t begin_call(void)
 {
 	if (self.in_call || !prof_recording())
 		return 0;
@@ -118,13 +119,21 @@ int64_t prof_begin_call(void)
 	return event_time();
 }
 
-void prof_send_call(const struct prof_call *call)
+static void end_call(const struct call *call)
 {
 	struct prof_event event = { .type = PROF_EVENT_CALL,
 				    .start_ns = call->start_ns };
 
 	self.in_call = false;
 	prof_send(&event, call->name);
+}
+
+/* The first call looks for a recorder, and takes the timer away if there is none. */
+__attribute__((constructor)) static void time_calls(void)
+{
+	static const struct call_timer timer = { begin_call, end_call };
+
+	call_timer = &timer;
 }
 
 void tcim_prof_push(const char *name)

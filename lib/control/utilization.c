@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "device.h"
+#include "../shim/device.h"
 
 /* The driver counts in hundredths of a percent. */
 #define LOAD_PER_PERCENT 100.0F
