@@ -458,6 +458,7 @@ struct drm_m50_exclusive {
  * @M50_LINK_UP: All four lanes work.
  * @M50_LINK_DEGRADED: Only some do, which is of no use.
  * @M50_LINK_DOWN: None does, though there was a neighbour.
+ * @M50_LINK_LOCKED: It is up, but a client of the vendor's nodes has locked one of its chips.
  */
 enum drm_m50_link_state {
 	M50_LINK_NONE,
@@ -465,6 +466,7 @@ enum drm_m50_link_state {
 	M50_LINK_UP,
 	M50_LINK_DEGRADED,
 	M50_LINK_DOWN,
+	M50_LINK_LOCKED,
 };
 
 /* A chip's right side faces the left side of the next in its chain. */

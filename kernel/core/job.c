@@ -99,7 +99,7 @@ static void m50_job_make_opaque(struct m50_built_job *built)
 	struct m50_device *mdev = m50_job_device(job);
 
 	job->needs = built->spec.generation;
-	job->flags |= M50_JOB_ALONE | M50_JOB_ONCE;
+	job->flags |= M50_JOB_OPAQUE;
 	m50_grace_enter(&mdev->memory.grace, &built->grace);
 	m50_lease_join(&built->guest, job, &mdev->links, task_tgid(current));
 }

@@ -219,6 +219,8 @@ static int m50_ioctl_links(struct drm_device *drm, void *data, struct drm_file *
 
 		args->side[side] = (struct drm_m50_link){ link->state, link->width, link->drops,
 							  link->retrains };
+		if (link->leased && link->state == M50_LINK_UP)
+			args->side[side].state = M50_LINK_LOCKED;
 		strscpy(args->side[side].peer, link->peer, sizeof(args->side[side].peer));
 	}
 	return 0;

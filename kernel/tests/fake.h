@@ -13,6 +13,7 @@
 
 #include <kunit/test.h>
 
+#include "core/link/lease.h"
 #include "core/link/linked.h"
 #include "core/recovery/jobs.h"
 #include "core/recovery/rerun.h"
@@ -43,6 +44,7 @@ struct fake_job {
 	struct m50_use uses[FAKE_USES];
 	struct m50_copy copies[FAKE_COPIES];
 	struct m50_kernel kernel;
+	struct m50_guest guest;
 	struct dma_fence *dep;
 	struct dma_fence fence;
 	struct dma_fence_cb ended;
@@ -151,6 +153,7 @@ struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags);
 struct m50_stream *fake_stream(struct fake *f);
 struct m50_contents *fake_mem(struct fake *f, bool device);
 struct fake_job *fake_job(struct fake *f, u32 kernels);
+struct fake_job *fake_opaque_job(struct fake *f, s64 deadline_ns);
 void fake_job_uses(struct fake_job *job, struct m50_contents *mem, u32 access);
 void fake_job_copies(struct fake_job *job, u32 in, u32 out, u64 size);
 void fake_job_after(struct fake_job *job, struct dma_fence *fence);
@@ -163,6 +166,7 @@ void fake_close(struct m50_stream *stream);
 void fake_cancel(struct m50_stream *stream);
 int fake_result(struct m50_stream *stream, u64 seqno, u32 flags, struct m50_wait *wait);
 void fake_ack(struct m50_stream *stream);
+void fake_expect_hang_in(struct fake *f, s64 ns);
 
 /* For a case that is run with the seeds 1 to @seeds. */
 static inline const void *fake_next_seed(const void *previous, char *name, unsigned long seeds)

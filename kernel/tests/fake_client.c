@@ -105,6 +105,17 @@ struct fake_job *fake_job(struct fake *f, u32 kernels)
 	return job;
 }
 
+/* Two kernels whose accesses are unknown, for the generation of memory that there is now. */
+struct fake_job *fake_opaque_job(struct fake *f, s64 deadline_ns)
+{
+	struct fake_job *job = fake_job(f, 2);
+
+	job->job.flags = M50_JOB_OPAQUE;
+	job->job.needs = f->base.generation;
+	job->job.deadline_us = div_s64(deadline_ns, NSEC_PER_USEC);
+	return job;
+}
+
 void fake_job_uses(struct fake_job *job, struct m50_contents *mem, u32 access)
 {
 	job->uses[job->job.nr_uses++] = (struct m50_use){ mem, access };
@@ -215,4 +226,12 @@ void fake_ack(struct m50_stream *stream)
 	struct m50_wait wait;
 
 	fake_result(stream, stream->finished, M50_WAIT_ACK, &wait);
+}
+
+void fake_expect_hang_in(struct fake *f, s64 ns)
+{
+	fake_pass(f, ns - 1);
+	KUNIT_EXPECT_EQ(f->test, f->causes, 0);
+	fake_pass(f, 1);
+	KUNIT_EXPECT_EQ(f->test, f->causes, M50_CAUSE_HANG);
 }

@@ -3,85 +3,15 @@
 
 #include <linux/prandom.h>
 
-#include "fake.h"
+#include "fake_chain.h"
 
-#define CHIPS		4
 #define SEEDS		6
 #define STEPS		600
-
-struct chain {
-	struct kunit *test;
-	struct fake *chip[CHIPS];
-	struct m50_stream *stream[CHIPS];
-	unsigned int flushes[CHIPS];
-	bool workers_held;
-};
 
 struct linked {
 	unsigned int first, size;
 	struct fake_job *job[CHIPS];
 };
-
-static void chain_tend(struct chain *c, unsigned int i)
-{
-	struct fake *f = c->chip[i];
-	struct m50_links *links = &f->links;
-	struct m50_side *right = &links->side[M50_SIDE_RIGHT];
-
-	guard(spinlock_irq)(&m50_links_lock);
-	f->tend = false;
-	if (links->busy)
-		return;
-	c->flushes[i] += !!(links->asked & M50_LINKS_FLUSH);
-	links->asked = 0;
-	right->width = f->right_width;
-	right->state = right->width == M50_LANES ? M50_LINK_UP : M50_LINK_DOWN;
-	m50_linked_wake(links);
-}
-
-/* Lets the chips answer each other until all are quiet. */
-static void chain_quiet(struct chain *c)
-{
-	unsigned int rounds = 0, i;
-	bool again = true;
-
-	while (again) {
-		KUNIT_ASSERT_LT_MSG(c->test, rounds++, 1000, "the chips keep waking each other");
-		again = false;
-		for (i = 0; i < CHIPS; i++) {
-			bool tend = c->chip[i]->tend && !c->workers_held;
-
-			again |= tend || c->chip[i]->wake;
-			if (tend)
-				chain_tend(c, i);
-			fake_lock(c->chip[i]);
-			fake_unlock(c->chip[i]);
-		}
-	}
-}
-
-static void chain_pass(struct chain *c, s64 ns)
-{
-	unsigned int i;
-
-	for (; ns > 0; ns -= FAKE_MS) {
-		for (i = 0; i < CHIPS; i++)
-			fake_pass(c->chip[i], FAKE_MS);
-		chain_quiet(c);
-	}
-}
-
-static void chain_finish(struct chain *c, unsigned int i)
-{
-	fake_settle(c->chip[i]);
-	chain_quiet(c);
-}
-
-static void chain_reset(struct chain *c, unsigned int i, bool memory_lost)
-{
-	fake_reset(c->chip[i], memory_lost);
-	chain_quiet(c);
-}
 
 static struct linked linked_make(struct chain *c, unsigned int first, unsigned int size)
 {
@@ -393,38 +323,6 @@ static void random_linked_jobs_end_as_one(struct kunit *test)
 	}
 	KUNIT_EXPECT_GT(test, succeeded, 0);
 	KUNIT_EXPECT_LT(test, succeeded, count);
-}
-
-static int chain_init(struct kunit *test)
-{
-	struct chain *c = kunit_kzalloc(test, sizeof(*c), GFP_KERNEL);
-	unsigned int i;
-
-	KUNIT_ASSERT_NOT_NULL(test, c);
-	c->test = test;
-	for (i = 0; i < CHIPS; i++) {
-		KUNIT_ASSERT_EQ(test, fake_init(test), 0);
-		c->chip[i] = test->priv;
-		test->priv = c;
-		c->stream[i] = fake_stream(c->chip[i]);
-		c->chip[i]->right_width = M50_LANES;
-		if (i)
-			c->chip[i - 1]->links.side[M50_SIDE_RIGHT] = (struct m50_side){
-				M50_LINK_UP, M50_LANES, &c->chip[i]->links, true,
-			};
-	}
-	return 0;
-}
-
-static void chain_exit(struct kunit *test)
-{
-	struct chain *c = test->priv;
-	unsigned int i;
-
-	for (i = 0; c && i < CHIPS; i++) {
-		test->priv = c->chip[i];
-		fake_exit(test);
-	}
 }
 
 static const void *next_seed(const void *previous, char *name)

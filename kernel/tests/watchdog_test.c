@@ -3,14 +3,6 @@
 
 #include "fake.h"
 
-static void expect_hang_in(struct fake *f, s64 ns)
-{
-	fake_pass(f, ns - 1);
-	KUNIT_EXPECT_EQ(f->test, f->causes, 0);
-	fake_pass(f, 1);
-	KUNIT_EXPECT_EQ(f->test, f->causes, M50_CAUSE_HANG);
-}
-
 static void hang_is_found_at_its_deadline(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -19,7 +11,7 @@ static void hang_is_found_at_its_deadline(struct kunit *test)
 
 	stream->timeout_us = 123456;
 	job = fake_queue(stream, 0);
-	expect_hang_in(f, 123456 * NSEC_PER_USEC);
+	fake_expect_hang_in(f, 123456 * NSEC_PER_USEC);
 	KUNIT_EXPECT_TRUE(test, job->job.guilty);
 
 	fake_pass(f, 10 * FAKE_TIMEOUT);
@@ -39,7 +31,7 @@ static void submissions_are_no_progress(struct kunit *test)
 		fake_pass(f, FAKE_TIMEOUT / 10);
 		fake_finish(f, 0x2, 1);
 	}
-	expect_hang_in(f, FAKE_TIMEOUT / 10);
+	fake_expect_hang_in(f, FAKE_TIMEOUT / 10);
 }
 
 static void any_tile_moving_is_progress(struct kunit *test)
@@ -67,7 +59,7 @@ static void clock_runs_only_on_the_cores(struct kunit *test)
 	fake_queue(fake_stream(f), 0x1);
 	fake_pass(f, 5 * FAKE_TIMEOUT);
 	fake_finish(f, 0x1, 1);
-	expect_hang_in(f, FAKE_TIMEOUT);
+	fake_expect_hang_in(f, FAKE_TIMEOUT);
 }
 
 static void job_finished_at_its_deadline_succeeds(struct kunit *test)
@@ -90,7 +82,7 @@ static void late_timer_is_no_hang(struct kunit *test)
 	fake_submit(fake_stream(f), fake_job(f, 2));
 	fake_tiles(f, 0x1, 1);
 	f->now += 50 * FAKE_TIMEOUT;
-	expect_hang_in(f, FAKE_TIMEOUT);
+	fake_expect_hang_in(f, FAKE_TIMEOUT);
 }
 
 static void oldest_job_of_a_stalled_tile_is_guilty(struct kunit *test)
@@ -103,7 +95,7 @@ static void oldest_job_of_a_stalled_tile_is_guilty(struct kunit *test)
 	for (tile = 0; tile < M50_TILES; tile++)
 		fake_tile(f, 0, tile, tile == 2 ? 0 : 2);
 	fake_irq(f);
-	expect_hang_in(f, FAKE_TIMEOUT);
+	fake_expect_hang_in(f, FAKE_TIMEOUT);
 	KUNIT_EXPECT_TRUE(test, first->job.guilty);
 	KUNIT_EXPECT_FALSE(test, second->job.guilty);
 }
@@ -118,10 +110,10 @@ static void floor_and_cap_apply(struct kunit *test)
 	hasty->timeout_us = 1;
 	patient->timeout_us = U64_MAX;
 	fake_queue(hasty, 0);
-	expect_hang_in(f, 30 * FAKE_MS);
+	fake_expect_hang_in(f, 30 * FAKE_MS);
 	fake_reset(f, false);
 	fake_queue(patient, 0);
-	expect_hang_in(f, 200 * FAKE_MS);
+	fake_expect_hang_in(f, 200 * FAKE_MS);
 }
 
 static void job_limit_counts_each_job_alone(struct kunit *test)
@@ -138,7 +130,7 @@ static void job_limit_counts_each_job_alone(struct kunit *test)
 		fake_finish(f, 0x1, 1);
 	}
 	KUNIT_EXPECT_EQ(test, within->status, 0);
-	expect_hang_in(f, 5 * FAKE_MS);
+	fake_expect_hang_in(f, 5 * FAKE_MS);
 }
 
 static void lagging_tile_is_found_soon(struct kunit *test)

@@ -84,6 +84,8 @@ static bool judge(const struct routes *routes, unsigned int index,
 		state = degraded;
 	else if (link->state == M50_LINK_UP)
 		state = "is up";
+	else if (link->state == M50_LINK_LOCKED)
+		state = "is locked by a client of the vendor's nodes";
 	snprintf(words, size,
 		 "the link from device %u (%s) to device %u (%s) %s",
 		 from->index, from->bdf, to->index, to->bdf, state);

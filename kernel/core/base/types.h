@@ -147,6 +147,7 @@ struct m50_wait {
  * struct m50_link_status - One side of a chip.
  * @state: That of its link.
  * @width: Lanes that work.
+ * @leased: A lease has one of its chips, so linked jobs cannot use it.
  * @drops: How often it was found down after being up.
  * @retrains: How often this chip has trained it again.
  * @peer: The neighbour's PCI address, or empty.
@@ -154,6 +155,7 @@ struct m50_wait {
 struct m50_link_status {
 	enum drm_m50_link_state state;
 	u32 width;
+	bool leased;
 	u64 drops;
 	u64 retrains;
 	char peer[24];

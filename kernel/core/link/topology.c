@@ -378,6 +378,7 @@ void m50_topology_query(struct m50_links *links, struct m50_links_status *status
 
 		link->state = end->state;
 		link->width = end->width;
+		link->leased = links->lease || (end->peer && end->peer->lease);
 		link->drops = end->drops;
 		link->retrains = end->retrains;
 		if (pending && (end->state == M50_LINK_UP || !links->trained))

@@ -24,6 +24,8 @@
 #define M50_JOB_ONCE		BIT(1)
 /* Whoever times it is to time each of its kernels. */
 #define M50_JOB_TIME_KERNELS	BIT(2)
+/* Those of a job whose accesses are unknown. */
+#define M50_JOB_OPAQUE		(M50_JOB_ALONE | M50_JOB_ONCE)
 
 struct m50_client;
 struct m50_job;
