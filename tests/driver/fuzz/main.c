@@ -92,6 +92,7 @@ static void inject_fault(int chip)
 		"surprise-down", "surprise-report",
 		"dma-abort",	 "irq-drop",
 		"irq-spurious",	 "hang",
+		"sysdma-abort",
 	};
 
 	fault(chip, "clear");

@@ -83,6 +83,23 @@ static void reset_by_hand(const char *full)
 	chip_reset(stream.fd, full ? M50_RESET_FULL : 0);
 }
 
+/* The reset forgets earlier faults, which would take the engine out of use. */
+static void spoil_a_clear(const char *command)
+{
+	static uint8_t data[MIB];
+	int64_t faults;
+	struct bo bo;
+
+	chip_reset(stream.fd, 0);
+	faults = sysfs_number(chip, "stats/dma_faults");
+	fault(chip, "%s", command);
+	bo = bo_device(stream.fd, sizeof(data));
+	CHECK_OK(bo_read(&bo, 0, data, sizeof(data)));
+	CHECK(all_bytes(data, sizeof(data), 0));
+	CHECK_EQ(sysfs_number(chip, "stats/dma_faults"), faults + 1);
+	bo_free(&bo);
+}
+
 static void reset_in_full(void *unused)
 {
 	(void)unused;
@@ -198,6 +215,10 @@ static const struct kind {
 	{ "aborted DMA", 3, recover_from, "dma-abort", 1, 0, 0, "ipu", 0 },
 	{ "DMA reads as all ones", 1, recover_from, "dma-ones", 1, 0, 0, "ipu",
 	  0 },
+	{ "stuck system DMA", 1, spoil_a_clear, "sysdma-stuck", 1, 0, 0, "ipu",
+	  0 },
+	{ "aborted system DMA", 2, spoil_a_clear, "sysdma-abort", 1, 0, 0,
+	  "ipu", 0 },
 	{ "lost interrupts", 2, drop_interrupts, "irq-drop 5", 0, 0, 0, NULL,
 	  0 },
 	{ "spurious interrupts", 1, inject, "irq-spurious", 0, 0, 0, NULL, 0 },
