@@ -88,7 +88,9 @@ class Run:
         if unmatched := set(self.only) - self.matched:
             raise Error(f"no test's name contains '{unmatched.pop()}'")
 
-        in_guest = list(filter(pytests.boots_guest, files))
+        # Large files tend to take long, and one that came last would run alone.
+        in_guest = sorted(filter(pytests.boots_guest, files),
+                          key=lambda path: -path.stat().st_size)
 
         # Built first, so that no test's time limit has to cover a build.
         if table or in_guest or any(path.parent.name == "model"

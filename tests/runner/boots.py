@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import tomllib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from vm.host import BUILD, ROOT, Error
@@ -27,6 +27,7 @@ class Boot:
     programs: list[str]
     timeout: int = 900
     long_vm: str = ""
+    long_programs: list[str] = field(default_factory=list)
 
     def arguments(self) -> list[str]:
         more = self.long_vm if os.environ.get("M50_LONG") else ""
@@ -45,6 +46,8 @@ def load(path: Path = TABLE) -> list[Boot]:
             raise Error(f"{path} has two boots named {boot.name}")
         if not isinstance(boot.programs, list) or not boot.programs:
             raise Error(f"{path}: boot {boot.name} needs a list of programs")
+        if os.environ.get("M50_LONG"):
+            boot.programs.extend(boot.long_programs)
     return boots
 
 

@@ -85,6 +85,15 @@ def test_long_run_adds_arguments(monkeypatch):
     assert boot.arguments() == ["--chips", "2", "--debug-kernel"]
 
 
+def test_long_run_adds_programs(monkeypatch, tmp_path):
+    table = tmp_path / "boots.toml"
+    table.write_text('[[boot]]\nname="a"\nvm=""\nprograms=["p"]\nlong_programs=["q"]')
+    monkeypatch.delenv("M50_LONG", raising=False)
+    assert boots.load(table)[0].programs == ["p"]
+    monkeypatch.setenv("M50_LONG", "1")
+    assert boots.load(table)[0].programs == ["p", "q"]
+
+
 def test_program_in_no_boot_is_found():
     table = [boots.Boot("b", "", ["X=1 jobs --fast"])]
     assert boots.never_run(table, [Path("x/jobs"), Path("x/job")]) == ["job"]

@@ -3,12 +3,17 @@
 
 import contextlib
 import json
+import os
 import secrets
 import shlex
 import subprocess
 from typing import NamedTuple
 
 from vm.host import ROOT
+
+LONG = bool(os.environ.get("M50_LONG"))
+# Under emulation a second CPU costs much, and commands that run in turn gain nothing by it.
+VM = [ROOT / "tools/m50-vm", "--cpus", "2" if LONG else "1"]
 
 
 class Result(NamedTuple):
@@ -49,7 +54,7 @@ class Shell:
 @contextlib.contextmanager
 def boot(folder, *options):
     """Give a Shell. A splat or a guest error fails at the end."""
-    with subprocess.Popen([ROOT / "tools/m50-vm", "--timeout", "900", *options, "--", "sh"],
+    with subprocess.Popen([*VM, "--timeout", "900", *options, "--", "sh"],
                           cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           text=True) as vm:
         yield Shell(vm)

@@ -226,10 +226,13 @@ SCENARIO(s05_signals_in_each_phase_of_a_reset)
 	set(0, "drain_ms", PATIENT);
 	held->job->args.core_mask = 0x2;
 	for (enum phase phase = DRAINING; phase <= LINK_DOWN; phase++) {
-		for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-			context("phase %d, signal %d", phase, signals[i]);
+		/* Each phase and each signal; in the long run, each pair. */
+		for (int i = 0; i < repeats(1, ARRAY_SIZE(signals)); i++) {
+			int number = signals[(phase + i) % ARRAY_SIZE(signals)];
+
+			context("phase %d, signal %d", phase, number);
 			client_load(held);
-			signal_during(phase, signals[i], held);
+			signal_during(phase, number, held);
 		}
 	}
 }

@@ -10,16 +10,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from guest_shell import LONG, VM
 from onnx_models import tensors
 
 ROOT = Path(__file__).resolve().parents[3]
 DATA = Path(os.environ.get("M50_TEST_DATA", ROOT.parent / "shared/data"))
 MODEL, IMAGES = DATA / "mnist_8", DATA / "mnist_test"
 HANGS = 3
+# How many images to take, and how many of them an independent evaluation gets right.
+COUNT, RIGHT = (10000, 9890) if LONG else (1500, 1471)
 GUEST = f"""set -e
 tcim-run model.m50 --batch --input samples.npy --output samples-out.npy
 for part in $(seq {HANGS}); do
-    m50-fault 0 hang --after $((part * 700))
+    m50-fault 0 hang --after $((part * {COUNT * 7 // 100}))
     HDPL_API_TIMEOUT=2000000 tcim-run model.m50 --batch --json \\
         --input $part.npy --output $part-out.npy >$part.json
 done
@@ -46,9 +49,9 @@ def folder(tmp_path_factory):
                           cwd=folder)
     np.save(folder / "samples.npy", samples("input"))
     images = idx("t10k-images-idx3-ubyte.gz", 16).reshape(-1, 1, 28, 28) / np.float32(255)
-    for part, rows in enumerate(np.array_split(images.astype("f4"), HANGS), 1):
+    for part, rows in enumerate(np.array_split(images[:COUNT].astype("f4"), HANGS), 1):
         np.save(folder / f"{part}.npy", rows)
-    subprocess.check_call([ROOT / "tools/m50-vm", "--timeout", "900", "--", "sh", "-c", GUEST],
+    subprocess.check_call([*VM, "--timeout", "900", "--", "sh", "-c", GUEST],
                           cwd=folder, stdin=subprocess.DEVNULL)
     return folder
 
@@ -61,10 +64,10 @@ def test_reference_outputs(folder):
 
 def test_accuracy(folder):
     logits = np.concatenate([np.load(folder / f"{part + 1}-out.npy") for part in range(HANGS)])
-    assert logits.shape == (10000, 10)
-    right = np.sum(logits.argmax(axis=1) == idx("t10k-labels-idx1-ubyte.gz", 8))
+    assert logits.shape == (COUNT, 10)
+    right = np.sum(logits.argmax(axis=1) == idx("t10k-labels-idx1-ubyte.gz", 8)[:COUNT])
     print(f"\nmnist-8: {right} of {len(logits)} right")
-    assert abs(right - 9890) <= 2
+    assert abs(right - RIGHT) <= 2
 
 
 def test_each_hang_cost_one_run(folder):

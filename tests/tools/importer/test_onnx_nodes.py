@@ -11,12 +11,12 @@ import numpy as np
 import onnx
 import pytest
 
+from guest_shell import VM
 from importer import Refusal
 from importer.graph import convert
 from importer.operators import OPERATORS
 from onnx_models import single, tensors
 
-VM = Path(__file__).resolve().parents[3] / "tools/m50-vm"
 DATA = Path("/usr/share/libonnx-testdata/data")
 SUITES = "node", "pytorch-converted", "pytorch-operator"
 
@@ -124,7 +124,7 @@ def results(tmp_path_factory):
         for index, array in enumerate(CASES[name].inputs):
             np.save(top / name / f"in{index}.npy", array)
     subprocess.check_call(["tar", "cf", "in.tar", *(path.name for path in top.iterdir())], cwd=top)
-    failed = subprocess.check_output([VM, "--timeout", "600", "--", "sh", "-c", GUEST],
+    failed = subprocess.check_output([*VM, "--timeout", "600", "--", "sh", "-c", GUEST],
                                      cwd=top, stdin=subprocess.DEVNULL, text=True)
     subprocess.check_call(["tar", "xf", "out.tar"], cwd=top)
     return top, failed.split()

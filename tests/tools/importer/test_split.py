@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import pytest
 
+from guest_shell import VM
 from onnx_models import branching, tensors
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -58,7 +59,7 @@ def folder(tmp_path_factory):
               "m50-fault 1 link-down right", *commands(networks, CUT),
               f"! {own} --links-only >forbidden.json", f"! {own} --device 0,1 >too-few.json",
               f"! {own} --device 1 >past-the-end.json"]
-    subprocess.check_call([ROOT / "tools/m50-vm", "--chips", "4", "--timeout", "300", "--",
+    subprocess.check_call([*VM, "--chips", "4", "--timeout", "300", "--",
                            "sh", "-c", "\n".join(script)], cwd=folder, stdin=subprocess.DEVNULL)
     return folder
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+import guest_shell
 from vm import kernels
-from vm.host import ROOT, output
+from vm.host import output
 
-VM = [ROOT / "tools/m50-vm", "--chips", "0", "--timeout", "300"]
+VM = [*guest_shell.VM, "--chips", "0", "--timeout", "300"]
 FAULTY_MODULE = """
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -70,7 +71,7 @@ def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
     (tmp_path / "faulty.c").write_text(FAULTY_MODULE)
     (tmp_path / "Kbuild").write_text("obj-m := faulty.o\n")
     output(["make", "-C", kernels.debug().headers, f"M={tmp_path}", "modules"])
-    done = boot("insmod faulty.ko && echo loaded", "--debug-kernel",
+    done = boot("insmod faulty.ko && echo loaded", "--debug-kernel", "--memory", "768M",
                 cwd=tmp_path)
     assert done.stdout == b"loaded\n"
     assert done.returncode == 125
@@ -87,12 +88,13 @@ with open("mapped", "r+b") as file, mmap.mmap(file.fileno(), 0, access=mmap.{acc
     memory[:] = b"new"
 """)
     (tmp_path / "mapped").write_bytes(b"old")
+    # The second CPU lets a stat() meet a write.
     done = boot("""set -e; exec 3>>log
         while :; do [ -s log ] || :; done & watcher=$!
         for i in $(seq 1 300); do echo $i >>log; done & other=$!
         for i in $(seq 301 600); do echo $i >&3; done
         wait $other; kill $watcher
-        cp /bin/echo .; ./echo ran; python3 -S map.py""", *options, cwd=tmp_path)
+        cp /bin/echo .; ./echo ran; python3 -S map.py""", "--cpus", "2", *options, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, b"ran\n"), done.stderr
     assert sorted(map(int, (tmp_path / "log").read_text().split())) == [*range(1, 601)]
     assert (tmp_path / "mapped").read_bytes() == mapped
