@@ -23,10 +23,20 @@ PYTHON_FILES := $(wildcard lib/python/tcim_lite/*.py) lib/python/tcim_lite/py.ty
 PC_FILES := tcim.pc tcim_runtime_lite.pc
 CMAKE_FILES := tcim-config.cmake tcim-config-version.cmake
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(B)/man/%.1,$(wildcard Documentation/man/*.rst))
+SMI_PAGE := $(B)/man/m50-smi.1
 
-.PHONY: man install install-user install-man install-rules install-module uninstall
+# What we install under the names of the vendor's files, and a file that shows them to be ours.
+VENDOR_NAMES = "$(DEST)/bin/hm_smi" "$(DEST)/include/tcim/tcim_runtime.h" \
+	"$(DEST_LIB)/libtcim_runtime_lite.so" "$(DEST_PYTHON)/__init__.py"
+USER_MARK = $(DEST)/lib/m50/m50-import
+
+.PHONY: man install install-driver install-smi install-user install-man install-rules
+.PHONY: install-module check-names uninstall uninstall-user
 
 install: install-user install-man install-rules install-module
+
+# Nothing in this has a name of the vendor's.
+install-driver: install-smi install-rules install-module
 
 # $(call fill,FILES,FOLDER) installs each packaging/FILE.in, with its @NAMES@ replaced.
 define fill
@@ -43,12 +53,25 @@ endef
 
 LDCONFIG = $(if $(DESTDIR),,[ "$$(id -u)" != 0 ] || ldconfig)
 
-install-user: user
+check-names:
 	$(if $(filter /%,$(firstword $(LIBDIR))),,$(error PREFIX and LIBDIR must be absolute paths))
-	install -D -t "$(DEST)/bin" $(PROGRAMS)
+	@[ -e "$(USER_MARK)" ] || for file in $(VENDOR_NAMES); do \
+		[ -e "$$file" ] || [ -L "$$file" ] || continue; \
+		echo "$$file is not ours, and would be replaced. Beside the vendor's SDK," \
+			"use 'make install-driver' or another PREFIX." >&2; \
+		exit 1; \
+	done
+
+install-smi: $(SMI)
+	install -D -t "$(DEST)/bin" $(SMI)
+	$(if $(SPHINX),install -D -m 644 -t "$(DEST)/share/man/man1" $(SMI_PAGE))
+
+install-user: check-names user
+	install -D -t "$(DEST)/lib/m50" tools/m50-import
+	install -D -t "$(DEST)/bin" $(filter-out %/hm_smi,$(PROGRAMS))
+	ln -sf m50-smi "$(DEST)/bin/hm_smi"
 	install -D -m 644 -t "$(DEST)/include" $(UAPI_HEADERS)
 	install -D -m 644 -t "$(DEST)/include/tcim" $(API_HEADERS)
-	install -D -t "$(DEST)/lib/m50" tools/m50-import
 	install -D -m 644 -t "$(DEST)/lib/m50/importer" tools/importer/*.py
 	ln -sf ../lib/m50/m50-import "$(DEST)/bin/m50-import"
 	install -D -m 644 -t "$(DEST_PYTHON)" $(PYTHON_FILES)
@@ -62,10 +85,14 @@ $(MAN_PAGES) &: $(wildcard Documentation/*.rst Documentation/man/*.rst) Document
 	$(PYTHON) -B -m sphinx -q -E $(if $(WERROR),-W) -b man -d $(B)/man/doctrees \
 		-D version=$(VERSION) Documentation/man $(B)/man
 
-ifneq ($(shell $(PYTHON) -c 'from importlib.util import find_spec; print(find_spec("sphinx") or "")' 2>/dev/null),)
+SPHINX := $(shell $(PYTHON) -c 'from importlib.util import find_spec; print(find_spec("sphinx") or "")' 2>/dev/null)
+
+ifneq ($(SPHINX),)
 man: $(MAN_PAGES)
 
-install-man: man
+install-smi: man
+
+install-man: check-names man
 	install -D -m 644 -t "$(DEST)/share/man/man1" $(MAN_PAGES)
 	install -D -m 644 -t "$(DEST)/share/doc/m50" \
 		$(filter-out %/api.rst,$(wildcard Documentation/*.rst))
@@ -93,20 +120,27 @@ endif
 # $(call remove,FOLDER,FILES) removes the files of these names, if there are any.
 remove = rm -f $(foreach name,$(notdir $2),"$1/$(name)")
 
-uninstall:
+uninstall-user:
 	$(call remove,$(DEST)/bin,$(PROGRAMS) m50-import)
 	$(call remove,$(DEST)/include,$(UAPI_HEADERS))
 	$(call remove,$(DEST)/include/tcim,$(API_HEADERS))
-	$(call remove,$(DEST)/share/man/man1,$(MAN_PAGES))
 	$(call remove,$(DEST_PYTHON),$(PYTHON_FILES))
 	$(call remove,$(DEST_LIB),$(LIBRARIES))
 	$(call remove,$(DEST_LIB)/pkgconfig,$(PC_FILES))
 	$(call remove,$(DEST_LIB)/cmake/tcim,$(CMAKE_FILES))
-	rm -rf "$(DEST)/lib/m50" "$(DEST)/share/doc/m50" "$(DEST_PYTHON)/__pycache__"
+	rm -rf "$(DEST)/lib/m50" "$(DEST_PYTHON)/__pycache__"
 	set -e; for folder in "$(DEST)/include/tcim" "$(DEST_PYTHON)" "$(DEST_LIB)/cmake/tcim"; do \
 		[ ! -d "$$folder" ] || rmdir --ignore-fail-on-non-empty "$$folder"; \
 	done
 	$(LDCONFIG)
+
+# After install-driver, the files with the vendor's names are the vendor's.
+uninstall:
+	[ ! -e "$(USER_MARK)" ] || $(MAKE) uninstall-user
+	[ ! -d "$(DEST)/share/doc/m50" ] || $(call remove,$(DEST)/share/man/man1,$(MAN_PAGES))
+	rm -rf "$(DEST)/share/doc/m50"
+	rm -f "$(DEST)/bin/m50-smi"
+	$(call remove,$(DEST)/share/man/man1,$(SMI_PAGE))
 	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \
 		[ -d "$$kernel/$(MODULE_DIR)" ] || continue; \
 		rm -r "$$kernel/$(MODULE_DIR)"; \

@@ -11,6 +11,11 @@ from vm.host import ROOT
 
 PREFIX = "/opt/m50"
 LIBDIR = f"{PREFIX}/lib/some-linux-gnu"
+PYTHONDIR = f"{PREFIX}/python"
+VENDOR_FILES = [name[1:] for name in (
+    f"{PREFIX}/bin/hm_smi", f"{PREFIX}/share/man/man1/hm_smi.1",
+    f"{PREFIX}/include/tcim/tcim_runtime.h", f"{PYTHONDIR}/tcim_lite/__init__.py",
+    f"{LIBDIR}/libtcim_runtime_lite.so", f"{LIBDIR}/libtcim.so", f"{LIBDIR}/libtcim.so.0")]
 C_APP = """#include <stdio.h>
 #include <tcim/tcim.h>
 int main(void) { puts(tcim_version()); }
@@ -39,7 +44,7 @@ def run(*command, cwd=ROOT, **variables):
 def make(target, root):
     # Without kernel headers. `make test-packages` installs the module.
     run("make", "-s", target, f"DESTDIR={root}", f"PREFIX={PREFIX}", f"LIBDIR={LIBDIR}",
-        "KDIR=/nonexistent")
+        f"PYTHONDIR={PYTHONDIR}", "KDIR=/nonexistent")
 
 
 def files(root):
@@ -87,6 +92,42 @@ def test_each_tool_runs_and_has_a_man_page(root, version):
         assert len(page.partition(".SH DESCRIPTION")[2]) > 1000
 
 
+def test_hm_smi_is_m50_smi(root):
+    assert (root / PREFIX[1:] / "bin/hm_smi").samefile(root / PREFIX[1:] / "bin/m50-smi")
+
+
+@pytest.fixture
+def sdk(tmp_path):
+    """A root with another's files under each name that we share with the vendor."""
+    for name in VENDOR_FILES:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("theirs")
+    return tmp_path
+
+
+def untouched(sdk):
+    return all((sdk / name).read_text() == "theirs" for name in VENDOR_FILES)
+
+
+def test_the_driver_and_m50_smi_come_and_go_beside_the_sdk(sdk, version):
+    make("install-driver", sdk)
+    assert [name for name in files(sdk) if name not in VENDOR_FILES] == [
+        "etc/udev/rules.d/70-m50.rules", "lib/modprobe.d/m50-choice.conf",
+        "opt/m50/bin/m50-smi", "opt/m50/share/man/man1/m50-smi.1"]
+    tool = sdk / "opt/m50/bin/m50-smi"
+    assert not re.search("tcim|PATH", run("readelf", "-d", tool))
+    assert run(tool, "--version", LD_LIBRARY_PATH=f"{sdk}{LIBDIR}") == f"m50-smi {version}"
+    make("uninstall", sdk)
+    assert files(sdk) == sorted(VENDOR_FILES) and untouched(sdk)
+
+
+def test_install_refuses_to_replace_the_sdks_files(sdk, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        make("install", sdk)
+    assert "make install-driver" in capfd.readouterr().err
+    assert files(sdk) == sorted(VENDOR_FILES) and untouched(sdk)
+
+
 def test_the_module_is_blacklisted(root):
     assert "blacklist m50" in run("/sbin/modprobe", "-C", root / "lib/modprobe.d",
                                   "--showconfig").splitlines()
@@ -95,6 +136,7 @@ def test_the_module_is_blacklisted(root):
 def test_uninstall_keeps_the_rules_while_there_is_a_module(tmp_path):
     ours, packaged = "lib/modules/1/updates/m50/m50.ko", "lib/modules/2/updates/dkms/m50.ko.xz"
     foreign = f"{PREFIX[1:]}/include/tcim/other.h"
+    make("install", tmp_path)
     make("install", tmp_path)
     for name in ours, packaged, foreign:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

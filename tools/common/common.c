@@ -64,13 +64,20 @@ bool is_whole_number(const char *text, unsigned int min, unsigned int max)
 	       value <= max;
 }
 
+/* The major of m50_xh2a is dynamic. Its minor 0 is the ctl node, which counts refusals. */
+static bool is_xh2a_major(unsigned int major)
+{
+	return !access(format("/sys/dev/char/%u:0/refused", major).text, F_OK);
+}
+
 /* Never asks a file's server, which may be down. */
-bool is_drm_node(DIR *fds, const char *fd)
+bool is_chip_node(DIR *fds, const char *fd)
 {
 	struct statx st;
 
 	return !statx(dirfd(fds), fd, AT_STATX_DONT_SYNC, STATX_TYPE, &st) &&
 	       S_ISCHR(st.stx_mode) &&
 	       (st.stx_rdev_major == ACCEL_MAJOR ||
-		st.stx_rdev_major == DRM_MAJOR);
+		st.stx_rdev_major == DRM_MAJOR ||
+		is_xh2a_major(st.stx_rdev_major));
 }

@@ -35,6 +35,6 @@ void reserve_standard_streams(void);
 bool is_whole_number(const char *text, unsigned int min, unsigned int max);
 
 /* Whether @fd, an entry of a /proc/PID/fd, could be a chip. */
-bool is_drm_node(DIR *fds, const char *fd);
+bool is_chip_node(DIR *fds, const char *fd);
 
 #endif

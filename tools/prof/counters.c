@@ -198,7 +198,7 @@ static void measure_process(DIR *fds, uint32_t pid, const struct chip *chips,
 		const char *info;
 		int same = 0;
 
-		if (!is_drm_node(fds, entry->d_name))
+		if (!is_chip_node(fds, entry->d_name))
 			continue;
 		info = slurp(
 			format("/proc/%u/fdinfo/%s", pid, entry->d_name).text);

@@ -1,9 +1,15 @@
 # SPDX-License-Identifier: MIT
 
 SMI_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tools/smi/*.c tools/smi/check/*.c)) $(COMMON_OBJS)
+SMI := $(B)/bin/m50-smi
 
-PROGRAMS += $(B)/bin/hm_smi
+PROGRAMS += $(SMI) $(B)/bin/hm_smi
 
-$(B)/bin/hm_smi: $(SMI_OBJS) $(TCIM_LIB)
+# It is installed beside the vendor's SDK, so it has libtcim built in: it then needs no
+# library of ours, and no search path can lead it to one of the vendor's.
+$(SMI): $(SMI_OBJS) $(TCIM_OBJS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(SMI_OBJS) $(TCIM_LIBS) $(COMMON_LIBS) -larchive -ludev
+	$(CC) $(LDFLAGS) -o $@ $^ $(COMMON_LIBS) -larchive -ludev -ldrm $(TCIM_PARSER_LIBS) -pthread
+
+$(B)/bin/hm_smi: $(SMI)
+	ln -sf $(<F) $@

@@ -108,34 +108,40 @@ static void pack_chip(struct bundle *bundle, json_object *chip)
 		pack_chip_file(bundle, bdf, "config", "config");
 }
 
+static void print_parameters(FILE *out, const char *module)
+{
+	struct line value;
+	glob_t files;
+
+	if (glob(format("%s/parameters/*", module).text, 0, NULL, &files))
+		return;
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		if (file_read(files.gl_pathv[i], value.text,
+			      sizeof(value.text)))
+			fprintf(out, "%s.%s: %s\n", strrchr(module, '/') + 1,
+				strrchr(files.gl_pathv[i], '/') + 1,
+				value.text);
+	globfree(&files);
+}
+
 static void print_system(FILE *out)
 {
 	struct utsname system;
-	struct line value;
-	glob_t files;
 
 	fputs("hm_smi: " M50_VERSION "\n", out);
 	fprintf(out, "libtcim: %s\n", tcim_version());
 	if (!uname(&system))
 		fprintf(out, "linux: %s %s %s\n", system.release,
 			system.version, system.machine);
-
-	if (glob(MODULE_DIR "/parameters/*", 0, NULL, &files))
-		return;
-	for (size_t i = 0; i < files.gl_pathc; i++)
-		if (file_read(files.gl_pathv[i], value.text,
-			      sizeof(value.text)))
-			fprintf(out, "m50.%s: %s\n",
-				strrchr(files.gl_pathv[i], '/') + 1,
-				value.text);
-	globfree(&files);
+	print_parameters(out, MODULE_DIR);
+	print_parameters(out, XH2A_MODULE_DIR);
 }
 
 static bool concerns_us(const char *message, json_object *chips)
 {
-	static const char *const words[] = { "m50",    "1f6b:",	 "1ec8:",
-					     "AER",    "DMAR",	 "AMD-Vi",
-					     "pciehp", "swiotlb" };
+	static const char *const words[] = { "m50",    "1f6b:",	  "1ec8:",
+					     "AER",    "DMAR",	  "AMD-Vi",
+					     "pciehp", "swiotlb", "xh2a" };
 	json_object *chip;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
@@ -192,6 +198,9 @@ static void pack(struct bundle *bundle)
 	print_system(begin(bundle));
 	end(bundle, "system.txt", 0);
 	end(bundle, "kernel.log", print_kernel_log(begin(bundle), chips));
+	if (get(report, "xh2a"))
+		end(bundle, "xh2a-refusals.txt",
+		    copy(begin(bundle), XH2A_CTL_DIR "/refusals"));
 	for_each(chip, chips)
 		pack_chip(bundle, chip);
 	details_print(begin(bundle), &(struct options){ 0 }, report);
@@ -225,8 +234,8 @@ static void print_summary(json_object *report)
 		printf("It has no chip: %s.\n",
 		       get_text(report, "listing_error"));
 	json_object_object_foreach(get(report, "missing"), name, why)
-		printf("It lacks %s (%s); run hm_smi as root on the host.\n",
-		       name, json_object_get_string(why));
+		printf("It lacks %s (%s); run %s as root on the host.\n", name,
+		       json_object_get_string(why), PROGRAM);
 }
 
 /* A chip that the driver would not take is a good reason for a bundle, and no failure. */

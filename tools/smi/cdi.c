@@ -8,22 +8,35 @@
 #define CDI_VERSION "0.5.0"
 #define CDI_KIND "m50.local/accel"
 
-/* Returns the new device's list of nodes. */
-static json_object *add_device(json_object *devices, const char *name)
+static void add_node(json_object *nodes, const char *path)
 {
-	json_object *device = append_object(devices);
+	add_text(append_object(nodes), "path", path);
+}
+
+/* Returns the new device's list of nodes, which has the host's ctl node if there is one. */
+static json_object *add_device(json_object *devices, const char *name,
+			       json_object *xh2a)
+{
+	json_object *device = append_object(devices), *nodes;
 
 	add_text(device, "name", name);
-	return add(add(device, "containerEdits", json_object_new_object()),
-		   "deviceNodes", json_object_new_array());
+	nodes = add(add(device, "containerEdits", json_object_new_object()),
+		    "deviceNodes", json_object_new_array());
+	if (xh2a)
+		add_node(nodes, get_text(xh2a, "node"));
+	return nodes;
 }
 
-static void add_node(json_object *nodes, json_object *chip)
+static void add_chip(json_object *nodes, json_object *chip)
 {
-	add_text(append_object(nodes), "path", get_text(chip, "node"));
+	json_object *path;
+
+	add_node(nodes, get_text(chip, "node"));
+	for_each(path, get(get(chip, "xh2a"), "nodes"))
+		add_node(nodes, json_object_get_string(path));
 }
 
-static json_object *make_spec(json_object *chips)
+static json_object *make_spec(json_object *chips, json_object *xh2a)
 {
 	json_object *spec = json_object_new_object(), *devices, *all, *chip;
 
@@ -31,10 +44,11 @@ static json_object *make_spec(json_object *chips)
 	add_text(spec, "kind", CDI_KIND);
 	devices = add(spec, "devices", json_object_new_array());
 	for_each(chip, chips)
-		add_node(add_device(devices, get_text(chip, "device")), chip);
-	all = add_device(devices, "all");
+		add_chip(add_device(devices, get_text(chip, "device"), xh2a),
+			 chip);
+	all = add_device(devices, "all", xh2a);
 	for_each(chip, chips)
-		add_node(all, chip);
+		add_chip(all, chip);
 	return spec;
 }
 
@@ -48,7 +62,8 @@ bool cdi_run(const struct options *options, json_object *report)
 	add(report, "file", NULL);
 	if (!chips_collect(options, report))
 		return false;
-	spec = add(report, "cdi", make_spec(get(report, "devices")));
+	spec = add(report, "cdi",
+		   make_spec(get(report, "devices"), get(report, "xh2a")));
 
 	document_open(&text);
 	print_json(text.out, spec, INDENTED);

@@ -224,6 +224,7 @@ json_object *chip_describe(unsigned int index,
 	add_text(chip, "bdf", bdf);
 	add_bool(chip, "accessible", !eaccess(location->node, R_OK | W_OK));
 	add(chip, "emulated", chip_emulated(bdf));
+	add(chip, "xh2a", xh2a_describe_chip(bdf));
 
 	for (int try = 0; try < SNAPSHOT_TRIES; try++) {
 		struct line stamp = chip_stamp(bdf);
@@ -245,7 +246,7 @@ bool chip_find(const struct options *options, unsigned int *index,
 {
 	if (tcim_device_find(options->device ?: "0", index) ||
 	    tcim_device_locate(*index, location))
-		return report_fail(report, "%s", tcim_last_error());
+		return report_fail(report, "%s", library_error());
 	return true;
 }
 
@@ -255,6 +256,7 @@ bool chips_collect(const struct options *options, json_object *report)
 	struct tcim_location location;
 	unsigned int index;
 
+	add(report, "xh2a", xh2a_describe());
 	if (!chip_find(options, &index, &location, report))
 		return false;
 	do

@@ -148,6 +148,11 @@ static struct line hang(json_object *chip, const char *key)
 	return describe_hang(get(chip, key));
 }
 
+static struct line xh2a(json_object *chip, const char *key)
+{
+	return plain(get(chip, "xh2a"), key);
+}
+
 /* A field with no function is one that nobody outside the vendor knows how to read. */
 static const struct field {
 	const char *name;
@@ -197,6 +202,7 @@ static const struct field {
 	{ "Avail_Core_Id", VERBOSE, core_ids, "cores" },
 
 	{ "Node", 0, plain, "node" },
+	{ "Xh2a_Id", 0, xh2a, "device_id" },
 	{ "State", 0, plain, "state" },
 	{ "Chip_Temp", 0, celsius, "temperature_celsius" },
 	{ "Assumed", 0, words, "assumed" },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* hm_smi: watches, tests and resets M50 chips. */
+/* hm_smi, which is also m50-smi: watches, tests and resets M50 chips. */
 #include <err.h>
 #include <stdlib.h>
 #include <unistd.h>

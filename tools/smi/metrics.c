@@ -24,7 +24,7 @@ static const struct metric {
 	  "Starts at 1, and rises whenever device memory is lost." },
 	{ "temperature_celsius", NULL, "temperature_celsius", 1,
 	  "The temperature that the firmware reports." },
-	{ "clients", NULL, "clients", 1, "Open files of the device node." },
+	{ "clients", NULL, "clients", 1, "Open files of the chip's nodes." },
 	{ "interrupt_vectors", NULL, "irq_vectors", 1, "MSI vectors in use." },
 	{ "resets_total", NULL, "reset_count", 1,
 	  "Recoveries that left the chip ready." },
@@ -196,6 +196,13 @@ static void print_metrics(FILE *out, json_object *report)
 
 	print_family(out, "devices", "Chips that are listed.");
 	fprintf(out, "m50_devices %zu\n", length(chips));
+	if (get(report, "xh2a")) {
+		print_family(
+			out, "xh2a_refused_total",
+			"Requests that the vendor's nodes refused or did not know.");
+		fprintf(out, "m50_xh2a_refused_total %s\n",
+			get_text(get(report, "xh2a"), "refused"));
+	}
 	if (!length(chips))
 		return;
 

@@ -50,7 +50,7 @@ static _Noreturn void refuse(const struct parser *parser, int status,
 			     struct line why)
 {
 	if (status == EXIT_USAGE)
-		why = format("%s; see 'hm_smi --help'", why.text);
+		why = format("%s; see '%s --help'", why.text, PROGRAM);
 	if (parser->options.json) {
 		json_object *report = report_new();
 
@@ -133,8 +133,8 @@ static void on_fields(struct parser *parser)
 		const char *name = take_value(parser);
 
 		if (!details_has_field(name))
-			usage_error(parser, "'hm_smi -vvv' has no field '%s'",
-				    name);
+			usage_error(parser, "'%s -vvv' has no field '%s'",
+				    PROGRAM, name);
 		options->fields[options->field_count++] = name;
 	} while (value_follows(parser));
 }
@@ -186,8 +186,9 @@ static void on_power(struct parser *parser)
 static void on_help(struct parser *parser)
 {
 	(void)parser;
-	puts("Usage: hm_smi [COMMAND] [OPTION]...\n"
-	     "Watch, test and reset M50 chips.\n\nCommands:");
+	printf("Usage: %s [COMMAND] [OPTION]...\n"
+	       "Watch, test and reset M50 chips.\n\nCommands:\n",
+	       PROGRAM);
 	for (const struct command *command = commands; command->name; command++)
 		printf("  %-8s  %s\n", command->name, command->summary);
 	fputs(help, stdout);
@@ -198,7 +199,7 @@ static void on_help(struct parser *parser)
 static void on_version(struct parser *parser)
 {
 	(void)parser;
-	puts("hm_smi " M50_VERSION);
+	printf("%s " M50_VERSION "\n", PROGRAM);
 	flush_stdout();
 	exit(EXIT_SUCCESS);
 }

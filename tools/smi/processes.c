@@ -96,7 +96,7 @@ static void scan_process(struct scan *scan, const char *pid)
 	if (!fds)
 		return;
 	while ((entry = readdir(fds)))
-		if (is_drm_node(fds, entry->d_name))
+		if (is_chip_node(fds, entry->d_name))
 			scan_file(scan, pid, entry->d_name);
 	closedir(fds);
 }

@@ -41,10 +41,10 @@ bool reset_is_allowed(const char *command, const char *bdf, json_object *report)
 		return true;
 	return report_fail(
 		report,
-		"chip %s: a reset needs CAP_SYS_ADMIN, which this process %s; run 'hm_smi %s %s' as root on the host",
+		"chip %s: a reset needs CAP_SYS_ADMIN, which this process %s; run '%s %s %s' as root on the host",
 		bdf,
 		has_sys_admin() ? "has only in its user namespace" : "lacks",
-		command, bdf);
+		PROGRAM, command, bdf);
 }
 
 bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
@@ -54,15 +54,15 @@ bool reset_chip(unsigned int index, bool full, struct tcim_reset_result *result,
 	enum tcim_status status;
 
 	if (tcim_device_locate(index, &location))
-		return report_fail(report, "%s", tcim_last_error());
+		return report_fail(report, "%s", library_error());
 
 	status = tcim_device_reset(index, full ? TCIM_RESET_FULL : 0, result);
 	if (status == TCIM_ERR_FATAL && is_gone(location.bdf))
 		return report_fail(
 			report,
 			"%s: echo 1 > /sys/bus/pci/devices/%s/remove; echo 1 > /sys/bus/pci/rescan",
-			tcim_last_error(), location.bdf);
-	return !status || report_fail(report, "%s", tcim_last_error());
+			library_error(), location.bdf);
+	return !status || report_fail(report, "%s", library_error());
 }
 
 /* Takes the only sick one of several chips. A guess could wipe a working chip. */
@@ -86,8 +86,8 @@ static bool find_obvious(const char *command, unsigned int *index,
 	return sick == 1 ||
 	       report_fail(
 		       report,
-		       "there are several chips; name one after 'hm_smi %s': %s",
-		       command, choices.text);
+		       "there are several chips; name one after '%s %s': %s",
+		       PROGRAM, command, choices.text);
 }
 
 bool reset_run(const struct options *options, json_object *report)

@@ -90,7 +90,7 @@ static bool hold(struct trial *trial, json_object *report)
 	enum tcim_status status;
 
 	if (tcim_device_locate(trial->index, &trial->location))
-		return report_fail(report, "%s", tcim_last_error());
+		return report_fail(report, "%s", library_error());
 	if (!reset_is_allowed("selftest -d", trial->location.bdf, report))
 		return false;
 
@@ -100,10 +100,10 @@ static bool hold(struct trial *trial, json_object *report)
 	if (status == TCIM_UNAVAILABLE)
 		return report_fail(
 			report,
-			"device %u is in use; stop the processes that 'hm_smi -d %s' lists",
-			trial->index, trial->location.bdf);
+			"device %u is in use; stop the processes that '%s -d %s' lists",
+			trial->index, PROGRAM, trial->location.bdf);
 	if (status || tcim_device_query(trial->device, &info))
-		return report_fail(report, "%s", tcim_last_error());
+		return report_fail(report, "%s", library_error());
 	trial->emulated = info.emulated;
 	return true;
 }
@@ -126,8 +126,8 @@ static bool test_chip(const struct options *options, unsigned int index,
 		ok = run_checks(options, &trial, result) ||
 		     report_fail(
 			     report,
-			     "device %u failed its self-test; 'hm_smi bundle -d %s' packs what a bug report needs",
-			     index, trial.location.bdf);
+			     "device %u failed its self-test; '%s bundle -d %s' packs what a bug report needs",
+			     index, PROGRAM, trial.location.bdf);
 	}
 	tcim_device_release(trial.device);
 	return ok;

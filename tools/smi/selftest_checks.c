@@ -30,7 +30,7 @@ static void fill(uint8_t *data, size_t size, uint64_t seed)
 
 static bool succeeded(struct trial *trial, enum tcim_status status)
 {
-	return !status || conclude(trial, false, "%s", tcim_last_error());
+	return !status || conclude(trial, false, "%s", library_error());
 }
 
 static bool create(struct trial *trial, uint64_t size,
@@ -224,7 +224,8 @@ static enum verdict check_ipu_interrupt(struct trial *trial)
 {
 	return conclude(
 		trial, UNTESTED,
-		"that takes real jobs; hm_smi shows 'polling' if theirs are missing");
+		"that takes real jobs; %s shows 'polling' if theirs are missing",
+		PROGRAM);
 }
 
 static enum verdict check_cores(struct trial *trial)

@@ -6,6 +6,7 @@
 #ifndef SMI_H
 #define SMI_H
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/types.h>
 #include <tcim/tcim.h>
@@ -17,6 +18,11 @@
 
 #define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 #define MODULE_DIR "/sys/module/m50"
+#define XH2A_MODULE_DIR "/sys/module/m50_xh2a"
+#define XH2A_CTL "xh2a_ctl0"
+#define XH2A_CTL_DIR "/sys/class/xh2a_ctl/" XH2A_CTL
+/* hm_smi or m50-smi. Beside the vendor's SDK, the first is another program. */
+#define PROGRAM program_invocation_short_name
 #define EXIT_USAGE 2
 #define UNKNOWN "N/A"
 #define MIB (1ULL << 20)
@@ -83,6 +89,8 @@ struct line format_time(uint64_t microseconds);
 uint64_t now_us(void);
 /* What follows the key on a line of @text that starts with it, or NULL. */
 const char *find_line(const char *text, const char *key);
+/* tcim_last_error(), whose remedy names this PROGRAM. It lasts until the next call. */
+const char *library_error(void);
 
 /* report.c */
 
@@ -132,6 +140,12 @@ bool chip_find(const struct options *options, unsigned int *index,
 	       struct tcim_location *location, json_object *report);
 /* Describes the chips that -d selects, as the report's "devices". */
 bool chips_collect(const struct options *options, json_object *report);
+
+/* xh2a.c. These give NULL unless the vendor's nodes are served. */
+json_object *xh2a_describe(void);
+json_object *xh2a_describe_chip(const char *bdf);
+/* The listing's lines about them. */
+void xh2a_print(FILE *out, json_object *report);
 
 /* processes.c */
 void processes_collect(json_object *chips);

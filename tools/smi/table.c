@@ -130,7 +130,7 @@ static struct line describe_refusal(json_object *chip)
 	tcim_device_release(device);
 	if (status != TCIM_PERMISSION_DENIED)
 		return format("is closed to you.");
-	return format("is closed to you (%s).", tcim_last_error());
+	return format("is closed to you (%s).", library_error());
 }
 
 static void print_notes(FILE *out, bool *first, json_object *chip)
@@ -153,8 +153,9 @@ static void print_notes(FILE *out, bool *first, json_object *chip)
 		note(out, first, chip, describe_refusal(chip));
 	if (text_is(chip, "state", "failed") || text_is(chip, "state", "lost"))
 		note(out, first, chip,
-		     format("is %s. Run 'hm_smi -r %s' as root.",
-			    get_text(chip, "state"), get_text(chip, "bdf")));
+		     format("is %s. Run '%s -r %s' as root.",
+			    get_text(chip, "state"), PROGRAM,
+			    get_text(chip, "bdf")));
 }
 
 void table_print(FILE *out, json_object *report)
@@ -166,4 +167,6 @@ void table_print(FILE *out, json_object *report)
 	print_processes(out, chips);
 	for_each(chip, chips)
 		print_notes(out, &first, chip);
+	putc('\n', out);
+	xh2a_print(out, report);
 }

@@ -69,3 +69,16 @@ const char *find_line(const char *text, const char *key)
 	text += strlen(key);
 	return text + strspn(text, " \t");
 }
+
+const char *library_error(void)
+{
+	static const char usual[] = "hm_smi";
+	static char text[2048];
+	const char *message = tcim_last_error(), *name = strstr(message, usual);
+
+	if (!name)
+		return message;
+	snprintf(text, sizeof(text), "%.*s%s%s", (int)(name - message), message,
+		 PROGRAM, name + strlen(usual));
+	return text;
+}

@@ -10,8 +10,8 @@ import pytest
 from vm.host import BUILD, ROOT
 
 
-def hm_smi(arguments):
-    return subprocess.run([BUILD / "bin/hm_smi", *arguments.split()], capture_output=True,
+def hm_smi(arguments, name="hm_smi"):
+    return subprocess.run([BUILD / "bin" / name, *arguments.split()], capture_output=True,
                           text=True, timeout=30)
 
 
@@ -43,6 +43,15 @@ def test_refusals(arguments, status, words):
     assert (done.returncode, done.stdout) == (status, "") and words in done.stderr
     done = hm_smi(f"--json {arguments}")
     assert done.returncode == status and words in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.parametrize("name, other", [("hm_smi", "m50-smi"), ("m50-smi", "hm_smi")])
+@pytest.mark.parametrize("arguments", ["--help", "--version", "status", "-f Colour",
+                                       "check --peer /dev/null"])
+def test_it_goes_by_the_name_that_it_was_called_by(arguments, name, other):
+    done = hm_smi(arguments, name)
+    text = done.stdout + done.stderr.removeprefix(f"{name}: ")
+    assert name in text and other not in text
 
 
 def test_the_manual_has_all_that_the_help_has():

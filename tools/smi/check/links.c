@@ -83,7 +83,9 @@ void judge_links(struct health *health)
 		note_count(
 			health, "chain", get_number(get(chip, "ctc"), "size"),
 			0,
-			"See 'hm_smi topo'. A link that never came up shows as 'none'.");
+			format("See '%s topo'. A link that never came up shows as 'none'.",
+			       PROGRAM)
+				.text);
 		for (size_t i = 0; i < SIDES; i++) {
 			health->subject = format("%s/%s", bdf, side_names[i]);
 			judge_side(health, chip, old, i);

@@ -9,7 +9,7 @@
 
 #define MAX_SIZE (16 * MIB)
 #define UTF8_MARK "\xef\xbb\xbf"
-#define HINT "make it with 'hm_smi check --json'"
+#define HINT "make it with '%s check --json'"
 
 /* Each of these returns what is wrong, or an empty line. */
 
@@ -86,7 +86,7 @@ static struct line parse(const struct document *document, json_object **peer)
 		line += *text == '\n';
 	if (error)
 		return format("line %u is not JSON (%s); " HINT, line,
-			      json_tokener_error_desc(error));
+			      json_tokener_error_desc(error), PROGRAM);
 	if (text + strspn(text, " \t\r\n") < end)
 		return format("line %u has more after the first JSON value",
 			      line);
@@ -131,15 +131,15 @@ static struct line validate(json_object *peer, uint64_t version)
 	struct line why = { "" };
 
 	if (!get(peer, "version"))
-		return format("it is not a report; " HINT);
+		return format("it is not a report; " HINT, PROGRAM);
 	if (!is_number(get(peer, "version")))
-		return format("its 'version' is not a number; " HINT);
+		return format("its 'version' is not a number; " HINT, PROGRAM);
 	if (get_number(peer, "version") != version)
 		return format(
-			"it has version %s; use the same hm_smi on both hosts",
-			get_text(peer, "version"));
+			"it has version %s; use the same %s on both hosts",
+			get_text(peer, "version"), PROGRAM);
 	if (!json_object_is_type(ports, json_type_array))
-		return format("it has no list of ports; " HINT);
+		return format("it has no list of ports; " HINT, PROGRAM);
 	for (size_t i = 0; !*why.text && i < length(ports); i++)
 		why = validate_port(element(ports, i), i);
 	return why;

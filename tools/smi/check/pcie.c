@@ -19,8 +19,8 @@ static const struct link_property link_properties[] = {
 
 static void judge_driver(struct health *health, json_object *chip)
 {
-	struct line remedy =
-		format("Run 'hm_smi -r %s' as root.", get_text(chip, "bdf"));
+	struct line remedy = format("Run '%s -r %s' as root.", PROGRAM,
+				    get_text(chip, "bdf"));
 	struct line seen = format("%s", get_text(chip, "state"));
 	enum result result = text_is(chip, "state", "ready") ? PASS : FAIL;
 
@@ -55,8 +55,8 @@ static void judge_iommu(struct health *health, json_object *chip)
 static void judge_interrupts(struct health *health, json_object *chip)
 {
 	struct line test = format(
-		"Interrupts do not arrive, so jobs end late. Run 'hm_smi selftest -d %s'.",
-		get_text(chip, "bdf"));
+		"Interrupts do not arrive, so jobs end late. Run '%s selftest -d %s'.",
+		PROGRAM, get_text(chip, "bdf"));
 	const char *remedy =
 		get_number(chip, "irq_vectors") ?
 			test.text :

@@ -172,6 +172,6 @@ bool chips_have_selected(const struct options *options, json_object *chips,
 			 json_object *report)
 {
 	return !options->device || chip_named(options, chips) ||
-	       report_fail(report, "there is no device %s; hm_smi lists them",
-			   options->device);
+	       report_fail(report, "there is no device %s; %s lists them",
+			   options->device, PROGRAM);
 }

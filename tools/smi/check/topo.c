@@ -74,7 +74,7 @@ static bool explain_absence(const struct options *options, json_object *report)
 
 	if (!get(options->settings, "sysfs") &&
 	    tcim_device_locate(0, &location))
-		return report_fail(report, "%s", tcim_last_error());
+		return report_fail(report, "%s", library_error());
 	return report_fail(report, "sysfs has no chip with a 'ctc' folder");
 }
 

@@ -14,7 +14,8 @@ static void open_nodes(gid_t group)
 {
 	glob_t nodes;
 
-	if (glob("/dev/{accel/accel,dri/renderD}*", GLOB_BRACE, NULL, &nodes))
+	if (glob("/dev/{accel/accel,dri/renderD,xh2a_}*", GLOB_BRACE, NULL,
+		 &nodes))
 		return;
 	for (size_t i = 0; i < nodes.gl_pathc; i++) {
 		if (!chown(nodes.gl_pathv[i], 0, group))
@@ -44,7 +45,8 @@ int main(void)
 		/* The only error is that events were lost. */
 		if (recv(events, event, sizeof(event) - 1, 0) < 0 ||
 		    !fnmatch("add@*/accel/*", event, 0) ||
-		    !fnmatch("add@*/drm/*", event, 0))
+		    !fnmatch("add@*/drm/*", event, 0) ||
+		    !fnmatch("add@*/xh2a_*", event, 0))
 			open_nodes(render->gr_gid);
 	}
 }
