@@ -13,18 +13,20 @@ import onnx
 import pytest
 
 import guest_shell
+from demo.plan import lay_out
+from importer.graph import convert
 from onnx_models import single
 from vm import debian_root, initramfs, kernels
-from vm.host import ROOT, output
+from vm.host import BUILD, ROOT, output
 
-PACKAGES = ("libtcim-dev libtcim-runtime-lite0 libtcim0 m50-dkms m50-tools "
+PACKAGES = ("libtcim-dev libtcim-runtime-lite0 libtcim0 m50-dkms m50-smi m50-tools "
             "python3-tcim-lite").split()
 X = np.arange(6, dtype="f4").reshape(2, 3)
 BIAS = np.float32([10, 20, 30])
 CHOICE = "/etc/modprobe.d/m50-choice.conf"
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
 ALIAS = "pci:v00001F6Bd00000C00sv0sd0bc05sc80i00"
-# It has the name and the PCI ID of the vendor's module, and does nothing.
+# It has the name, the PCI ID and the ctl node of the vendor's module, and does nothing.
 RIVAL = """
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -32,7 +34,28 @@ static const struct pci_device_id ids[] = { { PCI_DEVICE(0x1f6b, 0x0c00) }, { } 
 MODULE_DEVICE_TABLE(pci, ids);
 static int probe(struct pci_dev *pdev, const struct pci_device_id *id) { return 0; }
 static struct pci_driver rival = { .name = "rival", .id_table = ids, .probe = probe };
-module_pci_driver(rival);
+static struct class *class;
+static char *devnode(const struct device *dev, umode_t *mode)
+{
+    if (mode)
+        *mode = 0666;
+    return NULL;
+}
+static int __init rival_init(void)
+{
+    class = class_create("xh2a_ctl");
+    class->devnode = devnode;
+    device_create(class, NULL, MKDEV(60, 0), NULL, "xh2a_ctl0");
+    return pci_register_driver(&rival);
+}
+static void __exit rival_exit(void)
+{
+    pci_unregister_driver(&rival);
+    device_destroy(class, MKDEV(60, 0));
+    class_destroy(class);
+}
+module_init(rival_init);
+module_exit(rival_exit);
 MODULE_DESCRIPTION("Stand-in for the vendor's driver");
 MODULE_LICENSE("Dual MIT/GPL");
 """
@@ -61,6 +84,9 @@ def folder(tmp_path_factory, clone):
     subprocess.check_call(["make", "deb"], cwd=clone)
     output(["cp", *clone.glob("build/deb/*.deb"), clone / "Documentation/examples/retry.c", folder])
     onnx.save(single("Add", X.shape, BIAS), str(folder / "add.onnx"))
+    (folder / "add.plan").write_bytes(lay_out(convert(folder / "add.onnx", 1)))
+    output(["make", "-s", "build/bin/m50-xh2a-client"], ROOT)
+    output(["cp", BUILD / "bin/m50-xh2a-client", folder])
     np.save(folder / "x.npy", X)
     X.tofile(folder / "x.bin")
     (folder / "app.py").write_text(PYTHON_APP)
@@ -118,8 +144,8 @@ def debian(machine):
                        f"DEBIAN_FRONTEND=noninteractive sh -ec {shlex.quote(command)}", status)
 
     run("/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1; useradd -m -G render member; "
-        "useradd outsider; cp /mnt/add.onnx /mnt/x.* /mnt/app.py /mnt/retry.c ~member; "
-        "chmod a+r ~member/*")
+        "useradd outsider; cp /mnt/add.* /mnt/x.* /mnt/app.py /mnt/retry.c ~member; "
+        "cp /mnt/m50-xh2a-client ~member; chmod a+rX ~member/*")
     return run
 
 
@@ -137,7 +163,8 @@ def owner(debian):
 
 def owner_after_boot(debian):
     """Unload both drivers, and have udev find the card as it does at boot."""
-    debian("for name in m50 xh2a_drv; do [ ! -d /sys/module/$name ] || rmmod $name; done; "
+    debian("for name in m50_xh2a m50 xh2a_drv; do "
+           "[ ! -d /sys/module/$name ] || rmmod $name; done; "
            f"udevadm control --reload; udevadm trigger --action=add {CARD}; udevadm settle")
     return owner(debian)
 
@@ -164,14 +191,21 @@ def test_make_install_leaves_the_module_to_be_asked_for(staged):
     assert "/m50.ko" in loaded(ALIAS, "/dev/null")
     assert "/m50.ko" not in loaded(ALIAS, staged / "lib/modprobe.d")
     assert "/m50.ko" in loaded("m50", staged / "lib/modprobe.d")
+    assert "m50_xh2a" not in loaded(ALIAS, "/dev/null")
+    assert re.search(r"/m50\.ko.*/m50_xh2a\.ko",
+                     loaded("m50_xh2a", staged / "lib/modprobe.d"), re.S)
 
 
-def test_install(debian):
+def test_install_beside_the_vendors_sdk(debian):
     debian("find /etc /usr /var/lib/dkms | sort >/run/before")
-    debian("apt-get --yes install /mnt/*.deb")
+    debian("apt-get --yes install /mnt/m50-dkms_*.deb /mnt/m50-smi_*.deb")
+    added = debian("find /etc /usr | sort | comm -13 /run/before -").out.split()
+    assert "/usr/bin/m50-smi" in added
+    assert [name for name in added if re.search(r"hm_smi|tcim|\.so\b|^/usr/include", name)] == []
     assert re.fullmatch(r"m50/.*: installed\n", debian("dkms status").out)
-    assert "/updates/dkms/" in debian("modinfo -n m50").out
-    assert "DKMS" in debian("modinfo -F signer m50").out
+    for module in "m50", "m50_xh2a":
+        assert "/updates/dkms/" in debian(f"modinfo -n {module}").out
+        assert "DKMS" in debian(f"modinfo -F signer {module}").out
     assert owner(debian) == ""
     assert owner_after_boot(debian) == ""
 
@@ -179,9 +213,12 @@ def test_install(debian):
 def test_the_vendors_driver_keeps_its_card(debian):
     debian("cp /mnt/xh2a_drv.ko /lib/modules/$(uname -r)/kernel; depmod")
     assert owner_after_boot(debian) == "xh2a_drv"
+    assert debian("stat -c '%a %G' /dev/xh2a_ctl0").out == "666 root\n"
     debian("[ ! -d /sys/module/m50 ]; modprobe m50")
     assert owner(debian) == "xh2a_drv"
-    assert "another driver has the M50" in debian("hm_smi", 1).err
+    assert "another driver has the M50" in debian("m50-smi", 1).err
+    debian("modprobe m50_xh2a", 1)
+    assert debian("stat -c '%a %G' /dev/xh2a_ctl0").out == "666 root\n"
 
 
 def test_switch(debian):
@@ -189,7 +226,23 @@ def test_switch(debian):
     assert owner(debian) == "m50"
     debian(f"echo 'blacklist xh2a_drv' >{CHOICE}")
     assert owner_after_boot(debian) == "m50"
-    debian("[ ! -d /sys/module/xh2a_drv ]")
+    debian("[ ! -d /sys/module/xh2a_drv ]; [ ! -d /sys/module/m50_xh2a ]")
+
+
+def test_the_vendors_nodes_come_at_boot_and_serve_a_member_of_render(debian, member, folder):
+    debian("rmmod m50; echo 'options m50 memory_mib=24576' >/etc/modprobe.d/m50-options.conf; "
+           "echo m50_xh2a >/etc/modules-load.d/m50.conf; /lib/systemd/systemd-modules-load; "
+           "rm /etc/modprobe.d/m50-options.conf /etc/modules-load.d/m50.conf; udevadm settle")
+    assert set(debian("stat -c '%a %G' /dev/xh2a_*").out.splitlines()) == {"660 render"}
+    chip, = member("m50-smi --json").json["devices"]
+    assert chip["xh2a"]["device_id"] == 0 and "memory_total" not in chip["assumed"]
+    member("./m50-xh2a-client add.plan x.bin xh2a.bin")
+    debian("cp ~member/xh2a.bin /mnt")
+    assert (folder / "xh2a.bin").read_bytes() == (X + BIAS).tobytes()
+
+
+def test_install_the_rest(debian):
+    debian("apt-get --yes install /mnt/lib*.deb /mnt/m50-tools_*.deb /mnt/python3-*.deb")
 
 
 def test_a_member_of_render_runs_a_model_through_a_hang(machine, debian, member, folder):
@@ -216,7 +269,7 @@ def test_programs_of_ones_own(debian, member, folder):
 
 
 def test_switch_back(debian):
-    debian(f"rm {CHOICE}; modprobe -r m50; modprobe xh2a_drv")
+    debian(f"rm {CHOICE}; modprobe -r m50_xh2a m50; modprobe xh2a_drv")
     assert owner(debian) == "xh2a_drv"
     assert owner_after_boot(debian) == "xh2a_drv"
     debian("rm /lib/modules/$(uname -r)/kernel/xh2a_drv.ko")
@@ -226,6 +279,7 @@ def test_removal_leaves_nothing(debian):
     debian(f"m50-import --version; apt-get --yes purge {' '.join(PACKAGES)}")
     assert debian("dkms status").out == ""
     debian("modinfo m50", 1)
+    debian("modinfo m50_xh2a", 1)
     changed = debian("find /etc /usr /var/lib/dkms | sort | comm -3 /run/before -").out.split()
     # DKMS makes one signing key for all of its modules, and keeps it.
     assert [name for name in changed if not name.startswith("/var/lib/dkms/mok.")] == []
