@@ -9,6 +9,8 @@ import numpy as np
 from .network import Bytes, Floats
 
 TOLERANCE = 1e-5
+# The vendor's client has a batch before the hang, one during it, and one that hangs.
+XH2A_RUNS = 3
 
 
 class Claim(NamedTuple):
@@ -56,6 +58,27 @@ def _bystander(facts: dict[str, list[str]]) -> list[Claim]:
     ]
 
 
+def _vendor(facts: dict[str, list[str]], scores: Floats, reference: Floats) -> list[Claim]:
+    runs, waited = _number(facts, "xh2a_runs"), _number(facts, "xh2a_waited_in_run")
+    errors = [error.split(":") for error in facts["xh2a_error"]]
+    early = [name for run, name in errors if int(run) < XH2A_RUNS - 1]
+    last = [name for run, name in errors if int(run) >= XH2A_RUNS - 1]
+    images = len(reference) // max(_number(facts, "batches"), 1) * XH2A_RUNS
+    wanted = reference[:images].ravel()
+    error = float(np.abs(scores - wanted).max()) if scores.size == wanted.size else np.inf
+    return [
+        Claim("A client of the vendor's nodes waited through the hang, and saw no error",
+              waited == 1 and runs > waited and not early,
+              f"process {_number(facts, 'xh2a_pid')}, on /dev/xh2a_* alone: "
+              f"{' and '.join(early) or 'no error'} in its first two groups\n"
+              "it is our own client; the vendor's runtime has never run on this driver"),
+        Claim("Its own hang cost it one group",
+              runs == XH2A_RUNS and last == ["ETIMEDOUT"] and error <= TOLERANCE,
+              f"{' and '.join(last) or 'no error'}, and {max(runs, 0)} of {XH2A_RUNS} batches "
+              f"done; its scores differ from the host's by at most {error:.0e}"),
+    ]
+
+
 def _accuracy(scores: Floats, reference: Floats, labels: Bytes) -> Claim:
     title = "The accuracy equals the host's"
     if scores.size != reference.size:
@@ -74,13 +97,15 @@ def _number(facts: dict[str, list[str]], name: str) -> int:
     return int(facts[name][0]) if facts[name] else -1
 
 
-def judge(report: str, scores: Floats, reference: Floats, labels: Bytes) -> list[Claim]:
+def judge(report: str, scores: Floats, xh2a_scores: Floats, reference: Floats,
+          labels: Bytes) -> list[Claim]:
     """Judge the guest's NAME=VALUE lines and its scores."""
     facts = defaultdict(list)
     for line in report.splitlines():
         name, _, value = line.partition("=")
         facts[name].append(value)
-    return [*_hang(facts), *_bystander(facts), _accuracy(scores, reference, labels)]
+    return [*_hang(facts), *_bystander(facts), _accuracy(scores, reference, labels),
+            *_vendor(facts, xh2a_scores, reference)]
 
 
 def tell(claims: list[Claim]) -> int:

@@ -6,31 +6,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../fault/fault.h"
 #include "demo.h"
 
 #define TIMEOUT_MS 1000ULL
-#define START_LIMIT_MS 60000
 
 static const char usage[] =
-	"Usage: m50-demo MODEL.m50 IMAGES SCORES\n"
+	"Usage: m50-demo MODEL.m50 IMAGES SCORES PLAN XH2A-SCORES\n"
 	"The part of 'make demo' that runs inside m50-vm. It reads raw batches\n"
-	"from IMAGES, writes raw SCORES and prints what it saw as NAME=VALUE.\n";
-
-static void must_fault(int64_t result)
-{
-	if (result < 0)
-		errx(1, "%s", m50_fault_error());
-}
-
-static FILE *must_open(const char *path, const char *mode)
-{
-	FILE *file = fopen(path, mode);
-
-	if (!file)
-		err(1, "%s", path);
-	return file;
-}
+	"from IMAGES, writes raw SCORES and prints what it saw as NAME=VALUE.\n"
+	"m50-xh2a-client runs PLAN on the first batches, and gives XH2A-SCORES.\n";
 
 static void report_sysfs(const char *name)
 {
@@ -52,6 +36,7 @@ static void report_sysfs(const char *name)
 /* Prints a line for each load, so that the account can count them. */
 static struct tcim_module *load(const char *path)
 {
+	const struct tcim_tensor_info *in;
 	struct tcim_device_info info;
 	struct tcim_device *device;
 	struct tcim_stream *stream;
@@ -60,6 +45,9 @@ static struct tcim_module *load(const char *path)
 	must(tcim_device_open(CHIP, &device));
 	must(tcim_stream_create(device, 0, TIMEOUT_MS * 1000, &stream));
 	must(tcim_module_load_file(device, path, NULL, &module));
+	in = tcim_module_tensor(module, TCIM_INPUT, 0);
+	if (!in || !in->size || !tcim_module_tensor(module, TCIM_OUTPUT, 0))
+		errx(1, "the module needs an input and an output");
 	must(tcim_module_set_stream(module, stream));
 	must(tcim_module_set_cores(module, 1U << CLASSIFIER_CORE));
 	must(tcim_device_query(device, &info));
@@ -70,7 +58,10 @@ static struct tcim_module *load(const char *path)
 	return module;
 }
 
-/* Gets the second process's work going on its core, then dooms our next run. */
+/*
+ * Gets the second process's work going on its core, and has the third wait for that
+ * core. Then dooms our next run.
+ */
 static void arm_hang(void)
 {
 	int64_t started = m50_fault_counter(CHIP, "kernels_started");
@@ -79,6 +70,7 @@ static void arm_hang(void)
 	bystander_step();
 	must_fault(m50_fault_wait(CHIP, "kernels_started", started + 1,
 				  START_LIMIT_MS));
+	vendor_queue();
 	must_fault(m50_fault(CHIP, "hang --core %d", CLASSIFIER_CORE));
 }
 
@@ -105,8 +97,6 @@ static void classify(struct tcim_module *module, FILE *images, FILE *scores)
 
 	in = tcim_module_tensor(module, TCIM_INPUT, 0);
 	out = tcim_module_tensor(module, TCIM_OUTPUT, 0);
-	if (!in || !out || !in->size)
-		errx(1, "the module needs an input and an output");
 	data = malloc(in->size + out->size);
 	if (!data || fstat(fileno(images), &info))
 		err(1, "cannot read the images");
@@ -138,18 +128,20 @@ int main(int argc, char **argv)
 		return puts("m50-demo " M50_VERSION) < 0;
 	if (argc == 2 && !strcmp(argv[1], "--help"))
 		return fputs(usage, stdout) < 0;
-	if (argc != 4) {
+	if (argc != 6) {
 		fputs(usage, stderr);
 		return 2;
 	}
 
-	/* Both processes print facts, so each line must go out whole. */
+	/* All three processes print facts, so each line must go out whole. */
 	setlinebuf(stdout);
 	bystander_fork();
 	fact("classifier_pid", "%d", getpid());
 	images = must_open(argv[2], "r");
 	scores = must_open(argv[3], "w");
 	module = load(argv[1]);
+	vendor_start(argv[4], must_open(argv[2], "r"), must_open(argv[5], "w"),
+		     module);
 	classify(module, images, scores);
 	fclose(images);
 	if (fclose(scores))
@@ -165,5 +157,7 @@ int main(int argc, char **argv)
 	report_sysfs("stats/reruns");
 	fact("chip_hangs", "%" PRId64, m50_fault_counter(CHIP, "hangs"));
 	fact("chip_resets", "%" PRId64, m50_fault_counter(CHIP, "ipu_resets"));
+
+	vendor_finish();
 	return 0;
 }

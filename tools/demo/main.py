@@ -13,10 +13,11 @@ import numpy as np
 from importer.cli import VERSION
 from vm.host import BUILD, ROOT
 
-from . import account, network
+from . import account, network, plan
 
 BATCH = 50
 VM_SECONDS = 300
+GUEST = "modprobe m50_xh2a && m50-demo fashion.m50 images scores fashion.plan xh2a-scores"
 
 
 def _say(message: str) -> None:
@@ -43,13 +44,14 @@ def _demo(folder: Path) -> int:
     network.export(weights, folder / "fashion.onnx")
     subprocess.check_call([ROOT / "tools/m50-import", "fashion.onnx", "-o", "fashion.m50",
                            "--batch", str(BATCH)], cwd=folder)
+    (folder / "fashion.plan").write_bytes(plan.lay_out((folder / "fashion.m50").read_bytes()))
     _say(f"Booting Debian's kernel to classify {len(images)} images, with a hang halfway")
     report = subprocess.check_output(
-        [ROOT / "tools/m50-vm", "--timeout", str(VM_SECONDS), "--",
-         "m50-demo", "fashion.m50", "images", "scores"],
+        [ROOT / "tools/m50-vm", "--timeout", str(VM_SECONDS), "--", "sh", "-c", GUEST],
         cwd=folder, stdin=subprocess.DEVNULL, text=True)
-    scores = np.fromfile(folder / "scores", "<f4")
-    return account.tell(account.judge(report, scores, network.predict(weights, images), labels))
+    scores, xh2a_scores = (np.fromfile(folder / name, "<f4") for name in ("scores", "xh2a-scores"))
+    reference = network.predict(weights, images)
+    return account.tell(account.judge(report, scores, xh2a_scores, reference, labels))
 
 
 def main() -> int:

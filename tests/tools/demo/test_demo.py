@@ -11,5 +11,5 @@ DEMO = Path(__file__).resolve().parents[3] / "tools/demo/run"
 def test_demo():
     result = subprocess.run([DEMO], stdout=subprocess.PIPE, text=True)
     assert result.returncode == 0, result.stdout
-    assert len(re.findall(r"^ok ", result.stdout, re.M)) == 6
+    assert len(re.findall(r"^ok ", result.stdout, re.M)) == 8
     assert float(re.search(r"chip ([\d.]+)%", result.stdout)[1]) > 85

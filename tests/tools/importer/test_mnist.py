@@ -3,7 +3,6 @@
 
 import gzip
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -11,11 +10,10 @@ import numpy as np
 import pytest
 
 from guest_shell import LONG, VM
-from onnx_models import tensors
+from mnist import DATA, MODEL, TOLERANCE, samples
 
 ROOT = Path(__file__).resolve().parents[3]
-DATA = Path(os.environ.get("M50_TEST_DATA", ROOT.parent / "shared/data"))
-MODEL, IMAGES = DATA / "mnist_8", DATA / "mnist_test"
+IMAGES = DATA / "mnist_test"
 HANGS = 3
 # How many images to take, and how many of them an independent evaluation gets right.
 COUNT, RIGHT = (10000, 9890) if LONG else (1500, 1471)
@@ -37,10 +35,6 @@ def idx(name, header):
     return np.frombuffer(gzip.decompress((IMAGES / name).read_bytes()), np.uint8, offset=header)
 
 
-def samples(kind):
-    return np.concatenate([tensors(MODEL / f"test_data_set_{i}", kind)[0] for i in range(3)])
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """What one boot leaves behind."""
@@ -57,9 +51,8 @@ def folder(tmp_path_factory):
 
 
 def test_reference_outputs(folder):
-    # The logits reach 6575, where float32 has steps of 0.0005.
     np.testing.assert_allclose(np.load(folder / "samples-out.npy"), samples("output"),
-                               rtol=0, atol=0.005)
+                               rtol=0, atol=TOLERANCE)
 
 
 def test_accuracy(folder):
