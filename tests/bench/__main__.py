@@ -18,23 +18,28 @@ NULL_DRIVE = ("--qemu-arg=-blockdev --qemu-arg=null-co,node-name=null,read-zeroe
               "--qemu-arg=-device --qemu-arg=nvme,drive=null,serial=null")
 MACHINES = {
     "--chips 4 --links none --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on " + NULL_DRIVE:
-        ["recovery", "counts", "latency", "rate", "polling", "copies", "library", "profiling"],
+        ["recovery", "counts", "latency", "rate", "polling", "copies", "library", "profiling",
+         "xh2a"],
     "--chips 8": ["scale", "linked"],
     "--memory 3G": ["holds"],
     "--append swiotlb=force": ["bounced"],
 }
 
-# The vendor's figure, counted from its source, and our target.
+# The vendor's figure, measured on the model with a transcription of its driver, and our target.
 TARGETS = {
-    "recovery_overhead_ms": (1100, "<=", 10),
-    "recovery_overhead_busy_ms": (2500, "<=", 20),
-    "reads_per_job_1": (27, "<=", 9),
-    "reads_per_job_32": (523, "<=", 9),
-    "writes_per_job_32": (1845, "<=", 270),
+    "recovery_overhead_ms": (1137, "<=", 10),
+    "recovery_overhead_busy_ms": (2580, "<=", 20),
+    "reads_per_job_1": (35, "<=", 9),
+    "reads_per_job_32": (779, "<=", 9),
+    "writes_per_job_32": (2103, "<=", 270),
     "reads_per_dma": (33, "<=", 2),
     "syscalls_per_inference": (37, "<=", 1),
-    "irqs_per_job_pipelined": (1, "<=", 0.25),
     "bus_bytes_per_loaded_byte": (None, "<=", 1.05),
+    "irqs_per_job_pipelined": (None, "<=", 0.25),
+    "xh2a_recovery_ms": (2580, "<=", 25),
+    "xh2a_bystander_errors": (1800, "<=", 0),
+    "xh2a_reads_per_group_32": (779, "<=", 12),
+    "xh2a_writes_per_group_32": (2103, "<=", 280),
     "latency_vs_nvme": (None, "<=", 1.0),
     "recording_vs_plain": (None, "<=", 1.05),
     "rate_vs_bare": (None, ">=", 0.7),
@@ -89,7 +94,7 @@ def print_table(figures):
     for cells in rows:
         print("  ".join(align(cell, width) for align, cell, width in zip(
             (str.ljust, str.rjust, str.ljust, str.rjust, str.ljust), cells, widths)).rstrip())
-    print("\n* Counted from the vendor's source, not measured."
+    print("\n* Measured on the model with a transcription of the vendor's driver."
           "\nTimes are those of the QEMU model. Only counts and ratios carry over.")
 
 
