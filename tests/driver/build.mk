@@ -3,7 +3,7 @@
 # Each C file in ioctls/ is one test program, and so is each of the other folders.
 
 IOCTL_TESTS := $(patsubst tests/driver/ioctls/%.c,$(GUEST)/%,$(wildcard tests/driver/ioctls/*.c))
-FOLDER_TESTS := $(addprefix $(GUEST)/,fuzz scenarios soak)
+FOLDER_TESTS := $(addprefix $(GUEST)/,fuzz scenarios soak xh2a)
 GUEST_TESTS += $(IOCTL_TESTS) $(FOLDER_TESTS)
 
 $(IOCTL_TESTS): $(GUEST)/%: $(B)/obj/tests/driver/ioctls/%.o $(HARNESS_OBJS)
@@ -12,6 +12,8 @@ $(IOCTL_TESTS): $(GUEST)/%: $(B)/obj/tests/driver/ioctls/%.o $(HARNESS_OBJS)
 .SECONDEXPANSION:
 $(FOLDER_TESTS): $$(call test_objects,driver/$$(@F)) $(HARNESS_OBJS)
 	$(link_guest_test)
+
+$(GUEST)/xh2a: $(patsubst %,$(B)/obj/tests/driver/scenarios/%.o,client machine watch)
 
 $(GUEST)/soak: $(TCIM_LIB)
 $(GUEST)/soak: GUEST_LIBS := $(TCIM_TEST_LIBS) -lz

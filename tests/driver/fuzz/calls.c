@@ -19,12 +19,7 @@
 #define SMALLEST 256
 #define ARGS_ROOM 256
 
-/* Each entry is a kernel's code, and its parameter block 8 bytes on. */
-static const struct {
-	char magic[4];
-	uint16_t version, opcode;
-	uint64_t zero, count, microseconds;
-} text[] = {
+const struct kernel_text kernels[] = {
 	{ "M50S", 1, OP_NOP, 0, 0, 0 },
 	{ "M50S", 1, OP_DELAY, 0, 1, 3000 },
 	{ "M50S", 1, OP_HANG, 0, 0, 0 },
@@ -40,8 +35,7 @@ static void shorten(__s64 *deadline_ns)
 	*deadline_ns = MIN(*deadline_ns, now_ns() + 20 * MS);
 }
 
-/* Moves what could be an address of the fuzzer's own into the arena. */
-static void confine(__u64 *address)
+void confine(__u64 *address)
 {
 	if (*address >> 32 && *address < 1ULL << 57 &&
 	    *address - (uintptr_t)file.arena >= MAX_SIZE)
@@ -110,8 +104,9 @@ static uint32_t create(atomic_uint *slot, uint64_t size, uint32_t flags)
 
 static void load_text(void)
 {
-	CALL(BO_COPY, bo_copy, .handle = create(&file.text_bo, sizeof(text), 0),
-	     .size = sizeof(text), .data = (uintptr_t)text);
+	CALL(BO_COPY, bo_copy,
+	     .handle = create(&file.text_bo, sizeof(kernels), 0),
+	     .size = sizeof(kernels), .data = (uintptr_t)kernels);
 }
 
 static void new_buffer(void)
@@ -215,15 +210,15 @@ static void make_partner(void)
 	static const struct drm_m50_launch nop = { .param_offset = 8,
 						   .code_size = 8 };
 	static struct drm_m50_buffer_ref code = { .access = READ };
-	struct drm_m50_bo_create bo = { .size = sizeof(text) };
+	struct drm_m50_bo_create bo = { .size = sizeof(kernels) };
 	struct drm_m50_stream_create stream = { .timeout_us = 1 };
 	int other = chip_open(!file.chip);
 
 	/* That chip may be failed or held. */
 	if (checked_ioctl(other, DRM_IOCTL_M50_BO_CREATE, &bo) ||
 	    checked_ioctl(other, DRM_IOCTL_M50_STREAM_CREATE, &stream) ||
-	    bo_write(&(struct bo){ .fd = other, .handle = bo.handle }, 0, text,
-		     sizeof(text)))
+	    bo_write(&(struct bo){ .fd = other, .handle = bo.handle }, 0,
+		     kernels, sizeof(kernels)))
 		return;
 	code.handle = bo.handle;
 	partner.fd = other;
@@ -271,7 +266,7 @@ void submit(void)
 	int slot = below(SLOTS);
 
 	for (int i = 0; i < MOST; i++) {
-		size_t at = sizeof(text[0]) * (one_in(100) ? 2 : one_in(3));
+		size_t at = sizeof(kernels[0]) * (one_in(100) ? 2 : one_in(3));
 
 		launches[i] = (struct drm_m50_launch){
 			TEXT, TEXT, at, at + 8, 8, one_in(100) ? 2 : below(2)
@@ -381,7 +376,10 @@ static void make_calls(int count)
 			part -= choices[choice++].weight;
 		if (one_in(8))
 			signal_soon();
-		choices[choice].run();
+		if (file.vendor && !one_in(3))
+			xh2a_step();
+		else
+			choices[choice].run();
 		totals->steps[file.chip]++;
 	}
 }
@@ -449,6 +447,9 @@ void fuzz_one_file(int chip)
 		new_syncobj_in(slot);
 		file.dma_bufs[slot] = CHECK_SYS(open("/dev/null", O_RDONLY));
 	}
+	file.vendor = one_in(2);
+	if (file.vendor)
+		xh2a_open_nodes();
 
 	catch_signals();
 	for (int i = 0; i < THREADS; i++) {

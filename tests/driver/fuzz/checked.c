@@ -95,12 +95,16 @@ static int ioctl_with_failure(int fd, unsigned long request, void *args)
 	return ret;
 }
 
+int unlucky_ioctl(int fd, unsigned long request, void *args)
+{
+	return injecting && one_in(6) ? ioctl_with_failure(fd, request, args) :
+					try_ioctl(fd, request, args);
+}
+
 int checked_ioctl(int fd, unsigned long request, void *args)
 {
 	unsigned int nr = _IOC_NR(request) - DRM_COMMAND_BASE;
-	int ret = injecting && one_in(6) ?
-			  ioctl_with_failure(fd, request, args) :
-			  try_ioctl(fd, request, args);
+	int ret = unlucky_ioctl(fd, request, args);
 
 	if (!ioctl_bit(request))
 		return ret;

@@ -9,11 +9,12 @@
 
 #include <stdatomic.h>
 
-#include "harness.h"
+#include "xh2a.h"
 
 #define CHIPS 2
 #define FAULTY_CHIP 1
 #define IOCTLS (DRM_M50_EVENTS + 1)
+#define XH2A_REQUESTS 31
 #define SLOTS 3
 #define MAX_SIZE (2 * MIB)
 
@@ -24,6 +25,10 @@ struct totals {
 	atomic_long steps[CHIPS];
 	atomic_long calls[IOCTLS];
 	atomic_long successes[IOCTLS];
+	atomic_long xh2a_calls[XH2A_REQUESTS];
+	atomic_long xh2a_successes[XH2A_REQUESTS];
+	atomic_long xh2a_mappings;
+	atomic_long xh2a_chip_resets;
 	atomic_long injected;
 	atomic_long faults;
 	atomic_long files;
@@ -48,10 +53,9 @@ void mutate(void *data, size_t size);
 /* checked.c */
 void failures_enable(bool enable);
 void failures_after_fork(void);
-/*
- * Makes a call, now and then with one of its allocations or user copies failing.
- * An errno that the manual does not give for that ioctl fails the test.
- */
+/* Makes a call, now and then with one of its allocations or user copies failing. */
+int unlucky_ioctl(int fd, unsigned long request, void *args);
+/* The same. An errno that the manual does not give for that ioctl fails the test. */
 int checked_ioctl(int fd, unsigned long request, void *args);
 
 /* calls.c */
@@ -61,6 +65,8 @@ extern struct fuzzed_file {
 	int fd;
 	int chip;
 	bool records;
+	/* Whether the process has the nodes of the vendor's interface open too. */
+	bool vendor;
 	atomic_uint text_bo, device_bos[SLOTS], host_bos[SLOTS];
 	atomic_uint streams[SLOTS], syncobjs[SLOTS];
 	atomic_ulong seqnos[SLOTS];
@@ -70,12 +76,21 @@ extern struct fuzzed_file {
 	uint8_t *arena;
 } file;
 
+/* Each entry is a kernel's code, and its parameter block 8 bytes on. */
+extern const struct kernel_text {
+	char magic[4];
+	uint16_t version, opcode;
+	uint64_t zero, count, microseconds;
+} kernels[3];
+
 #define ANY(slots) (slots)[below(SLOTS)]
 
 /* Makes a call on the file, and may damage it first. */
 int call(unsigned long request, void *args);
 #define CALL(NAME, name, ...) \
 	call(DRM_IOCTL_M50_##NAME, &(struct drm_m50_##name){ __VA_ARGS__ })
+/* Moves what could be an address of the fuzzer's own into the arena. */
+void confine(__u64 *address);
 uint64_t some_size(void);
 void submit(void);
 /* Opens a chip, makes random calls on it and waits for their jobs. */
@@ -90,5 +105,21 @@ bool have_udmabuf(void);
 void export_and_import(void);
 void import_foreign(void);
 void access_shared(void);
+
+/* xh2a_checked.c */
+
+/* The open nodes, by their slots. */
+extern int xh2a_fds[XH2A_SLOTS];
+/* Makes a call on a node, as call() does. */
+int xh2a_call(enum node node, unsigned long request, void *args);
+bool xh2a_reached_everything(void);
+void xh2a_report(void);
+
+/* xh2a_calls.c */
+
+/* Where the kernels' code is, as a chip address. */
+extern atomic_ulong xh2a_text;
+void xh2a_open_nodes(void);
+void xh2a_step(void);
 
 #endif

@@ -197,8 +197,9 @@ static void report(void)
 		calls += totals->calls[nr];
 		successes += totals->successes[nr];
 	}
-	note("%ld calls on %ld files: %ld succeeded", calls, totals->files,
-	     successes);
+	xh2a_report();
+	note("%ld native calls on %ld files: %ld succeeded", calls,
+	     totals->files, successes);
 	note("%ld events, %ld foreign dma-bufs, %ld dma-buf syncs, %ld forks",
 	     totals->events, totals->imports, totals->syncs, totals->forks);
 	note("%ld injected failures, %ld right results for the bystander",
@@ -211,8 +212,8 @@ static bool reached_everything(void)
 	for (int nr = 0; nr < IOCTLS; nr++)
 		if (!totals->successes[nr])
 			return false;
-	return totals->results && totals->events && totals->syncs &&
-	       totals->forks && totals->faults &&
+	return xh2a_reached_everything() && totals->results && totals->events &&
+	       totals->syncs && totals->forks && totals->faults &&
 	       (totals->imports || !have_udmabuf()) &&
 	       (totals->injected || !have_fault_injection());
 }
@@ -240,6 +241,7 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	long jobs, hangs, resets;
 
 	need_chips(CHIPS);
+	xh2a_load();
 	/* A run ends only once each of these has succeeded. */
 	check_every_ioctl(chip_open(0), (1ULL << IOCTLS) - 1);
 	if (have_fault_injection())
@@ -272,10 +274,13 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 
 	for (int chip = 0; chip < CHIPS; chip++) {
 		int fd = chip_open(chip);
+		struct xh2a_client client;
 
 		fault(chip, "clear");
 		WAIT_UNTIL(!IOCTL(fd, STREAM_CREATE, stream_create, 0));
 		chip_reset(fd, 0);
 		check_chip_works(fd);
+		client = xh2a_client_open(chip);
+		xh2a_check_works(&client);
 	}
 }

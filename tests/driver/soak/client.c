@@ -206,9 +206,10 @@ static void stateful_client(struct role *role)
 
 void client_run(void *arg)
 {
-	static void (*const kinds[KINDS])(
-		struct role *) = { pipeline_client, resident_client,
-				   stateful_client, library_client };
+	static void (*const kinds[KINDS])(struct role *) = {
+		pipeline_client, resident_client, stateful_client,
+		library_client, vendor_client
+	};
 	struct role *role = arg;
 
 	chip = &soak->chips[role->chip];

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "soak.h"
+#include "xh2a.h"
 
 #define CLIENTS (CHIPS * KINDS)
 
@@ -13,7 +14,7 @@ struct soak *soak;
 static struct role self;
 static pid_t clients[CLIENTS], injectors[CHIPS];
 static int injectors_running;
-static long kills, outage_exits;
+static long kills, outage_exits, loss_exits;
 
 static pid_t start(void (*run)(void *), int chip, int kind)
 {
@@ -42,6 +43,8 @@ static void ended(pid_t pid, int status)
 			continue;
 		if (status == W_EXITCODE(EXIT_OUTAGE, 0))
 			outage_exits++;
+		else if (status == W_EXITCODE(EXIT_LOST_MEMORY, 0))
+			loss_exits++;
 		else if (status == W_EXITCODE(0, SIGKILL))
 			kills++;
 		else
@@ -109,6 +112,8 @@ static void report(int64_t seconds)
 	note("%ld reloads after ESTALE", soak->reloads);
 	note("cancelled: %ld stateful jobs, %ld jobs cut off a fourth time",
 	     soak->stateful_cancelled, soak->out_of_reruns);
+	note("vendor's interface: %ld groups cancelled, %ld clients ended by EBADF",
+	     soak->groups_cancelled, loss_exits);
 }
 
 TEST_WITHIN(soak, 7 * 24 * 3600)
@@ -117,6 +122,7 @@ TEST_WITHIN(soak, 7 * 24 * 3600)
 	long resets, reruns, generations;
 
 	need_chips(CHIPS);
+	xh2a_load();
 	self.random = test_seed();
 	soak = shared_alloc(sizeof(*soak));
 	soak->faults = env_number("M50_FAULTS", 2000);

@@ -11,9 +11,10 @@
 #include "harness.h"
 
 #define CHIPS 2
-#define KINDS 4
+#define KINDS 5
 #define CLIENT_TIMEOUT_MS 500
 #define EXIT_OUTAGE 3
+#define EXIT_LOST_MEMORY 4
 
 struct soak_chip {
 	/* Checked results, for each kind of client. */
@@ -34,6 +35,7 @@ struct soak {
 	atomic_long reloads;
 	atomic_long stateful_cancelled;
 	atomic_long out_of_reruns;
+	atomic_long groups_cancelled;
 };
 
 extern struct soak *soak;
@@ -55,6 +57,9 @@ void client_hung(struct role *role);
 
 /* library.c */
 void library_client(struct role *role);
+
+/* xh2a.c. It also ends when it is told that its memory is lost. */
+void vendor_client(struct role *role);
 
 /* faults.c */
 void injector_init(void);
