@@ -94,3 +94,13 @@ int m50_lease_unlock(struct m50_lease *lease, struct m50_device *const *chips, u
 	return links ? m50_lease_give(lease, links, count) : -ENOMEM;
 }
 EXPORT_SYMBOL_GPL(m50_lease_unlock);
+
+/**
+ * m50_lease_job_refused() - Say that the caller's opaque job will never reach a chip.
+ * @mdev: The chip. If the caller has locked it, the job's partners fail too.
+ */
+void m50_lease_job_refused(struct m50_device *mdev)
+{
+	m50_lease_refused(&mdev->links, task_tgid(current));
+}
+EXPORT_SYMBOL_GPL(m50_lease_job_refused);

@@ -11,5 +11,6 @@ void m50_lease_destroy(struct m50_lease *lease);
 int m50_lease_lock(struct m50_lease *lease, struct m50_device *const *chips, unsigned int count,
 		   long timeout);
 int m50_lease_unlock(struct m50_lease *lease, struct m50_device *const *chips, unsigned int count);
+void m50_lease_job_refused(struct m50_device *mdev);
 
 #endif

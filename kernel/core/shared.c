@@ -7,6 +7,7 @@
 #include "internal.h"
 #include "recovery/reset.h"
 #include "shared.h"
+#include "users.h"
 
 /* Bytes that the CPU reads from the chip in one hold of its lock. */
 #define M50_PEEK_STEP	64
@@ -76,6 +77,44 @@ void m50_shared_free(struct m50_bo *bo)
 	m50_grace_put(&bo->memory->grace, bo);
 }
 EXPORT_SYMBOL_GPL(m50_shared_free);
+
+/**
+ * m50_shared_spm_held_back() - Ask whether freed buffers may be in a scratchpad block's way.
+ * @mdev: The chip.
+ * @size: The block's bytes.
+ *
+ * Return: whether m50_shared_wait() may make room for it.
+ */
+bool m50_shared_spm_held_back(struct m50_device *mdev, u32 size)
+{
+	unsigned int core;
+	bool holding;
+
+	for (core = 0; core < M50_CORES; core++) {
+		if (size + READ_ONCE(mdev->base.spm[core].taken) > M50_SPM_SIZE) {
+			m50_base_reap(&mdev->base);
+			m50_grace_mark(&mdev->memory.grace, &holding);
+			return holding;
+		}
+	}
+	return false;
+}
+EXPORT_SYMBOL_GPL(m50_shared_spm_held_back);
+
+/**
+ * m50_shared_wait() - Wait until the buffers that have been freed so far are out of use.
+ * @mdev: The chip.
+ *
+ * Return: 0, -EINTR after a fatal signal, -EIO or -ENODEV.
+ */
+int m50_shared_wait(struct m50_device *mdev)
+{
+	struct m50_grace *grace = &mdev->memory.grace;
+	bool holding;
+
+	return m50_grace_wait(grace, &mdev->base, m50_grace_mark(grace, &holding));
+}
+EXPORT_SYMBOL_GPL(m50_shared_wait);
 
 /* The memory in which buffers can have all of this range, or NULL. */
 static struct m50_pool *m50_shared_pool(struct m50_device *mdev, u64 addr, u64 size)
@@ -164,7 +203,8 @@ static struct m50_bo *m50_shared_borrow(struct m50_device *mdev, struct m50_pool
  * @write: It is to be written.
  *
  * Return: a reference for m50_buffer_put(), to a shared buffer or to one that stands for
- * free memory; or an ERR_PTR(), which is -EPERM as for m50_shared_check().
+ * free memory; or an ERR_PTR(), which is -EPERM as for m50_shared_check(), and -EBUSY for a
+ * write while a client holds the chip.
  */
 struct m50_bo *m50_shared_get(struct m50_device *mdev, u64 addr, u64 size, bool write)
 {
@@ -173,6 +213,8 @@ struct m50_bo *m50_shared_get(struct m50_device *mdev, u64 addr, u64 size, bool 
 
 	if (!pool)
 		return ERR_PTR(m50_shared_refuse(mdev, addr));
+	if (write && m50_users_held(mdev))
+		return ERR_PTR(m50_refuse(&mdev->drm, -EBUSY, "a client holds the chip"));
 	if (write && pool->spm && m50_spm_prepare(&mdev->reset.spm))
 		return ERR_PTR(-ENOMEM);
 
@@ -191,24 +233,38 @@ struct m50_bo *m50_shared_get(struct m50_device *mdev, u64 addr, u64 size, bool 
 }
 EXPORT_SYMBOL_GPL(m50_shared_get);
 
-/**
- * m50_shared_lost() - Ask whether a reset has destroyed the buffer at an address.
- * @mdev: The chip.
- * @addr: Any chip address.
- *
- * Return: whether there is a buffer, and m50_buffer_lost() is true of it.
- */
-bool m50_shared_lost(struct m50_device *mdev, u64 addr)
+/* @seen is a buffer that is known not to be lost, or NULL. */
+static bool m50_shared_lost_at(struct m50_pool *pool, u64 ipu_addr, struct m50_bo **seen)
 {
-	struct m50_pool *pool = m50_shared_pool(mdev, addr, 1);
-	struct m50_bo *bo;
+	u64 addr = ipu_addr - m50_chip_ipu_addr(0);
+	struct m50_bo *bo = *seen;
 
-	if (!pool)
+	if (addr - pool->start >= pool->size || (bo && addr - bo->node.start < bo->node.size))
 		return false;
+	*seen = m50_shared_first(pool, addr, 1);
+	return *seen && m50_bo_lost(*seen);
+}
+
+/**
+ * m50_shared_lost() - Ask whether a reset has destroyed what some kernels begin with.
+ * @mdev: The chip.
+ * @kernels: The kernels.
+ * @count: How many there are.
+ *
+ * Return: whether the code or parameters of one lie in a buffer of DDR that is lost.
+ */
+bool m50_shared_lost(struct m50_device *mdev, const struct m50_kernel *kernels, u32 count)
+{
+	struct m50_pool *pool = &mdev->memory.pools[M50_POOL_DDR];
+	struct m50_bo *code = NULL, *param = NULL;
 
 	guard(mutex)(&pool->lock);
-	bo = m50_shared_first(pool, addr, 1);
-	return bo && m50_bo_lost(bo);
+	for (; count--; kernels++) {
+		if (m50_shared_lost_at(pool, kernels->code, &code) ||
+		    m50_shared_lost_at(pool, kernels->param, &param))
+			return true;
+	}
+	return false;
 }
 EXPORT_SYMBOL_GPL(m50_shared_lost);
 

@@ -80,6 +80,13 @@ int m50_users_set_exclusive(struct m50_client *client, bool on)
 	return 0;
 }
 
+/* Whether a client has the chip for itself. */
+bool m50_users_held(struct m50_device *mdev)
+{
+	guard(mutex)(&mdev->users_lock);
+	return mdev->exclusive;
+}
+
 /* The client has made this device buffer. */
 void m50_users_own(struct m50_client *client, struct m50_bo *bo)
 {

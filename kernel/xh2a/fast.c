@@ -130,12 +130,16 @@ static u64 xh2a_fast_offset(struct xh2a_call *call)
 static int xh2a_fast_free(struct xh2a_call *call)
 {
 	struct xh2a_fast_file *fast = to_xh2a_fast(call->file);
-	u64 offset = min_t(u64, xh2a_fast_offset(call), XH2A_FAST_SIZE);
+	u64 offset = xh2a_fast_offset(call);
 	struct drm_mm_node *slice;
+
+	/* The loop would never end for a range that passes the end of the allocator. */
+	if (offset >= XH2A_FAST_SIZE)
+		return xh2a_refuse(call, -EINVAL, "the address is not within the buffer");
 
 	guard(mutex)(&fast->lock);
 	drm_mm_for_each_node_in_range(slice, &fast->slices, offset, offset + 1) {
-		if (slice->start == offset && offset < XH2A_FAST_SIZE) {
+		if (slice->start == offset) {
 			xh2a_fast_drop_slice(slice);
 			return 0;
 		}

@@ -117,9 +117,13 @@ long xh2a_file_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 
 int xh2a_file_mmap(struct file *filp, struct vm_area_struct *vma)
 {
-	struct xh2a_file *file = filp->private_data;
+	struct xh2a_call call = { .file = filp->private_data };
+	const struct xh2a_kind *kind = call.file->kind;
+	int ret = kind->mmap ? kind->mmap(call.file, vma) : -ENODEV;
 
-	return file->kind->mmap ? file->kind->mmap(file, vma) : -ENODEV;
+	if (ret)
+		xh2a_refusals_add(&call, xh2a_refuse(&call, ret, "the node has no such mapping"));
+	return ret;
 }
 
 /* The keys are those of Documentation/gpu/drm-usage-stats.rst, as for native clients. */

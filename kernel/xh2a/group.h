@@ -10,7 +10,7 @@
  * struct xh2a_ipu - An open IPU node.
  * @file: What all nodes have.
  * @tenant_link: In xh2a_tenant.ipus.
- * @lock: Protects the rest, and its groups. It nests inside xh2a_chip.lock.
+ * @lock: Protects the rest, and its groups. It nests inside xh2a_tenant.ipus_lock.
  * @groups: Its groups, by id.
  * @next_id: The id of the next one.
  * @nr_groups: How many there are.

@@ -19,7 +19,7 @@ static int xh2a_ipu_open(struct xh2a_file *file)
 	INIT_LIST_HEAD(&ipu->runs);
 	xh2a_lanes_init(&ipu->lanes, file->client);
 
-	guard(mutex)(&file->chip->lock);
+	guard(mutex)(&file->tenant->ipus_lock);
 	list_add(&ipu->tenant_link, &file->tenant->ipus);
 	return 0;
 }
@@ -30,7 +30,7 @@ static void xh2a_ipu_release(struct xh2a_file *file)
 	struct xh2a_group *group;
 	unsigned long id;
 
-	scoped_guard(mutex, &file->chip->lock)
+	scoped_guard(mutex, &file->tenant->ipus_lock)
 		list_del(&ipu->tenant_link);
 	xa_for_each(&ipu->groups, id, group) {
 		xh2a_group_free(ipu, id);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each request that blocks on a job gets a stream to itself, so that a job's error is no
- * other job's. The streams are used again, since making one costs more than a short job.
+ * Each thread that blocks on a job gets a stream to itself, so that a job's error is no
+ * other job's. It keeps that stream, since making one costs more than a short job.
  */
 
 #include <linux/slab.h>
@@ -37,7 +37,8 @@ static void xh2a_lane_free(struct xh2a_lanes *lanes, struct xh2a_lane *lane)
 	xh2a_lane_cancel(lanes, lane);
 	xh2a_lane_unstage(lane);
 	m50_stream_put(lane->stream);
-	put_pid(lane->process);
+	put_pid(lane->thread);
+	lanes->count--;
 	kfree(lane);
 }
 
@@ -49,15 +50,29 @@ void xh2a_lanes_fini(struct xh2a_lanes *lanes)
 		xh2a_lane_free(lanes, lane);
 }
 
-/* Returns a lane of the calling process, or an ERR_PTR(). */
+/* The calling thread's idle lane; else one whose thread has ended, or with @any the oldest. */
+static struct xh2a_lane *xh2a_lane_find(struct xh2a_lanes *lanes, bool any)
+{
+	struct xh2a_lane *lane, *spare = NULL;
+
+	list_for_each_entry(lane, &lanes->idle, link) {
+		if (lane->thread == task_pid(current))
+			return lane;
+		if (any || !pid_has_task(lane->thread, PIDTYPE_PID))
+			spare = lane;
+	}
+	return spare;
+}
+
+/* Returns a lane of the calling thread, or an ERR_PTR(). A hang's penalty stays with both. */
 struct xh2a_lane *xh2a_lane_take(struct xh2a_lanes *lanes)
 {
-	struct xh2a_lane *lane = list_first_entry_or_null(&lanes->idle, struct xh2a_lane, link);
+	struct xh2a_lane *lane = xh2a_lane_find(lanes, lanes->count == M50_MAX_STREAMS);
 	int ret;
 
 	if (lane) {
 		list_del(&lane->link);
-		if (lane->process == task_tgid(current))
+		if (lane->thread == task_pid(current))
 			return lane;
 		xh2a_lane_free(lanes, lane);
 	}
@@ -69,7 +84,8 @@ struct xh2a_lane *xh2a_lane_take(struct xh2a_lanes *lanes)
 		return ERR_PTR(ret);
 	}
 	lane->stream = m50_stream_lookup(lanes->client, lane->id);
-	lane->process = get_pid(task_tgid(current));
+	lane->thread = get_pid(task_pid(current));
+	lanes->count++;
 	return lane;
 }
 

@@ -6,24 +6,25 @@
 #include "types.h"
 
 /**
- * struct xh2a_lane - A stream that serves one blocked thread at a time.
- * @link: In xh2a_lanes.idle, between two threads.
+ * struct xh2a_lane - A stream that serves one thread.
+ * @link: In xh2a_lanes.idle, between two requests.
  * @id: The stream's id.
  * @stream: The stream.
- * @process: The process that made it, and that is blamed if it hangs.
+ * @thread: The thread.
  * @stage: A host buffer for a job's scratchpad block, or NULL.
  */
 struct xh2a_lane {
 	struct list_head link;
 	u32 id;
 	struct m50_stream *stream;
-	struct pid *process;
+	struct pid *thread;
 	struct m50_bo *stage;
 };
 
-/* A file's lanes that no thread has. Its own lock protects them. */
+/* A file's lanes, with a list of those that no request has. Its own lock protects them. */
 struct xh2a_lanes {
 	struct m50_client *client;
+	unsigned int count;
 	struct list_head idle;
 };
 

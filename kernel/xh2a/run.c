@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Executing a group as an opaque job of the core, and ending that early. */
 
+#include "core/lease.h"
 #include "core/shared.h"
 #include "core/status.h"
 #include "run.h"
@@ -46,8 +47,12 @@ static int xh2a_run_no_spm(struct xh2a_call *call)
 	return xh2a_refuse(call, -ENOMEM, "SPM has no block for the group's parameters");
 }
 
-/* Returns -EINPROGRESS if the group has been submitted, and otherwise the request's result. */
-static int xh2a_run_begin(struct xh2a_call *call, struct xh2a_run *run, s64 generation)
+/*
+ * Returns -EINPROGRESS if the group has been submitted; -EAGAIN if it @may_wait for freed
+ * SPM, and needs to; and otherwise the request's result.
+ */
+static int xh2a_run_begin(struct xh2a_call *call, struct xh2a_run *run, s64 generation,
+			  bool may_wait)
 {
 	struct m50_job_spec spec = { .tag = call->arg.group, .awaited = true };
 	struct xh2a_ipu *ipu = to_xh2a_ipu(call->file);
@@ -72,7 +77,7 @@ static int xh2a_run_begin(struct xh2a_call *call, struct xh2a_run *run, s64 gene
 
 	/* The code may be another process's, of which the caller's own memory tells nothing. */
 	if (group->generation < generation ||
-	    m50_shared_lost(chip->mdev, group->kernels->code + XH2A_IPU_OFFSET))
+	    m50_shared_lost(chip->mdev, group->kernels, group->nr_kernels))
 		return xh2a_tenant_lost(call);
 
 	if (group->param_type == XH2A_PARAM_SPM &&
@@ -82,6 +87,9 @@ static int xh2a_run_begin(struct xh2a_call *call, struct xh2a_run *run, s64 gene
 		group->placed = spec.core_mask;
 		return xh2a_run_no_spm(call);
 	}
+
+	if (may_wait && group->params && m50_shared_spm_held_back(chip->mdev, group->param_size))
+		return -EAGAIN;
 
 	run->group = group;
 	run->lane = xh2a_lane_take(&ipu->lanes);
@@ -140,21 +148,13 @@ static int xh2a_run_wait(struct xh2a_ipu *ipu, struct xh2a_run *run)
 	return ret;
 }
 
-/* Keeps the count by which xh2a_run_reset() knows a request that only answers a hang. */
-static void xh2a_run_count_hangs(struct xh2a_file *file, bool hung)
+/* Remembers, for xh2a_run_reset(), whether the thread's latest group was ended by a reset. */
+static void xh2a_run_remember(struct xh2a_tenant *tenant, int result)
 {
-	struct xh2a_tenant *tenant = file->tenant;
-
-	if (!hung && !READ_ONCE(tenant->hangs))
-		return;
-
-	guard(mutex)(&file->chip->lock);
-	if (tenant->hung_thread == task_pid_nr(current))
-		WRITE_ONCE(tenant->hangs, 0);
-	if (hung) {
-		WRITE_ONCE(tenant->hangs, tenant->hangs + 1);
-		tenant->hung_thread = task_pid_nr(current);
-	}
+	if (result == -ETIMEDOUT || result == -ECANCELED)
+		xa_store(&tenant->failed, task_pid_nr(current), xa_mk_value(-result), GFP_KERNEL);
+	else if (!xa_empty(&tenant->failed))
+		xa_erase(&tenant->failed, task_pid_nr(current));
 }
 
 int xh2a_run_execute(struct xh2a_call *call)
@@ -164,12 +164,17 @@ int xh2a_run_execute(struct xh2a_call *call)
 	struct xh2a_run run;
 	int ret;
 
-	ret = xh2a_run_begin(call, &run, generation);
+	ret = xh2a_run_begin(call, &run, generation, true);
+	if (ret == -EAGAIN)
+		ret = m50_shared_wait(file->chip->mdev) ?:
+		      xh2a_run_begin(call, &run, generation, false);
+	if (ret && ret != -EINPROGRESS && ret != -EFAULT && ret != -EACCES)
+		m50_lease_job_refused(file->chip->mdev);
 	if (ret != -EINPROGRESS)
 		return ret;
 
 	ret = xh2a_run_wait(to_xh2a_ipu(file), &run);
-	xh2a_run_count_hangs(file, ret == -ETIMEDOUT);
+	xh2a_run_remember(file->tenant, ret);
 
 	if (ret == -ENOMEM)
 		return xh2a_run_no_spm(call);
@@ -185,12 +190,28 @@ static void xh2a_run_cancel_all(struct xh2a_tenant *tenant)
 	struct xh2a_run *run, *next;
 	struct xh2a_ipu *ipu;
 
+	guard(mutex)(&tenant->ipus_lock);
 	list_for_each_entry(ipu, &tenant->ipus, tenant_link) {
 		guard(mutex)(&ipu->lock);
 		list_for_each_entry_safe(run, next, &ipu->runs, link)
 			xh2a_run_cancel(ipu, run);
 		m50_client_give_up(ipu->file.client);
 	}
+}
+
+/* Whether a request only answers the caller's own failed group, or another thread's hang. */
+static bool xh2a_run_answered(struct xh2a_tenant *tenant)
+{
+	void *const hang = xa_mk_value(ETIMEDOUT), *entry;
+	unsigned long thread;
+
+	if (xa_erase(&tenant->failed, task_pid_nr(current)))
+		return true;
+	xa_for_each(&tenant->failed, thread, entry) {
+		if (xa_cmpxchg(&tenant->failed, thread, hang, NULL, 0) == hang)
+			return true;
+	}
+	return false;
 }
 
 /*
@@ -200,14 +221,7 @@ static void xh2a_run_cancel_all(struct xh2a_tenant *tenant)
  */
 int xh2a_run_reset(struct xh2a_call *call)
 {
-	struct xh2a_tenant *tenant = call->file->tenant;
-	struct xh2a_chip *chip = call->file->chip;
-
-	scoped_guard(mutex, &chip->lock) {
-		if (tenant->hangs)
-			WRITE_ONCE(tenant->hangs, tenant->hangs - 1);
-		else
-			xh2a_run_cancel_all(tenant);
-	}
-	return m50_device_wait_ready(chip->mdev);
+	if (!xh2a_run_answered(call->file->tenant))
+		xh2a_run_cancel_all(call->file->tenant);
+	return m50_device_wait_ready(call->file->chip->mdev);
 }

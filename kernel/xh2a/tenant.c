@@ -36,7 +36,9 @@ struct xh2a_tenant *xh2a_tenant_get(struct xh2a_chip *chip)
 			return NULL;
 		tenant->process = get_pid(task_tgid(current));
 		INIT_LIST_HEAD(&tenant->blocks);
+		mutex_init(&tenant->ipus_lock);
 		INIT_LIST_HEAD(&tenant->ipus);
+		xa_init_flags(&tenant->failed, XA_FLAGS_ACCOUNT);
 		list_add(&tenant->link, &chip->tenants);
 	}
 	tenant->files++;
@@ -49,6 +51,7 @@ void xh2a_tenant_put(struct xh2a_chip *chip, struct xh2a_tenant *tenant)
 	if (--tenant->files)
 		return;
 	list_del(&tenant->link);
+	xa_destroy(&tenant->failed);
 	put_pid(tenant->process);
 	kfree(tenant);
 }

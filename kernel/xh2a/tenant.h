@@ -2,6 +2,8 @@
 #ifndef M50_XH2A_TENANT_H
 #define M50_XH2A_TENANT_H
 
+#include <linux/xarray.h>
+
 #include "types.h"
 
 /**
@@ -10,18 +12,19 @@
  * @process: The process.
  * @files: How many such files are open.
  * @blocks: What has been allocated through them, in the order of xh2a_block.generation.
- * @ipus: Those of them that are IPU nodes.
- * @hangs: Time-outs that the process has got, and has not answered with a reset request.
- * @hung_thread: The thread that got the latest.
+ * @ipus_lock: Protects @ipus instead. Its holder may have to wait for a page fault.
+ * @ipus: Those of the files that are IPU nodes.
+ * @failed: For each thread whose latest group hung or was cancelled, that errno, until a
+ *          reset request answers it. This has a lock of its own.
  */
 struct xh2a_tenant {
 	struct list_head link;
 	struct pid *process;
 	unsigned int files;
 	struct list_head blocks;
+	struct mutex ipus_lock; /* see above */
 	struct list_head ipus;
-	unsigned int hangs;
-	pid_t hung_thread;
+	struct xarray failed;
 };
 
 /**

@@ -81,9 +81,13 @@ static void m50_lease_update(struct m50_lease *lease)
 	list_for_each_entry_safe(links, next, &lease->chips, lease_link) {
 		m50_links_ask(links, flush && m50_lease_has_neighbour(links) ? M50_LINKS_FLUSH : 0);
 		m50_lease_wake_chip(links);
-		if (!lease->jobs && !links->lease_count)
-			m50_lease_drop_chip(links);
+		if (lease->failing || links->lease_jobs || links->lease_count)
+			continue;
+		m50_lease_drop_chip(links);
+		m50_links_ask(links, lease->unpaired && m50_lease_has_neighbour(links) ?
+				     M50_LINKS_FLUSH : 0);
 	}
+	lease->unpaired &= !list_empty(&lease->chips);
 
 	if (lease->closed && !lease->jobs) {
 		put_pid(lease->owner);
@@ -103,6 +107,23 @@ static bool m50_lease_fail(struct m50_lease *lease)
 	m50_lease_for_each(links, lease)
 		links->guests_wait = true;
 	return true;
+}
+
+/* A job ends without having rung. Its partners may have sent their data, or be about to. */
+static void m50_lease_job_missing(struct m50_lease *lease)
+{
+	lease->unpaired = true;
+	if (lease->used)
+		m50_lease_fail(lease);
+	m50_lease_update(lease);
+}
+
+/* @process has been refused a job on this chip. */
+void m50_lease_refused(struct m50_links *links, struct pid *process)
+{
+	guard(spinlock_irq)(&m50_links_lock);
+	if (m50_lease_has_neighbour(links) && links->lease_count && links->lease->owner == process)
+		m50_lease_job_missing(links->lease);
 }
 
 /* The owner has not unlocked its chips, so it may have stopped between two partners. */
@@ -280,15 +301,19 @@ static void m50_guest_off_cores(struct m50_job *job)
 static void m50_guest_done(struct m50_guest *guest, int status)
 {
 	struct m50_lease *lease = guest->lease;
-	bool news = guest->rung && !guest->done;
 
+	if (guest->done)
+		return;
 	guest->done = true;
-	if (news && lease) {
+
+	if (guest->rung && lease) {
 		if (status)
 			m50_lease_fail(lease);
 		lease->running--;
 		m50_lease_update(lease);
-	} else if (news && status && !guest->links->lease) {
+	} else if (lease && !m50_guest_doomed(guest)) {
+		m50_lease_job_missing(lease);
+	} else if (guest->rung && status && !guest->links->lease) {
 		m50_links_ask(guest->links, M50_LINKS_FLUSH);
 	}
 }
@@ -306,11 +331,12 @@ static int m50_guest_settle(struct m50_job *job, int status)
 
 static void m50_guest_go(struct m50_guest *guest)
 {
-	guest->links = NULL;
 	if (guest->lease) {
+		guest->links->lease_jobs--;
 		guest->lease->jobs--;
 		m50_lease_update(guest->lease);
 	}
+	guest->links = NULL;
 }
 
 static void m50_guest_ended(struct m50_job *job, int status)
@@ -351,6 +377,7 @@ void m50_lease_join(struct m50_guest *guest, struct m50_job *job, struct m50_lin
 		guest->lease = links->lease;
 		guest->failures = guest->lease->failures;
 		guest->lease->jobs++;
+		links->lease_jobs++;
 	}
 }
 

@@ -30,6 +30,7 @@ void m50_lease_init(struct m50_lease *lease, struct pid *owner);
 int m50_lease_try(struct m50_lease *lease, struct m50_links *const *chips, unsigned int count);
 int m50_lease_give(struct m50_lease *lease, struct m50_links *const *chips, unsigned int count);
 void m50_lease_end(struct m50_lease *lease);
+void m50_lease_refused(struct m50_links *links, struct pid *process);
 void m50_lease_join(struct m50_guest *guest, struct m50_job *job, struct m50_links *links,
 		    struct pid *process);
 void m50_lease_leave(struct m50_guest *guest);

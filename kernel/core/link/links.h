@@ -43,6 +43,7 @@ struct m50_sched;
  * @jobs: The process's unfinished jobs on those of them that have neighbours.
  * @running: Those that have rung.
  * @used: One has done so.
+ * @unpaired: One has ended without, so each chip's links are emptied when it is let go.
  * @failures: How often the jobs have been failed together.
  * @failing: Some of them are still running since.
  * @closed: The front end has let go of the lease.
@@ -53,6 +54,7 @@ struct m50_lease {
 	unsigned int jobs;
 	unsigned int running;
 	bool used;
+	bool unpaired;
 	u64 failures;
 	bool failing;
 	bool closed;
@@ -104,7 +106,8 @@ struct m50_links_ops {
  * @removed: It has gone for good.
  * @lease: The lease that has the chip, or NULL.
  * @lease_link: In m50_lease.chips.
- * @lease_count: How often the lease has taken it. At 0, it stays until the jobs have ended.
+ * @lease_count: How often the lease has taken it. At 0, it stays until @lease_jobs is too.
+ * @lease_jobs: The lease's unfinished jobs here.
  * @guests_wait: A job of lease.c waits here.
  * @hw: The chip. This and the fields below belong to topology.c.
  * @gone: Called, with no lock held, when the worker has found the chip off the bus.
@@ -136,6 +139,7 @@ struct m50_links {
 	struct m50_lease *lease;
 	struct list_head lease_link;
 	u64 lease_count;
+	unsigned int lease_jobs;
 	bool guests_wait;
 
 	struct m50_hw *hw;

@@ -54,7 +54,8 @@ static int m50_pool_inserted(struct m50_pool *pool, struct drm_mm_node *node)
 int m50_pool_take(struct m50_pool *pool, struct drm_mm_node *node, u64 size, bool shared)
 {
 	enum drm_mm_insert_mode mode = DRM_MM_INSERT_BEST;
-	u64 align = 0;
+	/* A range that is borrowed for a copy can end anywhere. */
+	u64 align = pool->unit;
 
 	size = ALIGN(size, pool->unit);
 	if (shared) {

@@ -274,6 +274,9 @@ TEST(fast_memory_is_mapped_sliced_and_copied)
 	CHECK_EQ(FAST(fast, ALLOC_BUFFER, .size = 0), -ENOMEM);
 	CHECK_EQ(FAST(fast, ALLOC_BUFFER, .size = FAST_SIZE), -ENOMEM);
 	CHECK_EQ(FAST(fast, ALLOC_BUFFER, .size = 2 * FAST_SIZE), -EINVAL);
+	CHECK_EQ(FAST(fast, FREE_BUFFER, .host = 0), -EINVAL);
+	CHECK_EQ(FAST(fast, FREE_BUFFER, .host = (uintptr_t)base + FAST_SIZE),
+		 -EINVAL);
 	CHECK_OK(FAST(fast, FREE_BUFFER, .host = (uintptr_t)slice));
 	CHECK_EQ(FAST(fast, FREE_BUFFER, .host = (uintptr_t)slice), -EINVAL);
 }
@@ -296,4 +299,44 @@ TEST(fast_memory_belongs_to_its_file)
 	CHECK(again != MAP_FAILED);
 	CHECK_SYS(close(first));
 	CHECK(pattern_matches(again, 64 * KIB, 1));
+}
+
+static void write_three_free_bytes(void *address)
+{
+	CHECK_OK(xh2a_write(xh2a_open(0, NODE_TRANSFER), *(uint64_t *)address,
+			    "abc", 3));
+}
+
+SCENARIO(copy_into_free_memory_leaves_native_buffers_aligned)
+{
+	int fd = chip_open(0);
+	struct bo bo = bo_device(fd, MIB);
+	uint64_t address = CHIP_VIEW(bo.addr) + MIB;
+	pid_t writer;
+
+	be_patient();
+	fault(0, "dma-stuck always --until release");
+	writer = child_start(write_three_free_bytes, &address);
+	model_wait(0, "dma_active", 1);
+	CHECK_EQ(bo_device(fd, MIB).addr, bo.addr + MIB + 4096);
+	fault(0, "clear");
+	CHECK_OK(child_wait(writer));
+}
+
+TEST(chip_that_a_native_client_holds_takes_no_writes)
+{
+	struct xh2a_client client = { .ipu = xh2a_open(0, NODE_IPU),
+				      .ddr = xh2a_open(0, NODE_DDR),
+				      .transfer = xh2a_open(0, NODE_TRANSFER) };
+	struct xh2a_group group = nop_group(&client, 1);
+	uint64_t address = DDR_POOL + 16 * MIB;
+	int fd = chip_open(0);
+
+	CHECK_OK(IOCTL(fd, EXCLUSIVE, exclusive, .enable = 1));
+	CHECK_EQ(xh2a_memset(client.transfer, address, 1, 64), -EBUSY);
+	CHECK_EQ(xh2a_write(client.transfer, address, "abc", 3), -EBUSY);
+	CHECK_EQ(xh2a_execute(&group), -EBUSY);
+	CHECK_EQ(xh2a_try_alloc(client.ddr, 1, &address), -EBUSY);
+	CHECK_OK(IOCTL(fd, EXCLUSIVE, exclusive, .enable = 0));
+	CHECK_OK(xh2a_write(client.transfer, DDR_POOL + 16 * MIB, "abc", 3));
 }

@@ -294,6 +294,95 @@ SCENARIO(reset_request_spares_the_chip_if_the_caller_only_waits)
 	CHECK_EQ(model_resets(0), resets);
 }
 
+struct thread_of {
+	struct xh2a_client client;
+	pthread_barrier_t first_hung, other_group_runs;
+};
+
+static void *hang_and_answer_late(void *arg)
+{
+	struct thread_of *process = arg;
+
+	CHECK_EQ(xh2a_run_hang(&process->client, HASTY), -ETIMEDOUT);
+	pthread_barrier_wait(&process->first_hung);
+	pthread_barrier_wait(&process->other_group_runs);
+	CHECK_OK(reset_request(&process->client));
+	return NULL;
+}
+
+SCENARIO(each_threads_request_after_its_hang_cancels_nothing)
+{
+	struct thread_of process = { .client = xh2a_client_open(0) };
+	struct xh2a_group healthy = nop_group(&process.client, 1);
+	pthread_t thread;
+	int64_t resets;
+
+	pthread_barrier_init(&process.first_hung, NULL, 2);
+	pthread_barrier_init(&process.other_group_runs, NULL, 2);
+	CHECK_OK(pthread_create(&thread, NULL, hang_and_answer_late, &process));
+	pthread_barrier_wait(&process.first_hung);
+	CHECK_EQ(xh2a_run_hang(&process.client, HASTY), -ETIMEDOUT);
+	resets = model_resets(0);
+	CHECK_OK(reset_request(&process.client));
+	xh2a_check_works(&process.client);
+
+	start_held(&healthy, 1);
+	pthread_barrier_wait(&process.other_group_runs);
+	CHECK_OK(pthread_join(thread, NULL));
+	fault(0, "ipu-release");
+	CHECK_OK(xh2a_finish(&healthy));
+	CHECK_EQ(model_resets(0), resets);
+}
+
+static void *hang_until_penalised(void *client)
+{
+	int64_t backoffs = sysfs_number(0, "stats/backoffs");
+
+	while (sysfs_number(0, "stats/backoffs") == backoffs)
+		CHECK_EQ(xh2a_run_hang(client, 300), -ETIMEDOUT);
+	return NULL;
+}
+
+SCENARIO(penalty_stays_with_the_thread_that_hung)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_group group = nop_group(&client, 1);
+	pthread_t thread;
+	int64_t start;
+
+	xh2a_check_works(&client);
+	set(0, "backoff_limit_ms", PATIENT);
+	CHECK_OK(pthread_create(&thread, NULL, hang_until_penalised, &client));
+	CHECK_OK(pthread_join(thread, NULL));
+	start = now_ns();
+	CHECK_OK(xh2a_run(&group));
+	/* The penalty is eight deadlines. */
+	CHECK_LE(now_ns() - start, 6 * 300 * MS);
+}
+
+static void use_lost_parameters(void *lost)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_group group = xh2a_group(&client);
+	struct xh2a_params params = xh2a_params(0, NULL);
+	struct xh2a_launch launch = xh2a_command(&group, OP_NOP, &params);
+
+	launch.param_type = IN_DDR;
+	launch.param = IPU_VIEW(client.code);
+	CHECK_OK(try_ioctl(client.ipu, XH2A_IPU_LAUNCH_KERNEL, &launch));
+	launch.param = IPU_VIEW(*(uint64_t *)lost);
+	CHECK_OK(try_ioctl(client.ipu, XH2A_IPU_LAUNCH_KERNEL, &launch));
+	CHECK_EQ(xh2a_run(&group), -EBADF);
+}
+
+SCENARIO(group_on_another_processs_lost_memory_gives_ebadf)
+{
+	uint64_t block = xh2a_alloc(xh2a_open(0, NODE_DDR), 64);
+
+	chip_reset(chip_open(0), M50_RESET_FULL);
+	CHECK_OK(child_wait(child_start(use_lost_parameters, &block)));
+}
+
 static void outlast_a_loss_without_memory(void *unused)
 {
 	struct xh2a_client client = { .ipu = xh2a_open(0, NODE_IPU),

@@ -211,6 +211,66 @@ TEST(linked_chips_that_are_not_locked_recover_alone)
 	CHECK_EQ(model_resets(chain[1]), resets);
 }
 
+/* Sends a block to the second chip of the chain, where it stays in the link. */
+static void send_ahead(struct relay *relay)
+{
+	relay->groups[0] = xh2a_group(&relay->clients[0]);
+	add_transfer(relay, 0, OP_SEND, M50_SIDE_RIGHT);
+	CHECK_OK(xh2a_run(&relay->groups[0]));
+	model_wait(chain[1], "ctc_in_flight", SMALL);
+}
+
+static void refuse_a_group(const struct xh2a_client *client)
+{
+	struct xh2a_group group = nop_group(client, 3);
+
+	CHECK_OK(xh2a_set_mask(&group, 1));
+	CHECK_EQ(xh2a_run(&group), -EINVAL);
+}
+
+TEST(linked_data_for_a_group_that_never_starts_reaches_nobody)
+{
+	struct relay relay = relay_new(SMALL);
+	struct xh2a_group too_large = nop_group(&relay.clients[1], 1);
+	int pool = xh2a_open(chain[1], NODE_SPM0);
+	uint64_t all;
+
+	send_ahead(&relay);
+	refuse_a_group(&relay.clients[1]);
+	relay_run(&relay, false);
+
+	send_ahead(&relay);
+	all = xh2a_alloc(pool, SPM_POOL_SIZE);
+	CHECK_EQ(xh2a_run(&too_large), -ENOMEM);
+	CHECK_OK(xh2a_free(pool, all));
+	relay_run(&relay, false);
+
+	refuse_a_group(&relay.clients[1]);
+	send_ahead(&relay);
+	CHECK_OK(xh2a_unlock(relay.ctl, 0xf));
+	CHECK_OK(xh2a_lock(relay.ctl, 0xf, 0, 0));
+	relay_run(&relay, false);
+}
+
+static void lock_the_other_chain(void *unused)
+{
+	(void)unused;
+	CHECK_OK(xh2a_lock(xh2a_open(0, NODE_CTL), 0x30, 0, PATIENT));
+}
+
+TEST(linked_chips_are_unlocked_while_the_lockers_others_work)
+{
+	struct relay relay = relay_new(SMALL);
+	struct xh2a_group group = nop_group(&relay.clients[0], 1);
+
+	CHECK_OK(xh2a_lock(relay.ctl, 0x30, 0, 0));
+	start_held(&group, 1);
+	CHECK_OK(xh2a_unlock(relay.ctl, 0x30));
+	CHECK_OK(child_wait(child_start(lock_the_other_chain, NULL)));
+	fault(chain[0], "ipu-release");
+	CHECK_OK(xh2a_finish(&group));
+}
+
 static void die_in_mid_run(void *started)
 {
 	struct relay relay = relay_new(SMALL);

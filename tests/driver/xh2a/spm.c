@@ -142,6 +142,31 @@ TEST(allocations_and_copies_spare_a_native_spm_block)
 	check_blocks(&blocks);
 }
 
+static void stage_parameters(void *unused)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_group group = nop_group(&client, 1);
+
+	(void)unused;
+	CHECK_OK(xh2a_run(&group));
+}
+
+SCENARIO(group_waits_for_spm_that_is_held_back)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_group other = nop_group(&client, 2);
+	int pool = xh2a_open(0, NODE_SPM0);
+	uint64_t all = xh2a_alloc(pool, SPM_POOL_SIZE);
+	pid_t pid;
+
+	start_held(&other, 2);
+	CHECK_OK(xh2a_free(pool, all));
+	pid = start_blocked(stage_parameters, NULL, XH2A_IPU_EXECUTE_GROUP);
+	fault(0, "ipu-release");
+	CHECK_OK(xh2a_finish(&other));
+	CHECK_OK(child_wait(pid));
+}
+
 /* An IPU reset wipes the model's SPM. */
 SCENARIO(spm_allocations_outlast_a_hang_but_not_a_full_reset)
 {
