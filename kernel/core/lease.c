@@ -61,7 +61,7 @@ int m50_lease_lock(struct m50_lease *lease, struct m50_device *const *chips, uns
 		   long timeout)
 {
 	struct m50_links **links __free(kfree) = m50_lease_links(chips, count);
-	long step;
+	long step, left;
 	int ret;
 
 	if (!links)
@@ -70,9 +70,11 @@ int m50_lease_lock(struct m50_lease *lease, struct m50_device *const *chips, uns
 	do {
 		step = min_t(long, timeout, msecs_to_jiffies(M50_LEASE_LOOK_MS));
 		timeout -= step;
-		if (wait_event_interruptible_timeout(m50_lease_released,
-						     (ret = m50_lease_try(lease, links, count)) !=
-						     -EBUSY, step) < 0)
+		left = wait_event_interruptible_timeout(m50_lease_released,
+							(ret = m50_lease_try(lease, links,
+									     count)) != -EBUSY,
+							step);
+		if (left < 0)
 			return -ERESTARTSYS;
 	} while (ret == -EBUSY && timeout);
 	return ret;

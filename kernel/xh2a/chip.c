@@ -40,7 +40,8 @@ struct xh2a_chip *xh2a_chip_create(struct m50_device *mdev)
 	for (id = 0; id < M50_POOLS; id++)
 		m50_shared_query(mdev, id, &chip->pools[id]);
 
-	if (xa_alloc(&xh2a_chips, &chip->number, chip, XA_LIMIT(0, XH2A_MAX_CHIPS - 1), GFP_KERNEL)) {
+	if (xa_alloc(&xh2a_chips, &chip->number, chip, XA_LIMIT(0, XH2A_MAX_CHIPS - 1),
+		     GFP_KERNEL)) {
 		xh2a_chip_put(chip);
 		return NULL;
 	}

@@ -186,7 +186,8 @@ static int xh2a_ctl_lock_or_unlock(struct xh2a_call *call)
 	ret = xh2a_ctl_read(call, &lock, words);
 	if (ret)
 		return ret;
-	if (lock.reserved || (locks ? lock.flags & ~XH2A_LOCK_NOWAIT : lock.flags | lock.timeout_ms))
+	if (lock.reserved ||
+	    (locks ? lock.flags & ~XH2A_LOCK_NOWAIT : lock.flags | lock.timeout_ms))
 		return xh2a_refuse(call, -EINVAL, "an unknown flag or field");
 
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
@@ -199,7 +200,7 @@ static int xh2a_ctl_lock_or_unlock(struct xh2a_call *call)
 	while (set->count--)
 		xh2a_chip_put(set->chips[set->count]);
 	kfree(set);
-	return ret == -EPERM ? xh2a_refuse(call, ret, "the process does not hold those chips") : ret;
+	return ret == -EPERM ? xh2a_refuse(call, ret, "the process has not locked those") : ret;
 }
 
 /* The driver trains the links unasked. */

@@ -18,8 +18,8 @@ int xh2a_group_create(struct xh2a_call *call)
 		return xh2a_refuse(call, -ENOSPC, "the file has max_groups groups");
 
 	group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
-	if (!group ||
-	    xa_alloc_cyclic(&ipu->groups, &id, group, xa_limit_31b, &ipu->next_id, GFP_KERNEL) < 0) {
+	if (!group || xa_alloc_cyclic(&ipu->groups, &id, group, xa_limit_31b, &ipu->next_id,
+				      GFP_KERNEL) < 0) {
 		kfree(group);
 		return -ENOMEM;
 	}
@@ -91,7 +91,7 @@ static int xh2a_group_check(struct xh2a_call *call, struct xh2a_group *group)
 	}
 	if (launch->cores != group->cores || launch->tiles != group->tiles ||
 	    launch->param_type != group->param_type)
-		return xh2a_refuse(call, -EINVAL, "not the group's cores, tiles and parameter type");
+		return xh2a_refuse(call, -EINVAL, "not the group's cores, tiles or parameter type");
 	if (!launch->cores || launch->tiles != XH2A_TILES)
 		return xh2a_refuse(call, -EINVAL, "not all four tiles of one or two cores");
 	if (launch->param_type != XH2A_PARAM_DDR && launch->param_type != XH2A_PARAM_SPM)

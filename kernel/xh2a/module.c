@@ -136,7 +136,8 @@ static struct m50_front_end xh2a_front_end = {
 
 static bool xh2a_owns_class(unsigned int slot)
 {
-	return xh2a_nodes[slot].kind && (!slot || xh2a_nodes[slot].kind != xh2a_nodes[slot - 1].kind);
+	return xh2a_nodes[slot].kind &&
+	       (!slot || xh2a_nodes[slot].kind != xh2a_nodes[slot - 1].kind);
 }
 
 static void xh2a_destroy_classes(void)

@@ -129,7 +129,8 @@ int xh2a_range_copy(struct xh2a_call *call, u64 addr, void __user *data, u64 siz
 	int ret;
 
 	if (outside) {
-		ret = to_chip ? -EPERM : m50_shared_peek(call->file->chip->mdev, addr, data, outside);
+		ret = to_chip ? -EPERM :
+				m50_shared_peek(call->file->chip->mdev, addr, data, outside);
 		if (ret || outside == size)
 			return xh2a_range_outcome(call, addr, ret);
 	}

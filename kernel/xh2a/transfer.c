@@ -26,7 +26,8 @@ static int xh2a_transfer_copy(struct xh2a_call *call)
 	switch (copy->type) {
 	case XH2A_COPY_TO_CHIP:
 		return xh2a_range_check(call, copy->to, copy->size) ?:
-		       xh2a_range_copy(call, copy->to, u64_to_user_ptr(copy->from), copy->size, true);
+		       xh2a_range_copy(call, copy->to, u64_to_user_ptr(copy->from), copy->size,
+				       true);
 	case XH2A_COPY_TO_HOST:
 		return xh2a_range_check(call, copy->from, copy->size) ?:
 		       xh2a_range_copy(call, copy->from, u64_to_user_ptr(copy->to), copy->size,

@@ -149,6 +149,7 @@ def checkpatch() -> str:
     exempt = {
         "m50_accel.h": "BIT_MACRO",
         "m50_events.h": "BIT_MACRO",
+        "m50_xh2a.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
         "compat.h": "COMPLEX_MACRO,MACRO_ARG_REUSE",
         "sysfs.c": "MACRO_ARG_REUSE",

@@ -283,6 +283,7 @@ static bool m50_guest_hung(struct m50_job *job, ktime_t before)
 {
 	struct m50_guest *guest = job->hook_data;
 	struct m50_stream *stream = job->stream;
+	ktime_t floor = ktime_add_ms(stream->moved, stream->sched->limits.timeout_min_ms);
 	bool hung = before >= m50_watchdog_deadline(stream);
 
 	guard(spinlock)(&m50_links_lock);
@@ -290,8 +291,7 @@ static bool m50_guest_hung(struct m50_job *job, ktime_t before)
 		guest->culprit = true;
 		m50_lease_update(guest->lease);
 	}
-	return hung || (m50_guest_doomed(guest) &&
-			before >= ktime_add_ms(stream->moved, stream->sched->limits.timeout_min_ms));
+	return hung || (m50_guest_doomed(guest) && before >= floor);
 }
 
 static void m50_guest_off_cores(struct m50_job *job)

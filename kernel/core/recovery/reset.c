@@ -154,10 +154,10 @@ static int m50_reset_readiness(struct m50_reset *reset)
 /* Returns 0, the error of a dead chip, or -EINTR. */
 int m50_reset_wait_ready(struct m50_reset *reset)
 {
-	int ret;
+	int ret, killed;
 
-	if (wait_event_state(reset->recovery.wq, (ret = m50_reset_readiness(reset)) != -EINPROGRESS,
-			     (TASK_KILLABLE | TASK_FREEZABLE)))
-		return -EINTR;
-	return ret;
+	killed = wait_event_state(reset->recovery.wq,
+				  (ret = m50_reset_readiness(reset)) != -EINPROGRESS,
+				  (TASK_KILLABLE | TASK_FREEZABLE));
+	return killed ? -EINTR : ret;
 }

@@ -25,11 +25,12 @@ static int m50_spm_carry(struct m50_spm_copy *copy, struct m50_selftest *test, b
 	int ret = 0;
 
 	for (core = 0; core < M50_CORES && !ret; core++) {
+		u64 end = m50_chip_spm_addr(core) + M50_SPM_SIZE;
 		u32 size = copy->size[core];
 
 		if (size)
-			ret = m50_selftest_carry(test, m50_chip_spm_addr(core) + M50_SPM_SIZE - size,
-						 copy->data + core * M50_SPM_SIZE, size, to_chip);
+			ret = m50_selftest_carry(test, end - size, copy->data + core * M50_SPM_SIZE,
+						 size, to_chip);
 	}
 	return ret;
 }
