@@ -158,7 +158,8 @@ int xh2a_group_add_kernel(struct xh2a_call *call, struct xh2a_group *group, u64 
 	kernels[group->nr_kernels++] = (struct m50_kernel){
 		.code = launch->code,
 		.param = staged ? M50_SPM_ADDR + group->param_size : launch->param,
-		.length = launch->code_size,
+		/* In cache mode, the chip takes no length of 0. */
+		.length = (u16)launch->code_size ?: (u8)launch->icache ? M50_MAX_CODE_SIZE : 0,
 		.icache = (u8)launch->icache,
 	};
 	group->param_size += launch->param_size;

@@ -315,7 +315,7 @@ SCENARIO(copy_into_free_memory_leaves_native_buffers_aligned)
 	pid_t writer;
 
 	be_patient();
-	fault(0, "dma-stuck always --until release");
+	fault(0, "dma-stuck 1 --until release");
 	writer = child_start(write_three_free_bytes, &address);
 	model_wait(0, "dma_active", 1);
 	CHECK_EQ(bo_device(fd, MIB).addr, bo.addr + MIB + 4096);

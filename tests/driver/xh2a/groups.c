@@ -349,3 +349,19 @@ TEST(core_mask_that_cannot_be_met_is_refused)
 	}
 	xh2a_check_works(&client);
 }
+
+/* The model reports a guest error for a length of 0 in cache mode. */
+TEST(code_size_of_no_16_bits_is_the_largest_in_cache_mode)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_params params = xh2a_params(0, NULL);
+	struct xh2a_group group = xh2a_group(&client);
+	struct xh2a_launch launch = xh2a_command(&group, OP_NOP, &params);
+
+	launch.icache = 1;
+	for (launch.code_size = 0; launch.code_size <= 0x10000;
+	     launch.code_size += 0x10000)
+		CHECK_OK(
+			try_ioctl(client.ipu, XH2A_IPU_LAUNCH_KERNEL, &launch));
+	CHECK_OK(xh2a_run(&group));
+}
