@@ -47,7 +47,8 @@ def test_all_holds_on_the_default_model(sh):
     assert selftest(sh, "-d 0 --full") == {}
     after = sh("m50-fault 0 stats").json
     assert after["chip_resets"] - before["chip_resets"] == 1
-    assert after["dma_bytes"] - before["dma_bytes"] > 127 << 20
+    copied, cleared = (after[key] - before[key] for key in ("dma_bytes", "sysdma_bytes"))
+    assert copied > 32 << 20 and copied + cleared > 127 << 20
     assert sh("hm_smi --json").json["devices"][0]["memory_used"] == 0
 
 

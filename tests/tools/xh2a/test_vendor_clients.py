@@ -26,7 +26,8 @@ X, BIAS = np.arange(6, dtype="f4").reshape(2, 3), np.float32([1, 2, 3])
 LONG = "--timeout 60000"
 MEMBER = "cd /tmp/public; setpriv --reuid 5000 --clear-groups --regid"
 # An unknown request, with the magic letter of the IPU node.
-UNKNOWN_REQUEST = "perl -e 'ioctl(STDIN, 0x4363, 0) and die' </dev/xh2a_ipu0"
+UNKNOWN_REQUEST = ("! python3 -S -c 'import fcntl; fcntl.ioctl(3, 0x4363)' 3</dev/xh2a_ipu0 "
+                   "2>/dev/null")
 
 needs_mnist = pytest.mark.skipif(not mnist.MODEL.is_dir(),
                                  reason=f"no mnist_8 in M50_TEST_DATA ({mnist.DATA})")
@@ -198,7 +199,7 @@ def test_its_hang_is_in_the_listing_the_coredump_and_the_timeline(sh, folder):
     assert metrics(sh)[f'm50_hangs_total{{device="0",bdf="{BDFS[0]}"}}'] == before + 1
     until(sh, f"[ -e {CHIP}/devcoredump ]")
     files = bundle(sh, folder)
-    assert f"{CLIENT}[{pid}]" in files["0000-01-00.0/coredump.txt"].decode()
+    assert f"process: {CLIENT}\n  pid: {pid}\n" in files["0000-01-00.0/coredump.txt"].decode()
     assert f"hang in {CLIENT}[{pid}]" in files["kernel.log"].decode()
 
     events = traces.load(folder / "prof")
