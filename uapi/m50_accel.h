@@ -187,6 +187,12 @@ struct drm_m50_bo_validate {
 #define M50_STREAM_FAIL_FAST (1 << 0)
 /* Ask that a hang of this stream leave the chip untouched and failed. */
 #define M50_STREAM_NO_AUTO_RESET (1 << 1)
+/* A 16th of the time that normal streams get, or 16 times as much, which needs CAP_SYS_NICE. */
+#define M50_STREAM_LOW_PRIORITY (1 << 2)
+#define M50_STREAM_HIGH_PRIORITY (1 << 3)
+/* Use learned time-outs, or never do, whatever the chip's hang_detection says. */
+#define M50_STREAM_LEARNED_TIMEOUT (1 << 4)
+#define M50_STREAM_FIXED_TIMEOUT (1 << 5)
 
 /**
  * struct drm_m50_stream_create - Argument of DRM_IOCTL_M50_STREAM_CREATE.
@@ -223,9 +229,9 @@ struct drm_m50_stream_destroy {
  * @submitted: Out: sequence number of the latest job, 0 if there was none.
  * @finished: Out: all jobs up to this one have ended.
  * @error_seqno: Out: the job whose error is latched, or was until this call.
- * @timeout_us: Out: the time-out in force.
- * @held_until_ns: Out: a stream that keeps hanging starts no job before this
- *                 time. 0 if it is not being held back.
+ * @timeout_us: Out: the time-out in force. A learned one is that of the latest job to start.
+ * @held_until_ns: Out: if the stream or its user keeps hanging, its jobs give way to other
+ *                 work until this time. 0 if there is no such penalty.
  * @error: Out: the status of job @error_seqno; 0 if no error is latched.
  * @pad: Zero.
  */

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "client.h"
+#include "sched/backoff.h"
 #include "sched/load.h"
 #include "sched/sched.h"
 #include "sched/watchdog.h"
@@ -44,6 +45,8 @@ void m50_client_close(struct m50_client *client)
 		cond_resched();
 	}
 	xa_destroy(&client->streams);
+	scoped_guard(m50_lock, &mdev->base.lock)
+		client->account.closed = true;
 	m50_users_remove(client);
 	m50_base_reap(&mdev->base);
 }
@@ -65,17 +68,35 @@ int m50_client_set_exclusive(struct m50_client *client, bool on)
 }
 
 /**
- * m50_client_busy_ns() - How long a client's jobs have kept cores busy.
+ * m50_client_status() - Take a snapshot of a client.
  * @client: The client.
- *
- * Return: nanoseconds, added up over the cores.
+ * @status: Filled in.
  */
-u64 m50_client_busy_ns(struct m50_client *client)
+void m50_client_status(struct m50_client *client, struct m50_client_status *status)
 {
-	guard(m50_lock)(&client->mdev->base.lock);
-	return m50_load_account_ns(&client->mdev->sched, &client->busy_ns);
+	struct m50_sched *s = &client->mdev->sched;
+	struct m50_stream *stream;
+	ktime_t held_until = 0, latest = 0;
+	unsigned long id;
+
+	*status = (struct m50_client_status){};
+	xa_lock(&client->streams);
+	xa_for_each(&client->streams, id, stream) {
+		guard(m50_lock)(&s->base->lock);
+		held_until = max(held_until, m50_backoff_until(stream));
+		status->priority = max(status->priority, stream->share->priority);
+		if (stream->charged >= latest) {
+			latest = stream->charged;
+			status->timeout_ns = m50_stream_timeout_ns(stream);
+		}
+		status->streams++;
+	}
+	xa_unlock(&client->streams);
+
+	guard(m50_lock)(&s->base->lock);
+	status->penalty_ns = max_t(s64, held_until - m50_sched_now(s), 0);
+	status->busy_ns = m50_load_account_ns(s, &client->account, &status->recent_ns);
 }
-EXPORT_SYMBOL_GPL(m50_client_busy_ns);
 
 /**
  * m50_client_give_up() - Declare that a client's jobs in the rings have hung, if it has any.

@@ -9,6 +9,7 @@
 #include "recovery/rerun.h"
 #include "sched/sched.h"
 #include "sched/watchdog.h"
+#include "users.h"
 
 /* Submissions reap too, so a busy client seldom leaves anything for the worker. */
 #define M50_REAP_DELAY_MS	10
@@ -234,6 +235,7 @@ static void m50_engine_release(struct drm_device *drm, void *data)
 
 	m50_engine_flush(mdev);
 	destroy_workqueue(mdev->engine.wq);
+	m50_users_fini(mdev);
 }
 
 /* What this sets up lasts for as long as the DRM device. */

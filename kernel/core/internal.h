@@ -56,10 +56,11 @@ struct m50_engine {
  * @history: Its past.
  * @temperature: The latest reading, as from m50_chip_temperature().
  * @temperature_expires: When that is too old, in CLOCK_BOOTTIME.
- * @users_lock: Protects the rest, and the like fields of each client. Recovery takes it.
+ * @users_lock: Protects the rest, the like fields of each client, and m50_user.streams. A
+ *              change to m50_sched.users needs both it and the chip's lock. Recovery takes it.
  * @clients: The open files.
  * @nr_clients: How many there are.
- * @users: Clients that use the chip.
+ * @nr_using: Clients that use the chip.
  * @exclusive: The one that holds it, or NULL.
  */
 struct m50_device {
@@ -87,7 +88,7 @@ struct m50_device {
 	struct mutex users_lock; /* see above */
 	struct list_head clients;
 	unsigned int nr_clients;
-	unsigned int users;
+	unsigned int nr_using;
 	struct m50_client *exclusive;
 };
 
@@ -96,11 +97,11 @@ struct m50_device {
  * @kref: The file has a reference, and so has each of its streams and device buffers.
  * @mdev: The chip.
  * @streams: Its streams, by id.
- * @busy_ns: The m50_stream.account of its streams.
+ * @account: What the scheduler knows of it.
  * @bo_owner: Stands for it in its device buffers.
  * @link: In m50_device.clients, while it is open. This and the rest are under
  *        m50_device.users_lock.
- * @uses: It counts in m50_device.users.
+ * @uses: It counts in m50_device.nr_using.
  * @device_buffers: Those that it has made, and that are still there.
  * @pid: The process that last made one.
  * @declines_resets: It has made a stream with %M50_STREAM_NO_AUTO_RESET.
@@ -109,7 +110,7 @@ struct m50_client {
 	struct kref kref;
 	struct m50_device *mdev;
 	struct xarray streams;
-	u64 busy_ns;
+	struct m50_account account;
 	struct m50_bo_owner bo_owner;
 
 	struct list_head link;

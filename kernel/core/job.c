@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Building and submitting jobs. All that can fail is done before a job is queued. */
 
+#include <linux/hash.h>
 #include <linux/nospec.h>
 #include <linux/slab.h>
 
@@ -93,6 +94,16 @@ static int m50_job_check_spec(struct m50_device *mdev, const struct m50_job_spec
 	return 0;
 }
 
+static void m50_job_hash(struct m50_job *job, u64 value)
+{
+	job->code = (rol64(job->code, 32) ^ value) * GOLDEN_RATIO_64;
+}
+
+static void m50_job_hash_kernel(struct m50_job *job, const struct m50_kernel *kernel)
+{
+	m50_job_hash(job, kernel->code ^ ((u64)kernel->length << 48));
+}
+
 static void m50_job_make_opaque(struct m50_built_job *built)
 {
 	struct m50_job *job = &built->job;
@@ -143,6 +154,7 @@ struct m50_job *m50_job_create(struct m50_stream *stream, const struct m50_job_s
 	job->result.tag = spec->tag;
 	job->awaited = spec->awaited || spec->fenced;
 	job->deadline_us = spec->deadline_us;
+	m50_job_hash(job, spec->code_serial << 2 | (hweight32(spec->core_mask) ?: 1));
 	if (spec->generation)
 		m50_job_make_opaque(built);
 
@@ -342,8 +354,15 @@ int m50_job_add_kernel(struct m50_job *job, const struct m50_kernel_spec *spec)
 	kernel->length = spec->code_size ?: M50_MAX_CODE_SIZE;
 	ret = m50_job_ipu_addr(job, "code", spec->code, spec->code_size ?: 1, &kernel->code) ?:
 	      m50_job_param_addr(job, spec, &kernel->param);
-	job->nr_kernels += !ret;
-	return ret;
+	if (ret)
+		return ret;
+
+	/* Another buffer at the same address has other code. */
+	m50_job_hash(job, m50_job_bo(&job->uses[array_index_nospec(spec->code.buffer,
+								   job->nr_uses)])->serial);
+	m50_job_hash_kernel(job, kernel);
+	job->nr_kernels++;
+	return 0;
 }
 
 /**
@@ -360,6 +379,8 @@ int m50_job_add_opaque(struct m50_job *job, const struct m50_kernel *kernels, u3
 		return -EINVAL;
 	memcpy(job->kernels + job->nr_kernels, kernels, count * sizeof(*kernels));
 	job->nr_kernels += count;
+	while (count--)
+		m50_job_hash_kernel(job, kernels++);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(m50_job_add_opaque);

@@ -268,6 +268,27 @@ bool m50_shared_lost(struct m50_device *mdev, const struct m50_kernel *kernels, 
 }
 EXPORT_SYMBOL_GPL(m50_shared_lost);
 
+/**
+ * m50_shared_serial() - Tell the buffer at an address from all that have been there before.
+ * @mdev: The chip.
+ * @addr: Any chip address.
+ *
+ * Return: a number of its own, or 0 if there is no buffer.
+ */
+u64 m50_shared_serial(struct m50_device *mdev, u64 addr)
+{
+	struct m50_pool *pool = m50_shared_pool(mdev, addr, 1);
+	struct m50_bo *bo;
+
+	if (!pool)
+		return 0;
+
+	guard(mutex)(&pool->lock);
+	bo = m50_shared_first(pool, addr, 1);
+	return bo ? bo->serial : 0;
+}
+EXPORT_SYMBOL_GPL(m50_shared_serial);
+
 static int m50_shared_peek_step(struct m50_device *mdev, u64 addr, void *to, size_t size)
 {
 	int ret;

@@ -14,6 +14,7 @@ struct m50_bo *m50_shared_get(struct m50_device *mdev, u64 addr, u64 size, bool 
 bool m50_shared_spm_held_back(struct m50_device *mdev, u32 size);
 int m50_shared_wait(struct m50_device *mdev);
 bool m50_shared_lost(struct m50_device *mdev, const struct m50_kernel *kernels, u32 count);
+u64 m50_shared_serial(struct m50_device *mdev, u64 addr);
 int m50_shared_peek(struct m50_device *mdev, u64 addr, void __user *to, u64 size);
 
 #endif

@@ -62,6 +62,30 @@ void m50_status_get(struct m50_device *mdev, struct m50_status *status)
 EXPORT_SYMBOL_GPL(m50_status_get);
 
 /**
+ * m50_status_running() - Take a snapshot of what a core works on.
+ * @mdev: The chip.
+ * @core: The core.
+ * @running: Filled in.
+ */
+void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_running *running)
+{
+	const struct m50_stream *stream;
+
+	*running = (struct m50_running){};
+	guard(m50_lock)(&mdev->base.lock);
+	stream = mdev->sched.owner[core];
+	if (stream && stream->last_in_rings)
+		*running = (struct m50_running){
+			.owner = stream->owner,
+			.closed = stream->account->closed,
+			.stream = stream->id,
+			.seqno = m50_stream_head(stream)->seqno,
+			.still_ns = m50_base_now(&mdev->base) - stream->moved,
+			.timeout_ns = m50_stream_timeout_ns(stream),
+		};
+}
+
+/**
  * m50_status_generation() - The generation of device memory, which rises when that is lost.
  * @mdev: The chip.
  *

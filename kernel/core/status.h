@@ -48,6 +48,24 @@ struct m50_history {
 };
 
 /**
+ * struct m50_running - The oldest job in a core's rings.
+ * @owner: Who made its stream.
+ * @closed: That client is gone.
+ * @stream: The stream's id.
+ * @seqno: The job's number there; 0 if there is no such job.
+ * @still_ns: For how long it has not been seen to advance.
+ * @timeout_ns: For how long it may stand still.
+ */
+struct m50_running {
+	struct m50_owner owner;
+	bool closed;
+	u32 stream;
+	u64 seqno;
+	u64 still_ns;
+	u64 timeout_ns;
+};
+
+/**
  * struct m50_status - A chip, as it was at one moment.
  * @state: What it can do.
  * @live: Jobs can still run, so @ring_bar and @load are valid.
@@ -95,6 +113,7 @@ struct m50_status {
 
 const struct m50_properties *m50_status_properties(struct m50_device *mdev);
 void m50_status_get(struct m50_device *mdev, struct m50_status *status);
+void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_running *running);
 s64 m50_status_generation(struct m50_device *mdev);
 unsigned int m50_status_clients(struct m50_device *mdev);
 void m50_status_check_bus(struct m50_device *mdev);

@@ -18,6 +18,7 @@ static void m50_stream_release(struct kref *kref)
 
 	scoped_guard(m50_lock, &stream->sched->base->lock)
 		m50_sched_remove_stream(stream);
+	m50_users_leave(stream->client->mdev, stream->user);
 	m50_users_put(stream->client);
 	kvfree(stream);
 }
@@ -32,14 +33,23 @@ void m50_stream_put(struct m50_stream *stream)
 }
 EXPORT_SYMBOL_GPL(m50_stream_put);
 
+static int m50_stream_check_flags(struct m50_device *mdev, u32 flags)
+{
+	if ((flags & M50_STREAM_LOW_PRIORITY) && (flags & M50_STREAM_HIGH_PRIORITY))
+		return m50_refuse(&mdev->drm, -EINVAL, "both low and high priority");
+	if ((flags & M50_STREAM_LEARNED_TIMEOUT) && (flags & M50_STREAM_FIXED_TIMEOUT))
+		return m50_refuse(&mdev->drm, -EINVAL, "both a learned and a fixed time-out");
+	return 0;
+}
+
 /**
  * m50_stream_create() - Make a stream, which belongs to the calling process and its user.
  * @client: Its client.
  * @timeout_us: A job whose rings stand still for this long has hung. 0 is the default.
- * @flags: M50_STREAM_* bits.
+ * @flags: M50_STREAM_* bits. The caller has checked the right to a high priority.
  * @id: Set to its id within @client, which is never 0.
  *
- * Return: 0, -EBUSY if another client holds the chip, -ENOSPC or -ENOMEM.
+ * Return: 0, -EBUSY if another client holds the chip, -EINVAL, -ENOSPC or -ENOMEM.
  */
 int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *id)
 {
@@ -47,13 +57,19 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 	struct m50_stream *stream;
 	int ret;
 
-	ret = m50_users_begin(client, flags & M50_STREAM_NO_AUTO_RESET);
+	ret = m50_stream_check_flags(mdev, flags) ?:
+	      m50_users_begin(client, flags & M50_STREAM_NO_AUTO_RESET);
 	if (ret)
 		return ret;
 
 	stream = kvzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
 	if (!stream)
 		return -ENOMEM;
+	stream->user = m50_users_join(client);
+	if (!stream->user) {
+		kvfree(stream);
+		return -ENOMEM;
+	}
 	kref_init(&stream->kref);
 	kref_get(&client->kref);
 	stream->client = client;
@@ -61,7 +77,7 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 	stream->owner.uid = current_uid();
 	stream->owner.pid = task_tgid_nr(current);
 	get_task_comm(stream->owner.comm, current->group_leader);
-	stream->account = &client->busy_ns;
+	stream->account = &client->account;
 	stream->flags = flags;
 	stream->timeout_us = timeout_us ?: M50_DEFAULT_TIMEOUT_US;
 	scoped_guard(m50_lock, &mdev->base.lock)

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who uses a chip: for exclusive use, and for the question whether anybody wants a reset. */
+/* Who uses a chip: for shares of its time, for exclusive use, and for the wish for a reset. */
 
+#include <linux/cgroup.h>
 #include <linux/slab.h>
 
 #include "base/refuse.h"
+#include "sched/backoff.h"
+#include "sched/learn.h"
+#include "sched/share.h"
 #include "users.h"
 
 static void m50_users_release(struct kref *kref)
@@ -11,7 +15,8 @@ static void m50_users_release(struct kref *kref)
 	struct m50_client *client = container_of(kref, struct m50_client, kref);
 
 	scoped_guard(mutex, &client->mdev->users_lock)
-		client->mdev->users -= client->uses;
+		client->mdev->nr_using -= client->uses;
+	kvfree(client->account.lessons);
 	kfree(client);
 }
 
@@ -60,10 +65,86 @@ int m50_users_begin(struct m50_client *client, bool declines_resets)
 	guard(mutex)(&mdev->users_lock);
 	if (mdev->exclusive && mdev->exclusive != client)
 		return m50_refuse(&mdev->drm, -EBUSY, "another client holds the chip");
-	mdev->users += !client->uses;
+	mdev->nr_using += !client->uses;
 	client->uses = true;
 	client->declines_resets |= declines_resets;
 	return 0;
+}
+
+static u64 m50_users_cgroup(void)
+{
+	u64 id = 0;
+
+#ifdef CONFIG_CGROUPS
+	rcu_read_lock();
+	id = cgroup_id(task_dfl_cgroup(current));
+	rcu_read_unlock();
+#endif
+	return id;
+}
+
+/* Frees a user that has no streams, unless that would end a penalty and it is not for @good. */
+static void m50_users_forget(struct m50_sched *s, struct m50_user *user, bool good)
+{
+	scoped_guard(m50_lock, &s->base->lock) {
+		if (!good && !m50_backoff_forgotten(user, m50_sched_now(s)))
+			return;
+		m50_share_remove_user(s, user);
+	}
+	kfree(user);
+}
+
+/* Returns the caller's user, for a new stream of @client; or NULL if there is no memory. */
+struct m50_user *m50_users_join(struct m50_client *client)
+{
+	struct m50_sched *s = &client->mdev->sched;
+	struct m50_user *found = NULL, *user, *next;
+	u64 cgroup = m50_users_cgroup();
+
+	/* Outside the mutex, for which a recovery may wait. */
+	struct m50_user *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
+
+	if (!READ_ONCE(client->account.lessons)) {
+		struct m50_lessons *lessons = kvzalloc(sizeof(*lessons), GFP_KERNEL_ACCOUNT);
+
+		if (cmpxchg(&client->account.lessons, NULL, lessons))
+			kvfree(lessons);
+	}
+	if (!spare || !READ_ONCE(client->account.lessons))
+		return NULL;
+
+	guard(mutex)(&client->mdev->users_lock);
+	list_for_each_entry_safe(user, next, &s->users, link) {
+		if (uid_eq(user->uid, current_uid()) && user->cgroup == cgroup)
+			found = user;
+		else if (!user->streams)
+			m50_users_forget(s, user, false);
+	}
+	if (!found) {
+		found = no_free_ptr(spare);
+		found->uid = current_uid();
+		found->cgroup = cgroup;
+		scoped_guard(m50_lock, &s->base->lock)
+			m50_share_add_user(s, found);
+	}
+	found->streams++;
+	return found;
+}
+
+/* A stream of @user is being freed. */
+void m50_users_leave(struct m50_device *mdev, struct m50_user *user)
+{
+	guard(mutex)(&mdev->users_lock);
+	user->streams--;
+}
+
+/* The chip is being freed. */
+void m50_users_fini(struct m50_device *mdev)
+{
+	struct m50_user *user, *next;
+
+	list_for_each_entry_safe(user, next, &mdev->sched.users, link)
+		m50_users_forget(&mdev->sched, user, true);
 }
 
 int m50_users_set_exclusive(struct m50_client *client, bool on)
@@ -73,7 +154,7 @@ int m50_users_set_exclusive(struct m50_client *client, bool on)
 
 	guard(mutex)(&mdev->users_lock);
 	others_hold = mdev->exclusive && mdev->exclusive != client;
-	if (on && (others_hold || mdev->users > client->uses))
+	if (on && (others_hold || mdev->nr_using > client->uses))
 		return m50_refuse(&mdev->drm, -EBUSY, "another client uses or holds the chip");
 	if (!others_hold)
 		mdev->exclusive = on ? client : NULL;

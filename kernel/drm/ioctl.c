@@ -102,11 +102,17 @@ static int m50_ioctl_bo_validate(struct drm_device *drm, void *data, struct drm_
 
 static int m50_ioctl_stream_create(struct drm_device *drm, void *data, struct drm_file *file)
 {
+	const u32 known = M50_STREAM_FAIL_FAST | M50_STREAM_NO_AUTO_RESET |
+			  M50_STREAM_LOW_PRIORITY | M50_STREAM_HIGH_PRIORITY |
+			  M50_STREAM_LEARNED_TIMEOUT | M50_STREAM_FIXED_TIMEOUT;
 	struct drm_m50_stream_create *args = data;
+	int ret = m50_args_flags(drm, args->flags, known, 0);
 
-	return m50_args_flags(drm, args->flags, M50_STREAM_FAIL_FAST | M50_STREAM_NO_AUTO_RESET,
-			      0) ?:
-	       m50_stream_create(m50_file_client(file), args->timeout_us, args->flags,
+	if (ret)
+		return ret;
+	if ((args->flags & M50_STREAM_HIGH_PRIORITY) && !capable(CAP_SYS_NICE))
+		return m50_refuse(drm, -EPERM, "a high priority needs CAP_SYS_NICE");
+	return m50_stream_create(m50_file_client(file), args->timeout_us, args->flags,
 				 &args->stream);
 }
 

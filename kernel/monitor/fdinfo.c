@@ -44,11 +44,29 @@ static void m50_fdinfo_print_memory(struct drm_printer *p, struct drm_file *file
 	m50_fdinfo_print_region(p, "memory", &host);
 }
 
+/* The keys that the clients of all front ends have. */
+void m50_fdinfo_print_client(struct drm_printer *p, struct m50_device *mdev,
+			     struct m50_client *client)
+{
+	static const char *const priorities[M50_PRIORITIES] = { "low", "normal", "high" };
+	struct m50_client_status status;
+
+	m50_client_status(client, &status);
+	drm_printf(p, "drm-engine-ipu:\t%llu ns\n", status.busy_ns);
+	drm_printf(p, "drm-engine-capacity-ipu:\t%u\n",
+		   hweight32(m50_status_properties(mdev)->fuses.core_mask));
+	if (!status.streams)
+		return;
+
+	drm_printf(p, "m50-last-second:\t%llu ns\n", status.recent_ns);
+	drm_printf(p, "m50-priority:\t%s\n", priorities[status.priority]);
+	drm_printf(p, "m50-timeout:\t%llu ns\n", status.timeout_ns);
+	drm_printf(p, "m50-penalty:\t%llu ns\n", status.penalty_ns);
+}
+EXPORT_SYMBOL_GPL(m50_fdinfo_print_client);
+
 void m50_fdinfo_print(struct drm_printer *p, struct drm_file *file, struct m50_client *client)
 {
-	u32 cores = m50_status_properties(to_m50_device(file->minor->dev))->fuses.core_mask;
-
-	drm_printf(p, "drm-engine-ipu:\t%llu ns\n", m50_client_busy_ns(client));
-	drm_printf(p, "drm-engine-capacity-ipu:\t%u\n", hweight32(cores));
+	m50_fdinfo_print_client(p, to_m50_device(file->minor->dev), client);
 	m50_fdinfo_print_memory(p, file);
 }

@@ -6,6 +6,8 @@ struct drm_file;
 struct drm_printer;
 struct m50_client;
 
+void m50_fdinfo_print_client(struct drm_printer *p, struct m50_device *mdev,
+			     struct m50_client *client);
 void m50_fdinfo_print(struct drm_printer *p, struct drm_file *file, struct m50_client *client);
 
 #endif

@@ -9,6 +9,7 @@
 #include "history.h"
 #include "links.h"
 #include "names.h"
+#include "running.h"
 #include "sysfs.h"
 
 #define M50_LIMIT_MAX_MS	(24 * 60 * 60 * 1000)
@@ -293,6 +294,32 @@ static ssize_t auto_reset_store(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RW(auto_reset);
 
+static const char *const m50_hang_detection_names[] = { "fixed", "learned" };
+
+static ssize_t hang_detection_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n",
+			  m50_hang_detection_names[m50_sysfs_status(dev).limits.learned]);
+}
+
+static ssize_t hang_detection_store(struct device *dev, struct device_attribute *attr,
+				    const char *buf, size_t count)
+{
+	int choice = sysfs_match_string(m50_hang_detection_names, buf);
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	struct m50_status status;
+
+	if (choice < 0)
+		return m50_refuse(m50_device_drm(mdev), choice,
+				  "hang_detection has no such choice");
+
+	guard(mutex)(&m50_sysfs_limits_lock);
+	m50_status_get(mdev, &status);
+	status.limits.learned = choice;
+	return m50_device_set_limits(mdev, &status.limits) ?: count;
+}
+static DEVICE_ATTR_RW(hang_detection);
+
 static struct attribute *m50_attrs[] = {
 	&dev_attr_state.attr,
 	&m50_attr_reset_count.attr.attr,
@@ -314,6 +341,7 @@ static struct attribute *m50_attrs[] = {
 	&dev_attr_last_reset_duration_us.attr,
 	&dev_attr_last_reset_error.attr,
 	&dev_attr_auto_reset.attr,
+	&dev_attr_hang_detection.attr,
 	&m50_attr_timeout_min_ms.attr.attr,
 	&m50_attr_timeout_max_ms.attr.attr,
 	&m50_attr_job_limit_ms.attr.attr,
@@ -352,5 +380,6 @@ static const struct attribute_group m50_stats_group = {
 };
 
 const struct attribute_group *m50_sysfs_groups[] = {
-	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, &m50_links_group, NULL
+	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, &m50_links_group,
+	&m50_running_groups[0], &m50_running_groups[1], NULL
 };

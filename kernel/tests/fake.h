@@ -21,8 +21,10 @@
 #include "core/sched/cores.h"
 #include "core/sched/deps.h"
 #include "core/sched/drain.h"
+#include "core/sched/learn.h"
 #include "core/sched/phase.h"
 #include "core/sched/sched.h"
+#include "core/sched/share.h"
 #include "core/sched/stream.h"
 #include "core/sched/watchdog.h"
 
@@ -58,10 +60,13 @@ struct fake_job {
 	bool freed;
 	u64 bytes_in;
 	u64 bytes_out;
+	s64 takes;		/* for fake_load.c, which adds that to *busy */
+	s64 *busy;
 };
 
 struct fake_stream {
 	struct m50_stream stream;
+	struct m50_account account;
 	u64 ended;
 };
 
@@ -99,6 +104,8 @@ struct fake {
 	struct m50_dma dma;
 	struct m50_sched sched;
 	struct m50_links links;
+	struct m50_lessons *lessons;
+	u64 codes;
 	struct kunit *test;
 	struct list_head jobs;
 	spinlock_t fence_lock; /* of all fences */
@@ -151,6 +158,7 @@ void fake_fail(struct fake *f, int error);
 /* fake_client.c */
 struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags);
 struct m50_stream *fake_stream(struct fake *f);
+u64 fake_new_code(struct fake *f);
 struct m50_contents *fake_mem(struct fake *f, bool device);
 struct fake_job *fake_job(struct fake *f, u32 kernels);
 struct fake_job *fake_opaque_job(struct fake *f, s64 deadline_ns);

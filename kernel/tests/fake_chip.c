@@ -400,8 +400,10 @@ void fake_settle(struct fake *f)
 {
 	unsigned int rounds = 0;
 
-	while (fake_busy(f)) {
+	while (fake_busy(f) || f->sched.dispatch_at != KTIME_MAX) {
 		KUNIT_ASSERT_LT(f->test, rounds++, FAKE_SETTLE_ROUNDS);
+		if (!fake_busy(f))
+			fake_pass(f, f->sched.dispatch_at - f->now);
 		fake_tiles(f, 0x3, M50_RING_ROOM);
 		fake_sysdma_end(f, 0);
 		fake_dma_finish(f);
@@ -481,6 +483,7 @@ void fake_exit(struct kunit *test)
 {
 	struct fake *f = test->priv;
 	struct m50_stream *stream, *next;
+	struct m50_user *user;
 	struct fake_job *job;
 	u64 submitted = 0;
 
@@ -503,6 +506,9 @@ void fake_exit(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, f->base.stats.jobs, submitted);
 	KUNIT_EXPECT_EQ(test, f->sched.nr_admitted, 0);
+	KUNIT_EXPECT_EQ(test, f->sched.waiters, 0);
+	list_for_each_entry(user, &f->sched.users, link)
+		KUNIT_EXPECT_EQ(test, user->working, 0);
 	KUNIT_EXPECT_EQ(test, f->sched.reset_wishes, 0);
 	list_for_each_entry(job, &f->jobs, link) {
 		KUNIT_EXPECT_NE(test, job->status, -EINPROGRESS);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the ioctls do: make streams and jobs, submit, cancel and collect. */
 
+#include <linux/hash.h>
+
 #include "fake.h"
 
 static void *fake_alloc(struct fake *f, size_t size)
@@ -11,12 +13,33 @@ static void *fake_alloc(struct fake *f, size_t size)
 	return object;
 }
 
+static struct m50_user *fake_user(struct fake *f, kuid_t uid)
+{
+	struct m50_user *user;
+
+	list_for_each_entry(user, &f->sched.users, link) {
+		if (uid_eq(user->uid, uid))
+			return user;
+	}
+
+	user = fake_alloc(f, sizeof(*user));
+	user->uid = uid;
+	guard(m50_lock)(&f->base.lock);
+	m50_share_add_user(&f->sched, user);
+	return user;
+}
+
+/* Each stream has a client of its own, but they all learn together. */
 struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags)
 {
 	struct fake_stream *fake = fake_alloc(f, sizeof(*fake));
 	struct m50_stream *stream = &fake->stream;
 
 	stream->owner.uid = KUIDT_INIT(uid);
+	stream->user = fake_user(f, stream->owner.uid);
+	f->lessons = f->lessons ?: fake_alloc(f, sizeof(*f->lessons));
+	fake->account.lessons = f->lessons;
+	stream->account = &fake->account;
 	stream->flags = flags;
 	stream->timeout_us = FAKE_TIMEOUT / NSEC_PER_USEC;
 	fake_lock(f);
@@ -28,6 +51,11 @@ struct m50_stream *fake_stream_of(struct fake *f, uid_t uid, u32 flags)
 struct m50_stream *fake_stream(struct fake *f)
 {
 	return fake_stream_of(f, 0, 0);
+}
+
+u64 fake_new_code(struct fake *f)
+{
+	return ++f->codes * GOLDEN_RATIO_64;
 }
 
 struct m50_contents *fake_mem(struct fake *f, bool device)
@@ -138,6 +166,7 @@ void fake_job_after(struct fake_job *job, struct dma_fence *fence)
 	job->job.nr_deps = 1;
 }
 
+/* Unless the test has given the job some code, it is known to take no time. */
 int fake_try_submit(struct m50_stream *stream, struct fake_job *job)
 {
 	struct fake *f = job->fake;
@@ -145,6 +174,10 @@ int fake_try_submit(struct m50_stream *stream, struct fake_job *job)
 
 	fake_lock(f);
 	job->job.stream = stream;
+	if (!job->job.code) {
+		job->job.code = fake_new_code(f);
+		m50_learn_finished(&job->job, 0, 0);
+	}
 	ret = m50_sched_accepts(stream);
 	if (!ret) {
 		m50_sched_submit(&job->job);

@@ -9,10 +9,10 @@ static bool drained(struct fake *f)
 	return m50_sched_drained(&f->sched);
 }
 
-static bool cut_is_costly(struct fake *f)
+static enum m50_harm harm(struct fake *f)
 {
 	guard(m50_lock)(&f->base.lock);
-	return m50_rerun_cut_is_costly(&f->sched);
+	return m50_rerun_harm(&f->sched);
 }
 
 static struct m50_stream *refuser(struct fake *f)
@@ -69,7 +69,7 @@ static void cut_job_is_rerun_from_its_copy_in(struct kunit *test)
 
 	fake_dma_finish(f);
 	fake_dma_finish(f);
-	KUNIT_EXPECT_FALSE(test, cut_is_costly(f));
+	KUNIT_EXPECT_EQ(test, harm(f), M50_HARM_NONE);
 	fake_pass(f, FAKE_MS);
 	fake_reset(f, false);
 	fake_settle(f);
@@ -88,7 +88,8 @@ static void reruns_are_bounded(struct kunit *test)
 
 	for (i = 0; i < M50_MAX_RERUNS; i++) {
 		fake_reset(f, false);
-		KUNIT_EXPECT_TRUE(test, cut_is_costly(f));
+		KUNIT_EXPECT_EQ(test, harm(f),
+				i + 1 < M50_MAX_RERUNS ? M50_HARM_COSTLY : M50_HARM_LAST_RUN);
 	}
 	fake_reset(f, false);
 	KUNIT_EXPECT_EQ(test, job->status, -ECANCELED);
@@ -122,7 +123,9 @@ static void rerun_needs_unchanged_inputs(struct kunit *test)
 		struct fake_job *first = fake_queue_using(stream, mem, rows[i].first);
 		struct fake_job *second = fake_queue_using(stream, mem, rows[i].second);
 
-		KUNIT_EXPECT_EQ_MSG(test, cut_is_costly(f), !!rows[i].second_status, "row %u", i);
+		KUNIT_EXPECT_EQ_MSG(test, harm(f),
+				    rows[i].second_status ? M50_HARM_COSTLY : M50_HARM_NONE,
+				    "row %u", i);
 		fake_reset(f, false);
 		fake_settle(f);
 		KUNIT_EXPECT_EQ_MSG(test, first->status, rows[i].first_status, "row %u", i);
@@ -256,7 +259,7 @@ static void fail_fast_stream_never_waits(struct kunit *test)
 	fake_drain(f);
 	KUNIT_EXPECT_EQ(test, queued->status, -ECANCELED);
 	KUNIT_EXPECT_EQ(test, fake_try_submit(stream, fake_job(f, 1)), -EBUSY);
-	KUNIT_EXPECT_TRUE(test, cut_is_costly(f));
+	KUNIT_EXPECT_EQ(test, harm(f), M50_HARM_COSTLY);
 	fake_reset(f, false);
 	KUNIT_EXPECT_EQ(test, running->status, -ECANCELED);
 }

@@ -10,6 +10,7 @@
 #include "chip.h"
 #include "core/status.h"
 #include "file.h"
+#include "monitor/fdinfo.h"
 #include "refusals.h"
 #include "tenant.h"
 
@@ -129,6 +130,7 @@ int xh2a_file_mmap(struct file *filp, struct vm_area_struct *vma)
 /* The keys are those of Documentation/gpu/drm-usage-stats.rst, as for native clients. */
 void xh2a_file_show_fdinfo(struct seq_file *m, struct file *filp)
 {
+	struct drm_printer p = drm_seq_file_printer(m);
 	struct xh2a_file *file = filp->private_data;
 	struct m50_device *mdev;
 
@@ -139,9 +141,7 @@ void xh2a_file_show_fdinfo(struct seq_file *m, struct file *filp)
 	seq_printf(m, "drm-driver:\t%s\n", KBUILD_MODNAME);
 	seq_printf(m, "drm-client-id:\t%llu\n", file->client_id);
 	seq_printf(m, "drm-pdev:\t%s\n", dev_name(m50_device_drm(mdev)->dev));
-	seq_printf(m, "drm-engine-ipu:\t%llu ns\n", m50_client_busy_ns(file->client));
-	seq_printf(m, "drm-engine-capacity-ipu:\t%u\n",
-		   hweight32(m50_status_properties(mdev)->fuses.core_mask));
+	m50_fdinfo_print_client(&p, mdev, file->client);
 	if (file->kind->fdinfo)
 		file->kind->fdinfo(file, m);
 }

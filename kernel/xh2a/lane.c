@@ -64,26 +64,36 @@ static struct xh2a_lane *xh2a_lane_find(struct xh2a_lanes *lanes, bool any)
 	return spare;
 }
 
+/* A thread has needed a privilege to get a negative nice value. */
+static u32 xh2a_lane_priority(void)
+{
+	int nice = task_nice(current);
+
+	return nice < 0 ? M50_STREAM_HIGH_PRIORITY : nice > 0 ? M50_STREAM_LOW_PRIORITY : 0;
+}
+
 /* Returns a lane of the calling thread, or an ERR_PTR(). A hang's penalty stays with both. */
 struct xh2a_lane *xh2a_lane_take(struct xh2a_lanes *lanes)
 {
 	struct xh2a_lane *lane = xh2a_lane_find(lanes, lanes->count == M50_MAX_STREAMS);
+	u32 flags = xh2a_lane_priority();
 	int ret;
 
 	if (lane) {
 		list_del(&lane->link);
-		if (lane->thread == task_pid(current))
+		if (lane->thread == task_pid(current) && lane->flags == flags)
 			return lane;
 		xh2a_lane_free(lanes, lane);
 	}
 
 	lane = kzalloc(sizeof(*lane), GFP_KERNEL_ACCOUNT);
-	ret = lane ? m50_stream_create(lanes->client, 0, 0, &lane->id) : -ENOMEM;
+	ret = lane ? m50_stream_create(lanes->client, 0, flags, &lane->id) : -ENOMEM;
 	if (ret) {
 		kfree(lane);
 		return ERR_PTR(ret);
 	}
 	lane->stream = m50_stream_lookup(lanes->client, lane->id);
+	lane->flags = flags;
 	lane->thread = get_pid(task_pid(current));
 	lanes->count++;
 	return lane;

@@ -10,6 +10,7 @@
  * @link: In xh2a_lanes.idle, between two requests.
  * @id: The stream's id.
  * @stream: The stream.
+ * @flags: Its M50_STREAM_* bits.
  * @thread: The thread.
  * @stage: A host buffer for a job's scratchpad block, or NULL.
  */
@@ -17,6 +18,7 @@ struct xh2a_lane {
 	struct list_head link;
 	u32 id;
 	struct m50_stream *stream;
+	u32 flags;
 	struct pid *thread;
 	struct m50_bo *stage;
 };

@@ -98,6 +98,7 @@ static int xh2a_run_begin(struct xh2a_call *call, struct xh2a_run *run, s64 gene
 
 	spec.kernels = group->nr_kernels;
 	spec.generation = group->generation;
+	spec.code_serial = m50_shared_serial(chip->mdev, group->kernels->code + XH2A_IPU_OFFSET);
 	spec.deadline_us = group->deadline_us ?: 1;
 	ret = xh2a_run_submit(ipu, run, &spec);
 	if (ret) {

@@ -55,6 +55,20 @@ enum m50_auto_reset {
 	M50_AUTO_RESET_NEVER,
 };
 
+enum m50_priority {
+	M50_PRIORITY_LOW,
+	M50_PRIORITY_NORMAL,
+	M50_PRIORITY_HIGH,
+	M50_PRIORITIES
+};
+
+/* @flags are M50_STREAM_* bits. */
+static inline enum m50_priority m50_stream_priority(u32 flags)
+{
+	return flags & M50_STREAM_HIGH_PRIORITY ? M50_PRIORITY_HIGH :
+	       flags & M50_STREAM_LOW_PRIORITY ? M50_PRIORITY_LOW : M50_PRIORITY_NORMAL;
+}
+
 /* Who made a stream. */
 struct m50_owner {
 	kuid_t uid;
@@ -215,6 +229,7 @@ struct m50_limits {
 	u32 backoff_limit_ms;
 	u32 drain_ms;
 	u32 drain_limit_ms;
+	bool learned;
 };
 
 /* Counters: see Documentation/sysfs.rst. */

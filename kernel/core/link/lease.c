@@ -378,6 +378,7 @@ void m50_lease_join(struct m50_guest *guest, struct m50_job *job, struct m50_lin
 		guest->failures = guest->lease->failures;
 		guest->lease->jobs++;
 		links->lease_jobs++;
+		job->flags |= M50_JOB_EXPECTED;
 	}
 }
 

@@ -46,6 +46,7 @@ struct m50_member {
  * @expired: They have looked there a time-out after @moved, and found no change.
  * @done: They have no more use for their chips.
  * @moved: When any was last seen to advance.
+ * @in_the_way: One has had m50_job.in_the_way set, which then goes for all.
  * @hung: All that were running had expired.
  * @verdict: The status that all end with.
  * @final: The links are empty, and @verdict stands.
@@ -64,6 +65,7 @@ struct m50_linked {
 	u32 expired;
 	u32 done;
 	ktime_t moved;
+	bool in_the_way;
 	bool hung;
 	int verdict;
 	bool final;
@@ -151,6 +153,7 @@ static bool m50_linked_arrive(struct m50_member *member)
 	struct m50_member *m;
 
 	linked->arrived |= member->bit;
+	member->job->flags |= M50_JOB_EXPECTED;
 	if (linked->arrived != linked->all)
 		return false;
 
@@ -262,6 +265,8 @@ static bool m50_linked_hung(struct m50_job *job, ktime_t before)
 	if ((linked->rung | linked->done) != linked->all && !linked->verdict)
 		m50_linked_moved(linked, before);
 	stream->moved = linked->moved;
+	linked->in_the_way |= job->in_the_way;
+	job->in_the_way = linked->in_the_way;
 
 	if (ktime_sub(before, linked->moved) >= (s64)m50_stream_timeout_ns(stream))
 		linked->expired |= member->bit;

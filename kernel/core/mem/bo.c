@@ -89,6 +89,7 @@ struct m50_bo *m50_bo_alloc_device(struct m50_memory *memory, struct m50_pool *p
 	struct m50_bo *bo = m50_bo_alloc(memory, size, &m50_bo_funcs);
 
 	if (bo) {
+		bo->serial = atomic64_inc_return(&memory->last_serial);
 		bo->pool = pool;
 		bo->contents.device = true;
 	}

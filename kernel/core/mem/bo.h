@@ -40,6 +40,7 @@
  * @pools: Its memories.
  * @grace: Freed buffers that are held back.
  * @zeroes: A source of zeroes for new buffers.
+ * @last_serial: The latest m50_bo.serial.
  */
 struct m50_memory {
 	struct drm_device *drm;
@@ -49,6 +50,7 @@ struct m50_memory {
 	struct m50_pool pools[M50_POOLS];
 	struct m50_grace grace;
 	struct m50_map zeroes;
+	atomic64_t last_serial;
 };
 
 /**
@@ -65,6 +67,7 @@ struct m50_bo_owner {
  * @memory: Its chip.
  * @contents: What the scheduler knows of it.
  * @size: Bytes, as asked for.
+ * @serial: A number that no other device buffer of its chip has had.
  * @owner: Who made it, if it is a device buffer.
  * @pool: A device buffer's memory.
  * @node: Its chip addresses there.
@@ -83,6 +86,7 @@ struct m50_bo {
 	struct m50_memory *memory;
 	struct m50_contents contents;
 	u64 size;
+	u64 serial;
 	struct m50_bo_owner *owner;
 	struct m50_pool *pool;
 	struct drm_mm_node node;

@@ -69,8 +69,6 @@ void m50_jobs_resume(struct m50_sched *s, bool memory_lost)
 	s->base->generation += memory_lost;
 	s->base->mode = M50_MODE_RUN;
 	m50_jobs_release_quarantine(s);
-	if (memory_lost)
-		m50_cores_evict_waiters(s);
 	m50_dma_resume(s->dma);
 
 	for (core = 0; core < M50_CORES; core++) {

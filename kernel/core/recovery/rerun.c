@@ -3,7 +3,9 @@
 
 #include "core/sched/backoff.h"
 #include "core/sched/cores.h"
+#include "core/sched/learn.h"
 #include "core/sched/phase.h"
+#include "core/sched/share.h"
 #include "rerun.h"
 
 /*
@@ -38,40 +40,64 @@ static bool m50_rerun_forbidden(const struct m50_job *job)
 	return (job->flags & M50_JOB_ONCE) || (job->stream->flags & M50_STREAM_FAIL_FAST);
 }
 
-/* Whether a reset now would cancel a job, or cut one off that was cut off before. */
-bool m50_rerun_cut_is_costly(struct m50_sched *s)
+/* What cutting off the jobs that a stream has in the rings would do. */
+static enum m50_harm m50_rerun_harm_to(struct m50_stream *stream)
 {
+	struct m50_job *job = m50_stream_head(stream);
+
+	if (m50_stream_abandoned(stream))
+		return M50_HARM_NONE;
+	if (m50_rerun_forbidden(job) || m50_rerun_first_spoilt(stream, false))
+		return M50_HARM_COSTLY;
+	if (job->result.reruns == M50_MAX_RERUNS)
+		return M50_HARM_LAST_RUN;
+	return job->result.reruns ? M50_HARM_COSTLY : M50_HARM_NONE;
+}
+
+/* The worst that a reset now would do to a job that can still finish. */
+enum m50_harm m50_rerun_harm(struct m50_sched *s)
+{
+	enum m50_harm harm = M50_HARM_NONE;
 	unsigned int core;
 
 	for (core = 0; core < M50_CORES; core++) {
 		struct m50_stream *stream = m50_cores_running(s, core);
 
-		if (stream && (m50_rerun_forbidden(m50_stream_head(stream)) ||
-			       m50_stream_head(stream)->result.reruns ||
-			       m50_rerun_first_spoilt(stream, false)))
-			return true;
+		if (stream)
+			harm = max(harm, m50_rerun_harm_to(stream));
 	}
-	return false;
+	return harm;
+}
+
+static void m50_rerun_charge(struct m50_job *job)
+{
+	int verdict = m50_job_hook(job, may_advance, 0);
+	struct m50_stream *stream = job->stream;
+
+	/* It has not had its time-out, and may only have been long. */
+	if (job->in_the_way)
+		return;
+
+	m50_learn_hung(job);
+	m50_share_forgive(stream);
+	/* One that stood still only because another chip had failed it is not to blame. */
+	if (!verdict || verdict == -ETIMEDOUT)
+		m50_backoff_strike(stream, m50_sched_now(stream->sched));
 }
 
 /* Takes a job back to its start, or gives it the error that says why not. */
-static void m50_rerun_job(struct m50_job *job, bool spoilt)
+static void m50_rerun_job(struct m50_job *job, bool pointless)
 {
 	struct m50_sched *s = job->stream->sched;
 	bool started = job->phase >= M50_JOB_RUNNING;
 
+	if (job->guilty)
+		m50_rerun_charge(job);
 	m50_phase_rewind(job);
 
-	if (job->guilty) {
-		int verdict = m50_job_hook(job, may_advance, 0);
-
+	if (job->guilty || job->request.faults == M50_MAX_DMA_FAULTS) {
 		job->error = -ETIMEDOUT;
-		/* One that stood still only because another chip had failed it is not to blame. */
-		if (!verdict || verdict == -ETIMEDOUT)
-			m50_backoff_strike(job->stream, m50_sched_now(s));
-	} else if (job->request.faults == M50_MAX_DMA_FAULTS) {
-		job->error = -ETIMEDOUT;
-	} else if (started && (spoilt || m50_rerun_forbidden(job) ||
+	} else if (started && (pointless || m50_rerun_forbidden(job) ||
 			       job->result.reruns == M50_MAX_RERUNS)) {
 		job->error = -ECANCELED;
 	} else if (started) {
@@ -88,7 +114,7 @@ static void m50_rerun_job(struct m50_job *job, bool spoilt)
 void m50_rerun_stream(struct m50_stream *stream)
 {
 	struct m50_job *job = m50_stream_head(stream), *spoilt = NULL;
-	bool doomed = false;
+	bool abandoned = m50_stream_abandoned(stream), doomed = false;
 
 	if (job->phase >= M50_JOB_RUNNING)
 		spoilt = m50_rerun_first_spoilt(stream, m50_phase_overtaken(job));
@@ -100,7 +126,7 @@ void m50_rerun_stream(struct m50_stream *stream)
 			job->error = -ECANCELED;
 			continue;
 		}
-		m50_rerun_job(job, job == spoilt);
+		m50_rerun_job(job, abandoned || job == spoilt);
 		doomed = job->error;
 	}
 }

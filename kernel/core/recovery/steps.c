@@ -35,16 +35,19 @@ static void m50_step_begin(struct m50_recovery *r)
 	reset->ops->began(reset);
 }
 
-/* Whether to stop waiting for the started jobs, when @patient for those that a cut would harm. */
-static bool m50_step_drained(struct m50_reset *reset, bool patient)
+/* Whether to stop waiting for the started jobs, given the @harm that is worth waiting to avoid. */
+static bool m50_step_drained(struct m50_reset *reset, enum m50_harm harm)
 {
+	struct m50_recovery *r = &reset->recovery;
 	struct m50_sched *s = reset->sched;
 
-	guard(m50_lock)(reset->recovery.lock);
-	if (m50_sched_drained(s))
+	guard(m50_lock)(r->lock);
+	if (m50_sched_drained(s) || (harm && (r->causes & M50_CAUSE_REMOVED)))
 		return true;
-	return patient &&
-	       ((reset->recovery.causes & M50_CAUSE_REMOVED) || !m50_rerun_cut_is_costly(s));
+	/* That wait is as long as the job, so it gives way to whoever asks for a reset. */
+	if (harm == M50_HARM_LAST_RUN && (r->parked || (r->causes & ~M50_CAUSES_FAULT)))
+		return true;
+	return m50_rerun_harm(s) < harm;
 }
 
 static void m50_step_drain(struct m50_reset *reset)
@@ -59,9 +62,11 @@ static void m50_step_drain(struct m50_reset *reset)
 		limit_ms = max(s->limits.drain_limit_ms, first_ms);
 	}
 
-	wait_event_timeout(s->drain_wq, m50_step_drained(reset, false), msecs_to_jiffies(first_ms));
-	wait_event_timeout(s->drain_wq, m50_step_drained(reset, true),
+	wait_event_timeout(s->drain_wq, m50_step_drained(reset, M50_HARM_NONE),
+			   msecs_to_jiffies(first_ms));
+	wait_event_timeout(s->drain_wq, m50_step_drained(reset, M50_HARM_COSTLY),
 			   msecs_to_jiffies(limit_ms - first_ms));
+	wait_event_idle(s->drain_wq, m50_step_drained(reset, M50_HARM_LAST_RUN));
 
 	guard(m50_lock)(reset->recovery.lock);
 	m50_watchdog_last_look(s);

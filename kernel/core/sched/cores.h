@@ -21,10 +21,8 @@ static inline struct m50_stream *m50_cores_running(struct m50_sched *s, unsigned
 }
 
 void m50_cores_wait(struct m50_stream *stream);
-struct m50_stream *m50_cores_next_waiter(struct m50_sched *s, u64 after);
 void m50_cores_take(struct m50_stream *stream, u32 cores);
 bool m50_cores_claim_spm(struct m50_stream *stream, u32 size);
 void m50_cores_release(struct m50_stream *stream);
-void m50_cores_evict_waiters(struct m50_sched *s);
 
 #endif

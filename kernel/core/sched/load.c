@@ -33,6 +33,23 @@ void m50_load_start(struct m50_stream *stream, ktime_t now)
 		s->usage[core].since = now;
 }
 
+/* Counts the @ns up to @now that a client has had on one core. */
+static void m50_load_charge(struct m50_account *account, u64 ns, ktime_t now)
+{
+	u32 begun;
+	u64 second = div_u64_rem(now, NSEC_PER_SEC, &begun);
+
+	if (second != account->second) {
+		account->recent_ns[1] = second == account->second + 1 ? account->recent_ns[0] : 0;
+		account->recent_ns[0] = 0;
+		account->second = second;
+	}
+	account->busy_ns += ns;
+	account->recent_ns[0] += min_t(u64, ns, begun);
+	if (ns > begun)
+		account->recent_ns[1] += min_t(u64, ns - begun, NSEC_PER_SEC);
+}
+
 /* The stream is giving its cores back, whether or not it has rung them. */
 void m50_load_stop(struct m50_stream *stream, ktime_t now)
 {
@@ -48,35 +65,37 @@ void m50_load_stop(struct m50_stream *stream, ktime_t now)
 		u64 spell = now - s->usage[core].since;
 
 		s->usage[core].total += spell;
-		if (stream->account)
-			*stream->account += spell;
+		m50_load_charge(stream->account, spell, now);
 	}
 }
 
 /* The busy time that m50_load_stop() has yet to count. */
-static u64 m50_load_spell(struct m50_sched *s, unsigned int core)
+static u64 m50_load_spell(struct m50_sched *s, unsigned int core, ktime_t now)
 {
 	if (!s->owner[core] || !s->owner[core]->last_in_rings)
 		return 0;
-	return m50_sched_now(s) - s->usage[core].since;
+	return now - s->usage[core].since;
 }
 
 u64 m50_load_core_ns(struct m50_sched *s, unsigned int core)
 {
-	return s->usage[core].total + m50_load_spell(s, core);
+	return s->usage[core].total + m50_load_spell(s, core, m50_sched_now(s));
 }
 
-/* The busy time of all streams that have had this m50_stream.account. */
-u64 m50_load_account_ns(struct m50_sched *s, const u64 *account)
+/* Returns a client's busy time in all. @recent_ns is set to that of the last whole second. */
+u64 m50_load_account_ns(struct m50_sched *s, const struct m50_account *account, u64 *recent_ns)
 {
-	u64 total = *account;
+	struct m50_account sum = *account;
+	ktime_t now = m50_sched_now(s);
 	unsigned int core;
 
 	for (core = 0; core < M50_CORES; core++) {
-		if (s->owner[core] && s->owner[core]->account == account)
-			total += m50_load_spell(s, core);
+		bool own = s->owner[core] && s->owner[core]->account == account;
+
+		m50_load_charge(&sum, own ? m50_load_spell(s, core, now) : 0, now);
 	}
-	return total;
+	*recent_ns = sum.recent_ns[1];
+	return sum.busy_ns;
 }
 
 ktime_t m50_load_due(const struct m50_load *load)

@@ -7,7 +7,7 @@
 void m50_load_start(struct m50_stream *stream, ktime_t now);
 void m50_load_stop(struct m50_stream *stream, ktime_t now);
 u64 m50_load_core_ns(struct m50_sched *s, unsigned int core);
-u64 m50_load_account_ns(struct m50_sched *s, const u64 *account);
+u64 m50_load_account_ns(struct m50_sched *s, const struct m50_account *account, u64 *recent_ns);
 ktime_t m50_load_due(const struct m50_load *load);
 void m50_load_close_period(struct m50_load *load, ktime_t now, u16 value[M50_CORES]);
 

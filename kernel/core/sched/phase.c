@@ -6,6 +6,7 @@
 #include "deps.h"
 #include "event.h"
 #include "hw/chip.h"
+#include "learn.h"
 #include "phase.h"
 #include "wake.h"
 
@@ -107,7 +108,6 @@ static int m50_phase_admit(struct m50_job *job)
 {
 	struct m50_stream *stream = job->stream;
 	struct m50_sched *s = stream->sched;
-	ktime_t until;
 	int ret;
 
 	if (stream->error)
@@ -119,11 +119,8 @@ static int m50_phase_admit(struct m50_job *job)
 	if (ret)
 		return ret;
 
-	until = m50_backoff_until(stream);
-	if (until) {
-		s->penalty_ends = min(s->penalty_ends, until);
+	if (m50_backoff_holds(job))
 		return -EINPROGRESS;
-	}
 	return m50_phase_reads_lost(job) ? -ESTALE : 0;
 }
 
@@ -158,7 +155,8 @@ static int m50_phase_step(struct m50_job *job)
 		m50_phase_set(job, job->nr_kernels ? M50_JOB_READY : M50_JOB_COPY_OUT);
 		return m50_phase_step(job);
 	case M50_JOB_READY:
-		m50_cores_wait(job->stream);
+		if (!m50_backoff_holds(job))
+			m50_cores_wait(job->stream);
 		return -EINPROGRESS;
 	case M50_JOB_SPM:
 		m50_phase_fill_spm(job);
@@ -289,9 +287,26 @@ void m50_phase_in_rings(struct m50_job *job)
 	job->next_copy = job->nr_in;
 }
 
-/* Moves on the jobs that all tiles had finished at the latest look. */
-void m50_phase_retire(struct m50_stream *stream, ktime_t now)
+/* How long each of the jobs that have finished since the look before took, on average. */
+static s64 m50_phase_took(struct m50_stream *stream, ktime_t now)
 {
+	struct m50_job *job;
+	u32 jobs = 0;
+
+	list_for_each_entry(job, &stream->jobs, link) {
+		if (job->phase != M50_JOB_RUNNING || m50_progress_left(&stream->progress, job->mark))
+			break;
+		jobs++;
+	}
+	return jobs ? div_s64(now - stream->head_since, jobs) : 0;
+}
+
+/* Moves on the jobs that all tiles had finished at the latest look, @still after they moved. */
+void m50_phase_retire(struct m50_stream *stream, ktime_t now, s64 still)
+{
+	s64 took = m50_phase_took(stream, now);
+
+	stream->longest_still = max(stream->longest_still, still);
 	while (stream->last_in_rings) {
 		struct m50_job *job = m50_stream_head(stream);
 
@@ -303,6 +318,9 @@ void m50_phase_retire(struct m50_stream *stream, ktime_t now)
 
 		if (m50_events_wanted())
 			m50_event_run(job, 0, now);
+		m50_learn_finished(job, took, stream->longest_still);
+		stream->learned_us = job->learned_us;
+		stream->longest_still = still;
 		m50_phase_set(job, M50_JOB_COPY_OUT);
 		stream->batches -= job->ends_batch;
 		stream->head_since = now;

@@ -22,7 +22,7 @@ int m50_phase_advance(struct m50_stream *stream);
 void m50_phase_got_cores(struct m50_job *job);
 bool m50_phase_can_follow(struct m50_job *job);
 void m50_phase_in_rings(struct m50_job *job);
-void m50_phase_retire(struct m50_stream *stream, ktime_t now);
+void m50_phase_retire(struct m50_stream *stream, ktime_t now, s64 still);
 void m50_phase_rewind(struct m50_job *job);
 void m50_phase_abandon(struct m50_stream *stream);
 struct m50_job *m50_phase_job_of(struct m50_dma_request *request);

@@ -15,19 +15,16 @@
 void m50_sched_init(struct m50_sched *s, struct m50_base *base, struct m50_dma *dma,
 		    const struct m50_sched_ops *ops, u32 core_mask)
 {
-	unsigned int mask;
-
 	s->base = base;
 	s->dma = dma;
 	s->ops = ops;
 	s->core_mask = core_mask;
 	s->penalty_ends = KTIME_MAX;
+	s->dispatch_at = KTIME_MAX;
 	spin_lock_init(&s->wake_lock);
 	INIT_LIST_HEAD(&s->asleep);
 	INIT_LIST_HEAD(&s->woken);
-	for (mask = 0; mask < ARRAY_SIZE(s->runnable); mask++)
-		INIT_LIST_HEAD(&s->runnable[mask]);
-	INIT_LIST_HEAD(&s->evicted);
+	INIT_LIST_HEAD(&s->users);
 	INIT_LIST_HEAD(&s->admitted);
 	INIT_LIST_HEAD(&s->quarantine);
 	init_waitqueue_head(&s->drain_wq);

@@ -14,8 +14,8 @@
  * Each file calls only those named after it. sched.c has the entry points. dispatch.c
  * hands out the cores and fills the rings, watchdog.c reads them, and stream.c queues
  * and cancels jobs. drain.c stops all that for a recovery. phase.c takes a job from
- * phase to phase. Below it are cores.c, deps.c, backoff.c, load.c, event.c and wake.c,
- * which each keep one kind of record.
+ * phase to phase. Below it are cores.c, share.c, backoff.c, learn.c, deps.c, load.c,
+ * event.c and wake.c, which each keep one kind of record.
  *
  * **Life cycle.** Only the oldest job of a stream takes steps, unless others follow it
  * into the rings. Whoever makes a step possible takes it: the submitter, the interrupt

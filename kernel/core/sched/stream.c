@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a stream's owner can do: queue jobs, cancel them and collect their results. */
 
-#include "backoff.h"
 #include "event.h"
 #include "phase.h"
+#include "share.h"
 #include "stream.h"
 #include "wake.h"
 
-/* The scheduler's fields of @stream are zeroed, but for its owner, id, flags and time-out. */
+/* The scheduler's fields are zeroed, but for owner, user, account, id, flags and time-out. */
 void m50_sched_add_stream(struct m50_sched *s, struct m50_stream *stream)
 {
 	stream->sched = s;
 	stream->key = ++s->last_key;
-	INIT_LIST_HEAD(&stream->wait_link);
 	INIT_LIST_HEAD(&stream->jobs);
 	init_waitqueue_head(&stream->wq);
 	s->reset_wishes += !(stream->flags & M50_STREAM_NO_AUTO_RESET);
-	m50_backoff_inherit(stream);
+	stream->backoff = stream->user->inherited;
+	m50_share_add_stream(stream);
 	m50_wake_add(stream);
 }
 
@@ -27,6 +27,7 @@ void m50_sched_close_stream(struct m50_stream *stream)
 		return;
 	stream->closed = true;
 	stream->sched->reset_wishes -= !(stream->flags & M50_STREAM_NO_AUTO_RESET);
+	m50_share_close_stream(stream);
 	m50_sched_cancel(stream);
 	wake_up_all(&stream->wq);
 }

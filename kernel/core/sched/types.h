@@ -11,12 +11,18 @@
 #include "core/base/poll.h"
 #include "core/mem/contents.h"
 #include "core/mem/dma.h"
+#include "line.h"
 #include "progress.h"
 
 /* A core's rings hold at most two batches, all of one stream. */
 #define M50_BATCH_JOBS		16
 #define M50_BATCHES		2
-#define M50_BACKOFF_USERS	16
+/* A batch of several jobs is expected to take at most this long. */
+#define M50_BATCH_US		4000
+/* The expected time of code that has never finished. */
+#define M50_UNKNOWN_US		U32_MAX
+/* The values of m50_job.core_mask. */
+#define M50_MASKS		(1 << M50_CORES)
 
 /* It shares the rings with no other job. */
 #define M50_JOB_ALONE		BIT(0)
@@ -24,11 +30,14 @@
 #define M50_JOB_ONCE		BIT(1)
 /* Whoever times it is to time each of its kernels. */
 #define M50_JOB_TIME_KERNELS	BIT(2)
+/* Jobs on other chips may be waiting for it, so no penalty holds it back. */
+#define M50_JOB_EXPECTED	BIT(3)
 /* Those of a job whose accesses are unknown. */
 #define M50_JOB_OPAQUE		(M50_JOB_ALONE | M50_JOB_ONCE)
 
 struct m50_client;
 struct m50_job;
+struct m50_lessons;
 struct m50_sched;
 
 /* A buffer that a job names, with its M50_ACCESS_* bits. */
@@ -89,6 +98,7 @@ struct m50_job_hooks {
  * @core_mask: The cores it asks for; 0 for any one.
  * @needs: If not 0, its accesses are unknown, and it can run only in this generation.
  * @deadline_us: If not 0, this is its time-out, and its progress does not extend it.
+ * @code: A hash of which kernels it runs. Jobs with the same one are expected to be alike.
  * @fence: Signalled at its end, or NULL.
  * @hooks: Its hooks, or NULL.
  * @hook_data: Belongs to them.
@@ -100,11 +110,14 @@ struct m50_job_hooks {
  * @next_copy: Index of the next copy.
  * @next_dep: Index of the first fence not yet seen signalled.
  * @spm_left: Cores that still need @spm.
+ * @expected_us: How long it is likely to take, or %M50_UNKNOWN_US.
+ * @learned_us: The time-out that its earlier runs suggest, or 0.
  * @mark: The mark behind its last kernel: see &struct m50_progress.
  * @irq: Its last kernel interrupts.
  * @irq_due: That has happened, on the one tile that does it.
  * @ends_batch: It is the last of its batch.
  * @given_up: Its owner has declared that it hangs.
+ * @in_the_way: It is abandoned, and others have been waiting for it.
  * @guilty: It hung.
  * @dep_armed: @dep_cb has been added to fence @next_dep.
  * @dep_cb: The callback.
@@ -135,6 +148,7 @@ struct m50_job {
 	u32 core_mask;
 	u64 needs;
 	u64 deadline_us;
+	u64 code;
 	struct dma_fence *fence;
 	const struct m50_job_hooks *hooks;
 	void *hook_data;
@@ -147,11 +161,14 @@ struct m50_job {
 	u32 next_copy;
 	u32 next_dep;
 	u32 spm_left;
+	u32 expected_us;
+	u64 learned_us;
 	u32 mark;
 	bool irq;
 	bool irq_due;
 	bool ends_batch;
 	bool given_up;
+	bool in_the_way;
 	bool guilty;
 	bool dep_armed;
 	struct dma_fence_cb dep_cb;
@@ -175,6 +192,68 @@ struct m50_backoff {
 };
 
 /**
+ * struct m50_share - A user's streams of one priority.
+ * @priority: Which.
+ * @used: The time that they have held cores, weighted by that.
+ * @turns: For each mask, its place in m50_sched.lines.
+ * @lines: For each mask, its streams that wait.
+ * @waiters: How many do.
+ * @clock: The m50_turn.used up to which its streams have been served.
+ * @left: When it gave cores back to other waiters, unless it has waited again; else 0.
+ * @returns_soon: It last did so within %M50_SHARE_KEEP_NS.
+ */
+struct m50_share {
+	enum m50_priority priority;
+	u64 used;
+	struct m50_turn turns[M50_MASKS];
+	struct rb_root_cached lines[M50_MASKS];
+	unsigned int waiters;
+	u64 clock;
+	ktime_t left;
+	bool returns_soon;
+};
+
+/**
+ * struct m50_user - A uid within one cgroup: who is given time, and charged with hangs.
+ * @link: In m50_sched.users.
+ * @uid: The uid.
+ * @cgroup: The cgroup's id.
+ * @streams: How many it has, of which the scheduler knows nothing.
+ * @shares: For each priority.
+ * @backoff: The hangs of all its streams.
+ * @inherited: What a new stream begins with, which would otherwise escape a penalty.
+ * @working: Its streams that wait for cores or hold them, and have no penalty of their own.
+ * @worked: When one of those last gave cores back.
+ */
+struct m50_user {
+	struct list_head link;
+	kuid_t uid;
+	u64 cgroup;
+	unsigned int streams;
+	struct m50_share shares[M50_PRIORITIES];
+	struct m50_backoff backoff;
+	struct m50_backoff inherited;
+	unsigned int working;
+	ktime_t worked;
+};
+
+/**
+ * struct m50_account - What the scheduler knows of a client.
+ * @lessons: How its kernels behave.
+ * @busy_ns: The time that its jobs have kept cores busy.
+ * @second: The second, on the scheduler's clock, in which they last gave cores back.
+ * @recent_ns: Their busy time in that second, and in the one before.
+ * @closed: It is gone.
+ */
+struct m50_account {
+	struct m50_lessons *lessons;
+	u64 busy_ns;
+	u64 second;
+	u64 recent_ns[2];
+	bool closed;
+};
+
+/**
  * struct m50_stream - An ordered queue of jobs.
  * @kref: Its id has a reference, and so has each of its jobs and waiters.
  * @client: Its client, of which the scheduler knows nothing.
@@ -182,14 +261,17 @@ struct m50_backoff {
  * @waited_ns: How soon the job of the latest wait ended. A hint, so it has no lock.
  * @sched: Its scheduler.
  * @wake_link: In m50_sched.asleep or m50_sched.woken, under m50_sched.wake_lock.
- * @wait_link: In m50_sched.runnable or m50_sched.evicted, or empty.
- * @ticket: Its place among all that are runnable.
+ * @user: Its user.
+ * @share: Which of that user's shares.
+ * @turn: Its place in m50_share.lines, with the time that it has held cores.
+ * @mask: Which line that is.
+ * @working: It counts in m50_user.working.
  * @jobs: Its unfinished jobs, oldest first.
  * @wq: Woken when one ends.
  * @owner: Who made it.
  * @id: Its id there.
  * @key: A number that no other stream has had.
- * @account: Where the time that it keeps cores busy adds up, in nanoseconds, or NULL.
+ * @account: Its client's.
  * @flags: M50_STREAM_* bits.
  * @timeout_us: Its time-out, as asked for.
  * @closed: Its client has let go of it.
@@ -198,13 +280,18 @@ struct m50_backoff {
  * @error: Its first unacknowledged error.
  * @error_seqno: The job that had it.
  * @backoff: Its hangs.
+ * @doubted: The m50_job.code of a job that hung, until such a one has finished.
+ * @learned_us: The m50_job.learned_us of the latest job to finish.
  * @cores: The cores that it holds.
+ * @passed: It got them ahead of a two-core job that waits.
+ * @charged: Up to when @turn counts the time that it has held them.
  * @last_in_rings: The latest of its jobs in their rings; NULL if there is none.
  * @batches: The batches that those jobs form.
  * @progress: How far they are.
  * @stalled: Its rings need a reset, and are no longer watched.
  * @moved: When they were last seen to advance.
- * @head_since: When the oldest job in them became that.
+ * @head_since: When the oldest job in them became that; until then, when it got its cores.
+ * @longest_still: The longest that they have stood still since.
  * @poll_at: When to look at them next.
  * @history: Results, by sequence number modulo %M50_HISTORY.
  */
@@ -216,14 +303,17 @@ struct m50_stream {
 
 	struct m50_sched *sched;
 	struct list_head wake_link;
-	struct list_head wait_link;
-	u64 ticket;
+	struct m50_user *user;
+	struct m50_share *share;
+	struct m50_turn turn;
+	u32 mask;
+	bool working;
 	struct list_head jobs;
 	wait_queue_head_t wq;
 	struct m50_owner owner;
 	u32 id;
 	u64 key;
-	u64 *account;
+	struct m50_account *account;
 	u32 flags;
 	u64 timeout_us;
 	bool closed;
@@ -233,14 +323,19 @@ struct m50_stream {
 	int error;
 	u64 error_seqno;
 	struct m50_backoff backoff;
+	u64 doubted;
+	u64 learned_us;
 
 	u32 cores;
+	bool passed;
+	ktime_t charged;
 	struct m50_job *last_in_rings;
 	unsigned int batches;
 	struct m50_progress progress;
 	bool stalled;
 	ktime_t moved;
 	ktime_t head_since;
+	s64 longest_still;
 	ktime_t poll_at;
 
 	struct m50_result history[M50_HISTORY];
@@ -312,9 +407,14 @@ struct m50_usage {
  * @wakes: Calls of m50_sched_woken() lately.
  * @wakes_since: When that count began.
  * @reset_wishes: Open streams without %M50_STREAM_NO_AUTO_RESET.
- * @runnable: Streams that wait for cores, by the mask that they ask for, first come first.
- * @last_ticket: The latest m50_stream.ticket.
- * @evicted: Streams that were runnable when memory was lost.
+ * @users: All that have streams, or had some lately.
+ * @lines: For each mask, the shares that have a stream waiting for it.
+ * @waiters: How many streams wait for cores.
+ * @clock: The m50_share.used up to which shares have been served.
+ * @last_ticket: The latest m50_turn.ticket.
+ * @wanted: The cores that were waited for at the latest dispatch.
+ * @dispatch_at: When a waiter may get a core that it could not have then.
+ * @keeper: The share for which each idle core is kept, or NULL.
  * @owner: The stream that holds each core.
  * @admitted: The jobs that are past %M50_JOB_QUEUED.
  * @nr_admitted: How many there are.
@@ -322,10 +422,7 @@ struct m50_usage {
  * @poll: Whether the IPU's interrupts arrive.
  * @load: Busy time for the firmware.
  * @usage: Busy time for monitors.
- * @penalty_ends: When the first penalty that holds a job back ends.
- * @users: The back-off that each user's new streams inherit.
- * @users.uid: The user.
- * @users.backoff: That of the user's latest stream to be held back.
+ * @penalty_ends: When the first job that a penalty holds back may go.
  * @drain_wq: Woken as the chip drains.
  */
 struct m50_sched {
@@ -345,9 +442,14 @@ struct m50_sched {
 	ktime_t wakes_since;
 	unsigned int reset_wishes;
 
-	struct list_head runnable[BIT(M50_CORES)];
+	struct list_head users;
+	struct rb_root_cached lines[M50_MASKS];
+	unsigned int waiters;
+	u64 clock;
 	u64 last_ticket;
-	struct list_head evicted;
+	u32 wanted;
+	ktime_t dispatch_at;
+	struct m50_share *keeper[M50_CORES];
 	struct m50_stream *owner[M50_CORES];
 
 	struct list_head admitted;
@@ -358,10 +460,6 @@ struct m50_sched {
 	struct m50_load load;
 	struct m50_usage usage[M50_CORES];
 	ktime_t penalty_ends;
-	struct {
-		kuid_t uid;
-		struct m50_backoff backoff;
-	} users[M50_BACKOFF_USERS];
 	wait_queue_head_t drain_wq;
 };
 
@@ -376,16 +474,43 @@ static inline struct m50_job *m50_stream_head(const struct m50_stream *stream)
 					   list_first_entry(&stream->jobs, struct m50_job, link);
 }
 
-/* How long the stream's rings may stand still. */
+static inline bool m50_stream_learns(const struct m50_stream *stream)
+{
+	return (stream->flags & M50_STREAM_LEARNED_TIMEOUT) ||
+	       (stream->sched->limits.learned && !(stream->flags & M50_STREAM_FIXED_TIMEOUT));
+}
+
+/* How long the stream's rings may stand still, or could for its latest job. */
 static inline u64 m50_stream_timeout_ns(const struct m50_stream *stream)
 {
 	const struct m50_limits *limits = &stream->sched->limits;
 	const struct m50_job *job = m50_stream_head(stream);
-	u64 asked = job && job->deadline_us ? job->deadline_us : stream->timeout_us;
-	u64 us = clamp(asked, (u64)limits->timeout_min_ms * USEC_PER_MSEC,
-		       (u64)limits->timeout_max_ms * USEC_PER_MSEC);
+	u64 us = job && job->deadline_us ? job->deadline_us : stream->timeout_us;
+	bool running = job && job->phase == M50_JOB_RUNNING;
 
-	return us * NSEC_PER_USEC;
+	if (m50_stream_learns(stream))
+		us = min_not_zero(us, running ? job->learned_us : stream->learned_us);
+	if (running && job->in_the_way)
+		us = 0;
+	return clamp(us, (u64)limits->timeout_min_ms * USEC_PER_MSEC,
+		     (u64)limits->timeout_max_ms * USEC_PER_MSEC) * NSEC_PER_USEC;
+}
+
+/* Whether the stream's client is gone, and nobody holds the fence of a job that has started. */
+static inline bool m50_stream_abandoned(const struct m50_stream *stream)
+{
+	const struct m50_job *job;
+
+	if (!stream->account->closed)
+		return false;
+
+	list_for_each_entry(job, &stream->jobs, link) {
+		if (job->phase < M50_JOB_RUNNING)
+			break;
+		if (job->fence && kref_read(&job->fence->refcount) > 1)
+			return false;
+	}
+	return true;
 }
 
 /* Of a job in the rings, the kernels that every tile had finished at the latest look. */

@@ -107,6 +107,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 	ktime_t now = before, deadline;
 	u32 total = pending->total;
 	bool due, lagging;
+	s64 still = 0;
 	int ret;
 
 	ret = s->ops->ring_poll(s, stream->cores, pending);
@@ -123,12 +124,17 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 
 	if (pending->total != total) {
 		now = m50_sched_now(s);
+		still = now - stream->moved;
 		stream->moved = now;
 	}
 	due = m50_watchdog_irq_was_due(stream, &lagging);
-	m50_phase_retire(stream, now);
+	m50_phase_retire(stream, now, still);
 	if (!stream->last_in_rings)
 		return due;
+
+	if (((stream->cores & s->wanted) || s->base->mode != M50_MODE_RUN) &&
+	    m50_stream_abandoned(stream))
+		m50_stream_head(stream)->in_the_way = true;
 
 	if (m50_watchdog_hung(stream, before)) {
 		m50_watchdog_blame(stream);
@@ -250,7 +256,7 @@ void m50_watchdog_give_up(struct m50_sched *s, const struct m50_client *client)
 /* An idle chip whose load has been written as 0 needs no timer. */
 void m50_watchdog_arm(struct m50_sched *s)
 {
-	ktime_t when = min(s->penalty_ends, m50_load_due(&s->load));
+	ktime_t when = min3(s->penalty_ends, s->dispatch_at, m50_load_due(&s->load));
 	unsigned int core;
 
 	if (!m50_base_live(s->base))
