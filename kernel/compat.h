@@ -138,6 +138,25 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 })
 #endif
 
+#ifdef M50_HAS_DMEM
+#include <linux/cgroup_dmem.h>
+#else
+struct dmem_cgroup_region;
+#define drmm_cgroup_register_region(drm, name, size)		((void *)NULL)
+#define dmem_cgroup_try_charge(region, size, pool, limit)	0
+#define dmem_cgroup_uncharge(pool, size)			do { } while (0)
+#endif
+
+/* add_mm_counter() calls a tracepoint that is not exported. */
+static inline void m50_add_rss(struct mm_struct *mm, long pages)
+{
+#ifdef M50_HAS_PERCPU_RSS
+	percpu_counter_add(&mm->rss_stat[MM_SHMEMPAGES], pages);
+#else
+	atomic_long_add(pages, &mm->rss_stat.count[MM_SHMEMPAGES]);
+#endif
+}
+
 /* Binary attributes, and the argument of their functions, are const since 6.16. */
 #ifdef M50_HAS_CONST_BIN_ATTR
 #define M50_BIN_CONST		const

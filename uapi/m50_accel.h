@@ -113,11 +113,13 @@ struct drm_m50_info {
 #define M50_BO_HOST (1 << 0)
 /* Only in drm_m50_bo_info: a device buffer whose contents a reset destroyed. */
 #define M50_BO_LOST (1 << 1)
+/* A device buffer that outlasts deep resets and suspend, in as much host memory again. */
+#define M50_BO_PRESERVED (1 << 2)
 
 /**
  * struct drm_m50_bo_create - Argument of DRM_IOCTL_M50_BO_CREATE.
  * @size: Bytes, at least 1. They read as zero.
- * @flags: 0 or M50_BO_HOST.
+ * @flags: 0, M50_BO_HOST or M50_BO_PRESERVED.
  * @handle: Out: a GEM handle. DRM_IOCTL_GEM_CLOSE releases it.
  * @device_addr: Out: where kernels find a device buffer, for its whole life.
  *               A multiple of 4096. 0 for a host buffer.
@@ -265,6 +267,13 @@ struct drm_m50_array {
 #define M50_ACCESS_WRITE (1 << 1)
 /* With WRITE: it writes all that matters, so its success makes a lost buffer valid. */
 #define M50_ACCESS_WHOLE (1 << 2)
+/* With WRITE: whatever part of its writes has been done, the job gives the same result again. */
+#define M50_ACCESS_IDEMPOTENT (1 << 3)
+/*
+ * With WRITE alone, for a host buffer: the copies out to it, which must be the first ones, are
+ * done before the kernels. They are complete if drm_m50_wait.core_mask is not 0.
+ */
+#define M50_ACCESS_SNAPSHOT (1 << 4)
 
 /**
  * struct drm_m50_buffer_ref - A buffer that a job uses.
@@ -564,19 +573,26 @@ struct drm_m50_submit_linked {
 #define DRM_IOCTL_M50(nr, type) DRM_IOWR(DRM_COMMAND_BASE + (nr), struct type)
 
 #define DRM_IOCTL_M50_INFO DRM_IOCTL_M50(DRM_M50_INFO, drm_m50_info)
-#define DRM_IOCTL_M50_BO_CREATE DRM_IOCTL_M50(DRM_M50_BO_CREATE, drm_m50_bo_create)
+#define DRM_IOCTL_M50_BO_CREATE \
+	DRM_IOCTL_M50(DRM_M50_BO_CREATE, drm_m50_bo_create)
 #define DRM_IOCTL_M50_BO_INFO DRM_IOCTL_M50(DRM_M50_BO_INFO, drm_m50_bo_info)
 #define DRM_IOCTL_M50_BO_COPY DRM_IOCTL_M50(DRM_M50_BO_COPY, drm_m50_bo_copy)
-#define DRM_IOCTL_M50_BO_VALIDATE DRM_IOCTL_M50(DRM_M50_BO_VALIDATE, drm_m50_bo_validate)
-#define DRM_IOCTL_M50_STREAM_CREATE DRM_IOCTL_M50(DRM_M50_STREAM_CREATE, drm_m50_stream_create)
-#define DRM_IOCTL_M50_STREAM_DESTROY DRM_IOCTL_M50(DRM_M50_STREAM_DESTROY, drm_m50_stream_destroy)
-#define DRM_IOCTL_M50_STREAM_CONTROL DRM_IOCTL_M50(DRM_M50_STREAM_CONTROL, drm_m50_stream_control)
+#define DRM_IOCTL_M50_BO_VALIDATE \
+	DRM_IOCTL_M50(DRM_M50_BO_VALIDATE, drm_m50_bo_validate)
+#define DRM_IOCTL_M50_STREAM_CREATE \
+	DRM_IOCTL_M50(DRM_M50_STREAM_CREATE, drm_m50_stream_create)
+#define DRM_IOCTL_M50_STREAM_DESTROY \
+	DRM_IOCTL_M50(DRM_M50_STREAM_DESTROY, drm_m50_stream_destroy)
+#define DRM_IOCTL_M50_STREAM_CONTROL \
+	DRM_IOCTL_M50(DRM_M50_STREAM_CONTROL, drm_m50_stream_control)
 #define DRM_IOCTL_M50_SUBMIT DRM_IOCTL_M50(DRM_M50_SUBMIT, drm_m50_submit)
 #define DRM_IOCTL_M50_WAIT DRM_IOCTL_M50(DRM_M50_WAIT, drm_m50_wait)
 #define DRM_IOCTL_M50_RESET DRM_IOCTL_M50(DRM_M50_RESET, drm_m50_reset)
-#define DRM_IOCTL_M50_EXCLUSIVE DRM_IOCTL_M50(DRM_M50_EXCLUSIVE, drm_m50_exclusive)
+#define DRM_IOCTL_M50_EXCLUSIVE \
+	DRM_IOCTL_M50(DRM_M50_EXCLUSIVE, drm_m50_exclusive)
 #define DRM_IOCTL_M50_LINKS DRM_IOCTL_M50(DRM_M50_LINKS, drm_m50_links)
-#define DRM_IOCTL_M50_SUBMIT_LINKED DRM_IOCTL_M50(DRM_M50_SUBMIT_LINKED, drm_m50_submit_linked)
+#define DRM_IOCTL_M50_SUBMIT_LINKED \
+	DRM_IOCTL_M50(DRM_M50_SUBMIT_LINKED, drm_m50_submit_linked)
 
 #if defined(__cplusplus)
 }

@@ -8,7 +8,7 @@
 
 #define MAX_ATTEMPTS 4
 
-/* A failed run may leave state half updated, so that repeating it would be wrong. */
+/* A failed run may leave large state half updated, so that repeating it would be wrong. */
 static bool has_state(const struct tcim_module *module)
 {
 	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_INPUT); i++)

@@ -5,6 +5,7 @@
 
 #include "buffer.h"
 #include "hw/chip.h"
+#include "mem/backing.h"
 #include "mem/copy.h"
 #include "mem/hostbo.h"
 #include "mem/move.h"
@@ -36,22 +37,24 @@ static int m50_buffer_outcome(struct m50_bo *bo, int ret)
  * @client: Its maker.
  * @id: Its memory.
  * @size: Bytes.
- * @shared: It is a shared buffer.
+ * @kind: Any but %M50_BUFFER_HOST.
  *
  * Return: a reference to it, or an ERR_PTR().
  */
 struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id id, u64 size,
-				    bool shared)
+				    enum m50_buffer_kind kind)
 {
+	bool shared = kind == M50_BUFFER_SHARED;
 	int ret = m50_users_begin(client, false);
 	struct m50_bo *bo;
 
 	bo = ret ? ERR_PTR(ret) : m50_bo_create(&client->mdev->memory, id, size, shared);
 	if (IS_ERR(bo))
 		return bo;
-	m50_users_own(client, bo);
 
-	ret = m50_buffer_outcome(bo, m50_copy_zeroes(bo));
+	ret = m50_users_own(client, bo) ?:
+	      (kind == M50_BUFFER_PRESERVED ? m50_backing_add(bo) : 0) ?:
+	      m50_buffer_outcome(bo, m50_copy_zeroes(bo));
 	if (ret) {
 		m50_buffer_put(bo);
 		return ERR_PTR(ret);
@@ -63,19 +66,22 @@ struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id 
  * m50_buffer_create() - Make a buffer that reads as zero.
  * @client: Its maker.
  * @size: Bytes.
- * @host: Host memory, which can be mapped and exported, in place of device memory.
+ * @kind: Any but %M50_BUFFER_SHARED.
  *
  * Clearing device memory waits through a reset, and only a fatal signal ends that wait.
  *
  * Return: a reference to it, or an ERR_PTR().
  */
-struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host)
+struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, enum m50_buffer_kind kind)
 {
 	if (!size)
 		return ERR_PTR(m50_refuse(&client->mdev->drm, -EINVAL, "a buffer of no bytes"));
-	if (host)
-		return m50_hostbo_create(&client->mdev->memory, size);
-	return m50_buffer_create_in(client, M50_POOL_DDR, size, false);
+	if (kind != M50_BUFFER_HOST)
+		return m50_buffer_create_in(client, M50_POOL_DDR, size, kind);
+	if (size > M50_MAX_HOST_SIZE)
+		return ERR_PTR(m50_refuse(&client->mdev->drm, -E2BIG,
+					  "%llu bytes are too many for a host buffer", size));
+	return m50_hostbo_create(&client->mdev->memory, size);
 }
 EXPORT_SYMBOL_GPL(m50_buffer_create);
 
@@ -153,6 +159,7 @@ struct m50_buffer_info m50_buffer_info(struct m50_bo *bo)
 	return (struct m50_buffer_info){
 		.device = device,
 		.imported = bo->imported,
+		.preserved = bo->backing,
 		.size = bo->size,
 		.allocated = device ? bo->node.size : bo->base.size,
 		.address = device ? m50_chip_ipu_addr(bo->node.start) : 0,

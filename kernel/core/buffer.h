@@ -12,9 +12,24 @@ struct drm_gem_object;
 struct m50_bo;
 
 /**
+ * enum m50_buffer_kind - What a new buffer is to be.
+ * @M50_BUFFER_DEVICE: Device memory.
+ * @M50_BUFFER_PRESERVED: Device memory that recoveries keep, in host memory of the same size.
+ * @M50_BUFFER_SHARED: Device memory that is used by its address: see shared.h.
+ * @M50_BUFFER_HOST: Host memory, which can be mapped and exported.
+ */
+enum m50_buffer_kind {
+	M50_BUFFER_DEVICE,
+	M50_BUFFER_PRESERVED,
+	M50_BUFFER_SHARED,
+	M50_BUFFER_HOST,
+};
+
+/**
  * struct m50_buffer_info - What never changes about a buffer.
  * @device: It is device memory, and not host memory.
  * @imported: It is another device's dma-buf.
+ * @preserved: It is of the kind %M50_BUFFER_PRESERVED.
  * @size: Bytes, as asked for.
  * @allocated: Bytes that it takes.
  * @address: Where kernels find a device buffer; 0 for a host buffer.
@@ -23,15 +38,16 @@ struct m50_bo;
 struct m50_buffer_info {
 	bool device;
 	bool imported;
+	bool preserved;
 	u64 size;
 	u64 allocated;
 	u64 address;
 	u64 chip_address;
 };
 
-struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, bool host);
+struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, enum m50_buffer_kind kind);
 struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id id, u64 size,
-				    bool shared);
+				    enum m50_buffer_kind kind);
 void m50_buffer_store(struct m50_bo *bo, const void *data, size_t size);
 struct drm_gem_object *m50_buffer_import(struct drm_device *drm, struct dma_buf *buf);
 void m50_buffer_put(struct m50_bo *bo);

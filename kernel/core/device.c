@@ -13,6 +13,7 @@
 #include "hw/hw.h"
 #include "internal.h"
 #include "link/topology.h"
+#include "quota.h"
 #include "recovery/jobs.h"
 #include "recovery/reset.h"
 #include "report.h"
@@ -58,6 +59,7 @@ static int m50_device_init_state(struct m50_device *mdev)
 	reset->ops = &m50_report_ops;
 	reset->hw = &mdev->hw;
 	reset->sched = &mdev->sched;
+	reset->memory = &mdev->memory;
 	reset->links = &mdev->links;
 	return m50_engine_init(mdev) ?: m50_reset_init(reset, dev_name(mdev->drm.dev)) ?:
 	       drmm_add_action_or_reset(&mdev->drm, m50_device_release_reset, reset);
@@ -75,7 +77,8 @@ static int m50_device_init_memory(struct m50_device *mdev)
 	dma_set_max_seg_size(dev, UINT_MAX);
 
 	return m50_selftest_init(&mdev->reset.selftest, &mdev->hw, start) ?:
-	       m50_memory_add_pools(&mdev->memory, start, size, M50_SELFTEST_DDR);
+	       m50_memory_add_pools(&mdev->memory, start, size, M50_SELFTEST_DDR) ?:
+	       m50_quota_init(mdev);
 }
 
 static u64 m50_device_features(struct m50_device *mdev)

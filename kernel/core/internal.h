@@ -43,6 +43,7 @@ struct m50_engine {
  * @base: What its parts share, with the lock that protects most of them.
  * @dma: Its DMA channels.
  * @memory: Its buffers.
+ * @dmem: Its DDR, as the dmem cgroup knows it; or NULL.
  * @sched: Its scheduler.
  * @links: Its links.
  * @reset: Its recovery.
@@ -56,8 +57,9 @@ struct m50_engine {
  * @history: Its past.
  * @temperature: The latest reading, as from m50_chip_temperature().
  * @temperature_expires: When that is too old, in CLOCK_BOOTTIME.
- * @users_lock: Protects the rest, the like fields of each client, and m50_user.streams. A
- *              change to m50_sched.users needs both it and the chip's lock. Recovery takes it.
+ * @users_lock: Protects the rest, the like fields of each client, m50_user.refs and
+ *              m50_user.memory. A change to m50_sched.users needs both it and the chip's
+ *              lock. Recovery takes it.
  * @clients: The open files.
  * @nr_clients: How many there are.
  * @nr_using: Clients that use the chip.
@@ -71,6 +73,7 @@ struct m50_device {
 	struct m50_base base;
 	struct m50_dma dma;
 	struct m50_memory memory;
+	struct dmem_cgroup_region *dmem;
 	struct m50_sched sched;
 	struct m50_links links;
 	struct m50_reset reset;

@@ -16,7 +16,9 @@
 #include "sched/sched.h"
 #include "sched/stream.h"
 
-#define M50_ACCESS_ALL	(M50_ACCESS_READ | M50_ACCESS_WRITE | M50_ACCESS_WHOLE)
+/* These say more about a write. */
+#define M50_ACCESS_HOW	(M50_ACCESS_WHOLE | M50_ACCESS_IDEMPOTENT | M50_ACCESS_SNAPSHOT)
+#define M50_ACCESS_ALL	(M50_ACCESS_READ | M50_ACCESS_WRITE | M50_ACCESS_HOW)
 
 static_assert(M50_MAX_LAUNCHES <= M50_RING_ROOM);
 
@@ -193,7 +195,8 @@ int m50_job_add_buffer(struct m50_job *job, struct m50_bo *bo, u32 access)
 		    bo->memory != &m50_job_device(job)->memory))
 		return -EINVAL;
 	if (!access || (access & ~M50_ACCESS_ALL) ||
-	    ((access & M50_ACCESS_WHOLE) && !(access & M50_ACCESS_WRITE)))
+	    ((access & M50_ACCESS_HOW) && !(access & M50_ACCESS_WRITE)) ||
+	    ((access & M50_ACCESS_SNAPSHOT) && (bo->contents.device || (access & M50_ACCESS_READ))))
 		return m50_job_refuse(job, -EINVAL, "buffer %u cannot have the access %#x",
 				      job->nr_uses, access);
 
@@ -270,7 +273,8 @@ EXPORT_SYMBOL_GPL(m50_job_set_spm);
  * @host: The place in a host buffer.
  * @device: The place in a device buffer.
  * @size: Bytes.
- * @to_chip: It is done before the kernels, and not after them.
+ * @to_chip: It is a copy in, which is done before the kernels. So is one to a buffer with
+ *           %M50_ACCESS_SNAPSHOT, which is added before the other copies out.
  *
  * Return: 0 or -EINVAL.
  */
@@ -279,10 +283,11 @@ int m50_job_add_copy(struct m50_job *job, struct m50_place host, struct m50_plac
 {
 	const struct m50_job_spec *spec = &m50_job_built(job)->spec;
 	const char *what = to_chip ? "copy in" : "copy out";
+	u32 outs = job->nr_snapshots + job->nr_out;
 	struct m50_use *near, *far;
+	bool snapshot;
 
-	if (WARN_ON(to_chip ? job->nr_out || job->nr_in == spec->copies_in :
-			      job->nr_out == spec->copies_out))
+	if (WARN_ON(to_chip ? outs || job->nr_in == spec->copies_in : outs == spec->copies_out))
 		return -EINVAL;
 	if (!size)
 		return m50_job_refuse(job, -EINVAL, "%s: no bytes", what);
@@ -295,6 +300,10 @@ int m50_job_add_copy(struct m50_job *job, struct m50_place host, struct m50_plac
 	if (!far)
 		return -EINVAL;
 
+	snapshot = near->access & M50_ACCESS_SNAPSHOT;
+	if (snapshot && job->nr_out)
+		return m50_job_refuse(job, -EINVAL, "a snapshot behind another copy out");
+
 	if (to_chip && size == m50_job_bo(far)->size)
 		far->access |= M50_ACCESS_WHOLE;
 	job->copies[job->nr_in + job->nr_out] = (struct m50_copy){
@@ -303,8 +312,9 @@ int m50_job_add_copy(struct m50_job *job, struct m50_place host, struct m50_plac
 		.chip = m50_job_chip_addr(far, device.offset),
 		.size = size,
 	};
-	job->nr_in += to_chip;
-	job->nr_out += !to_chip;
+	job->nr_snapshots += snapshot;
+	job->nr_in += to_chip || snapshot;
+	job->nr_out += !to_chip && !snapshot;
 	return 0;
 }
 EXPORT_SYMBOL_GPL(m50_job_add_copy);

@@ -59,12 +59,12 @@ struct m50_bo *m50_shared_create(struct m50_client *client, enum m50_pool_id id,
 		return ERR_PTR(-ENOMEM);
 
 	mark = m50_grace_mark(grace, &holding);
-	bo = m50_buffer_create_in(client, id, size, true);
+	bo = m50_buffer_create_in(client, id, size, M50_BUFFER_SHARED);
 	if (bo != ERR_PTR(-ENOMEM) || !holding)
 		return bo;
 
 	ret = m50_grace_wait(grace, &mdev->base, mark);
-	return ret ? ERR_PTR(ret) : m50_buffer_create_in(client, id, size, true);
+	return ret ? ERR_PTR(ret) : m50_buffer_create_in(client, id, size, M50_BUFFER_SHARED);
 }
 EXPORT_SYMBOL_GPL(m50_shared_create);
 

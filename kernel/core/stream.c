@@ -7,6 +7,7 @@
 
 #include "base/params.h"
 #include "sched/backoff.h"
+#include "sched/learn.h"
 #include "sched/sched.h"
 #include "sched/stream.h"
 #include "stream.h"
@@ -42,6 +43,19 @@ static int m50_stream_check_flags(struct m50_device *mdev, u32 flags)
 	return 0;
 }
 
+/* Many clients only ever allocate or monitor, so the first stream brings this. */
+static int m50_stream_need_lessons(struct m50_client *client)
+{
+	struct m50_lessons *lessons;
+
+	if (READ_ONCE(client->account.lessons))
+		return 0;
+	lessons = kvzalloc(sizeof(*lessons), GFP_KERNEL_ACCOUNT);
+	if (lessons && cmpxchg(&client->account.lessons, NULL, lessons))
+		kvfree(lessons);
+	return lessons ? 0 : -ENOMEM;
+}
+
 /**
  * m50_stream_create() - Make a stream, which belongs to the calling process and its user.
  * @client: Its client.
@@ -58,14 +72,15 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 	int ret;
 
 	ret = m50_stream_check_flags(mdev, flags) ?:
-	      m50_users_begin(client, flags & M50_STREAM_NO_AUTO_RESET);
+	      m50_users_begin(client, flags & M50_STREAM_NO_AUTO_RESET) ?:
+	      m50_stream_need_lessons(client);
 	if (ret)
 		return ret;
 
 	stream = kvzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
 	if (!stream)
 		return -ENOMEM;
-	stream->user = m50_users_join(client);
+	stream->user = m50_users_join(mdev);
 	if (!stream->user) {
 		kvfree(stream);
 		return -ENOMEM;

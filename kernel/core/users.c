@@ -5,8 +5,8 @@
 #include <linux/slab.h>
 
 #include "base/refuse.h"
+#include "quota.h"
 #include "sched/backoff.h"
-#include "sched/learn.h"
 #include "sched/share.h"
 #include "users.h"
 
@@ -26,10 +26,12 @@ void m50_users_put(struct m50_client *client)
 	kref_put(&client->kref, m50_users_release);
 }
 
-static void m50_users_buffer_freed(struct m50_bo_owner *owner)
+static void m50_users_buffer_freed(struct m50_bo_owner *owner, struct m50_bo *bo)
 {
 	struct m50_client *client = container_of(owner, struct m50_client, bo_owner);
 
+	m50_quota_uncharge(client->mdev, bo);
+	m50_users_leave(client->mdev, bo->user);
 	scoped_guard(mutex, &client->mdev->users_lock)
 		client->device_buffers--;
 	m50_users_put(client);
@@ -83,7 +85,7 @@ static u64 m50_users_cgroup(void)
 	return id;
 }
 
-/* Frees a user that has no streams, unless that would end a penalty and it is not for @good. */
+/* Frees a user that has no references, unless that would end a penalty and it is not for @good. */
 static void m50_users_forget(struct m50_sched *s, struct m50_user *user, bool good)
 {
 	scoped_guard(m50_lock, &s->base->lock) {
@@ -94,30 +96,23 @@ static void m50_users_forget(struct m50_sched *s, struct m50_user *user, bool go
 	kfree(user);
 }
 
-/* Returns the caller's user, for a new stream of @client; or NULL if there is no memory. */
-struct m50_user *m50_users_join(struct m50_client *client)
+/* Returns a reference to the caller's user, or NULL if there is no memory. */
+struct m50_user *m50_users_join(struct m50_device *mdev)
 {
-	struct m50_sched *s = &client->mdev->sched;
+	struct m50_user *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
 	struct m50_user *found = NULL, *user, *next;
+	struct m50_sched *s = &mdev->sched;
 	u64 cgroup = m50_users_cgroup();
 
-	/* Outside the mutex, for which a recovery may wait. */
-	struct m50_user *spare __free(kfree) = kzalloc(sizeof(*spare), GFP_KERNEL);
-
-	if (!READ_ONCE(client->account.lessons)) {
-		struct m50_lessons *lessons = kvzalloc(sizeof(*lessons), GFP_KERNEL_ACCOUNT);
-
-		if (cmpxchg(&client->account.lessons, NULL, lessons))
-			kvfree(lessons);
-	}
-	if (!spare || !READ_ONCE(client->account.lessons))
+	/* A recovery takes the mutex, so nothing is allocated under it. */
+	if (!spare)
 		return NULL;
 
-	guard(mutex)(&client->mdev->users_lock);
+	guard(mutex)(&mdev->users_lock);
 	list_for_each_entry_safe(user, next, &s->users, link) {
 		if (uid_eq(user->uid, current_uid()) && user->cgroup == cgroup)
 			found = user;
-		else if (!user->streams)
+		else if (!user->refs)
 			m50_users_forget(s, user, false);
 	}
 	if (!found) {
@@ -127,15 +122,14 @@ struct m50_user *m50_users_join(struct m50_client *client)
 		scoped_guard(m50_lock, &s->base->lock)
 			m50_share_add_user(s, found);
 	}
-	found->streams++;
+	found->refs++;
 	return found;
 }
 
-/* A stream of @user is being freed. */
 void m50_users_leave(struct m50_device *mdev, struct m50_user *user)
 {
 	guard(mutex)(&mdev->users_lock);
-	user->streams--;
+	user->refs--;
 }
 
 /* The chip is being freed. */
@@ -168,15 +162,20 @@ bool m50_users_held(struct m50_device *mdev)
 	return mdev->exclusive;
 }
 
-/* The client has made this device buffer. */
-void m50_users_own(struct m50_client *client, struct m50_bo *bo)
+/* The client has made this device buffer. Returns 0, -EDQUOT or -ENOMEM. */
+int m50_users_own(struct m50_client *client, struct m50_bo *bo)
 {
+	bo->user = m50_users_join(client->mdev);
+	if (!bo->user)
+		return -ENOMEM;
 	kref_get(&client->kref);
 	bo->owner = &client->bo_owner;
 
-	guard(mutex)(&client->mdev->users_lock);
-	client->device_buffers++;
-	client->pid = task_tgid_nr(current);
+	scoped_guard(mutex, &client->mdev->users_lock) {
+		client->device_buffers++;
+		client->pid = task_tgid_nr(current);
+	}
+	return m50_quota_charge(client->mdev, bo);
 }
 
 /*

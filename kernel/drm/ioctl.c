@@ -50,12 +50,16 @@ static int m50_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_fi
 {
 	struct m50_bo *bo __free(m50_buffer) = NULL;
 	struct drm_m50_bo_create *args = data;
-	int ret = m50_args_flags(drm, args->flags, M50_BO_HOST, 0);
+	int ret = m50_args_flags(drm, args->flags, M50_BO_HOST | M50_BO_PRESERVED, 0);
 
 	if (ret)
 		return ret;
+	if (args->flags == (M50_BO_HOST | M50_BO_PRESERVED))
+		return m50_refuse(drm, -EINVAL, "a host buffer needs no preserving");
 
-	bo = m50_buffer_create(m50_file_client(file), args->size, args->flags & M50_BO_HOST);
+	bo = m50_buffer_create(m50_file_client(file), args->size,
+			       args->flags == M50_BO_HOST ? M50_BUFFER_HOST :
+			       args->flags ? M50_BUFFER_PRESERVED : M50_BUFFER_DEVICE);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 
@@ -74,7 +78,8 @@ static int m50_ioctl_bo_info(struct drm_device *drm, void *data, struct drm_file
 		return PTR_ERR(bo);
 
 	info = m50_buffer_info(bo);
-	args->flags = (info.device ? 0 : M50_BO_HOST) | (m50_buffer_lost(bo) ? M50_BO_LOST : 0);
+	args->flags = (info.device ? 0 : M50_BO_HOST) | (m50_buffer_lost(bo) ? M50_BO_LOST : 0) |
+		      (info.preserved ? M50_BO_PRESERVED : 0);
 	args->size = info.size;
 	args->device_addr = info.address;
 	args->mmap_offset = m50_ioctl_mmap_offset(bo);

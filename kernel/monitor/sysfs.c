@@ -116,6 +116,7 @@ static M50_LIMIT(job_limit_ms, 1);
 static M50_LIMIT(backoff_limit_ms, 0);
 static M50_LIMIT(drain_ms, 0);
 static M50_LIMIT(drain_limit_ms, 0);
+static M50_LIMIT(user_memory_mib, 0);
 
 static ssize_t state_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -348,6 +349,7 @@ static struct attribute *m50_attrs[] = {
 	&m50_attr_backoff_limit_ms.attr.attr,
 	&m50_attr_drain_ms.attr.attr,
 	&m50_attr_drain_limit_ms.attr.attr,
+	&m50_attr_user_memory_mib.attr.attr,
 	NULL
 };
 

@@ -28,6 +28,23 @@ static void copy_spreads_over_the_channels(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, job->bytes_in, ALL_CHANNELS + 1);
 }
 
+static void copy_goes_on_from_its_first_unfinished_transfer(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct fake_job *job = fake_queue_copies(fake_stream(f), 1, 0, 10 * ALL_CHANNELS);
+	unsigned int round;
+
+	for (round = 1; round < 10; round++) {
+		fake_dma_finish(f);
+		fake_dma_end(f, 1, 0);
+		fake_irq(f);
+		fake_reset(f, false);
+		KUNIT_EXPECT_EQ(test, f->channels[0].chip, round * ALL_CHANNELS);
+	}
+	fake_settle(f);
+	KUNIT_EXPECT_EQ(test, job->status, 0);
+}
+
 static void copies_of_a_job_go_in_order(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -162,6 +179,7 @@ static void fail_fast_job_does_not_finish_its_copy_in(struct kunit *test)
 
 static struct kunit_case m50_dma_cases[] = {
 	KUNIT_CASE(copy_spreads_over_the_channels),
+	KUNIT_CASE(copy_goes_on_from_its_first_unfinished_transfer),
 	KUNIT_CASE(copies_of_a_job_go_in_order),
 	KUNIT_CASE(short_copy_passes_a_long_one),
 	KUNIT_CASE(only_results_move_while_draining),

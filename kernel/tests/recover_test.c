@@ -3,6 +3,7 @@
  * The recovery state machine. The fake chip writes each step into a trace:
  *
  *   b  begin      q  quiesce     r  restore     1-4  a rung     t  self-test
+ *   s  save preserved buffers      m  the same, when memory is lost already
  *   R, F or L: finish as ready, failed or lost, with ! if memory is gone
  */
 
@@ -23,10 +24,10 @@ struct chip {
 	bool scheduled;
 
 	unsigned int cured_by;	/* the mildest rung after which the self-test passes */
-	unsigned int rung;
 	u32 missing_rungs;
 	u32 broken_rungs;
 	bool no_auto_reset;
+	bool preserves;
 	bool gone;
 	char gone_at;
 	char event_at;		/* the step during which @event arrives, once */
@@ -85,6 +86,14 @@ static bool chip_may_reset(struct m50_recovery *r)
 	return !to_chip(r)->no_auto_reset;
 }
 
+static void chip_preserve(struct m50_recovery *r)
+{
+	struct chip *c = to_chip(r);
+
+	if (c->preserves)
+		take_step(c, r->memory_lost ? 'm' : 's');
+}
+
 static int chip_restore(struct m50_recovery *r)
 {
 	take_step(to_chip(r), 'r');
@@ -100,17 +109,16 @@ static int chip_reset(struct m50_recovery *r, enum drm_m50_rung rung)
 {
 	struct chip *c = to_chip(r);
 
-	c->rung = rung;
 	take_step(c, '0' + rung);
 	return c->gone || (c->broken_rungs & BIT(rung)) ? -ETIMEDOUT : 0;
 }
 
-static int chip_selftest(struct m50_recovery *r)
+static int chip_selftest(struct m50_recovery *r, enum drm_m50_rung rung)
 {
 	struct chip *c = to_chip(r);
 
 	take_step(c, 't');
-	return c->gone || c->rung < c->cured_by ? -EIO : 0;
+	return c->gone || rung < c->cured_by ? -EIO : 0;
 }
 
 static bool chip_present(struct m50_recovery *r)
@@ -131,6 +139,7 @@ static const struct m50_recover_ops chip_ops = {
 	.begin = chip_begin,
 	.quiesce = chip_quiesce,
 	.may_reset = chip_may_reset,
+	.preserve = chip_preserve,
 	.restore = chip_restore,
 	.has_rung = chip_has_rung,
 	.reset = chip_reset,
@@ -433,7 +442,22 @@ static void only_faults_obey_auto_reset(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_DMA), "bqF");
 }
 
+static void buffers_are_preserved_before_each_loss(struct kunit *test)
+{
+	struct chip *c = test->priv;
+
+	c->preserves = true;
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_HANG), "bq1tR");
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_BUS), "bqmr1tR!");
+	KUNIT_EXPECT_STREQ(test, recover(c, PARK), "bqs");
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_MANUAL), "");
+	KUNIT_EXPECT_STREQ(test, unpark(c), "mr1tR!");
+	c->cured_by = M50_RUNG_FULL;
+	KUNIT_EXPECT_STREQ(test, recover(c, M50_CAUSE_HANG), "bq1t2ts3tm4tR!");
+}
+
 static struct kunit_case m50_recover_cases[] = {
+	KUNIT_CASE(buffers_are_preserved_before_each_loss),
 	KUNIT_CASE(probe_is_tested_but_not_counted),
 	KUNIT_CASE(every_event_in_every_state),
 	KUNIT_CASE(every_event_in_every_step),

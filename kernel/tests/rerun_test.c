@@ -99,7 +99,7 @@ static void reruns_are_bounded(struct kunit *test)
 /* Two started jobs share a buffer. Each row gives their accesses and their fates. */
 static void rerun_needs_unchanged_inputs(struct kunit *test)
 {
-	enum { R = M50_ACCESS_READ, W = M50_ACCESS_WRITE };
+	enum { R = M50_ACCESS_READ, W = M50_ACCESS_WRITE, I = W | M50_ACCESS_IDEMPOTENT };
 	static const struct {
 		u32 first, second;
 		int first_status, second_status;
@@ -113,6 +113,9 @@ static void rerun_needs_unchanged_inputs(struct kunit *test)
 		{ R | W, R, -ECANCELED, -ECANCELED },
 		{ R | W, W, -ECANCELED, -ECANCELED },
 		{ R | W, R | W, -ECANCELED, -ECANCELED },
+		{ R | I, R, 0, 0 },
+		{ W, R | I, 0, 0 },
+		{ R | I, R | I, -ECANCELED, -ECANCELED },
 	};
 	struct fake *f = test->priv;
 	unsigned int i;

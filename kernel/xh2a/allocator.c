@@ -152,6 +152,8 @@ static int xh2a_allocator_alloc(struct xh2a_call *call)
 	if (!IS_ERR(bo))
 		m50_buffer_put(bo);
 	xh2a_allocator_count(allocator, -1);
+	if (ret == -EDQUOT)
+		return xh2a_refuse(call, -ENOMEM, "that passes user_memory_mib or dmem.max");
 	return ret == -ENOMEM ? xh2a_refuse(call, ret, "the pool has no room") : ret;
 }
 

@@ -42,7 +42,7 @@ static int xh2a_fast_open(struct xh2a_file *file)
 {
 	struct xh2a_fast_file *fast = to_xh2a_fast(file);
 
-	fast->bo = m50_buffer_create(file->client, XH2A_FAST_SIZE, true);
+	fast->bo = m50_buffer_create(file->client, XH2A_FAST_SIZE, M50_BUFFER_HOST);
 	if (IS_ERR(fast->bo))
 		return PTR_ERR(fast->bo);
 	mutex_init(&fast->lock);

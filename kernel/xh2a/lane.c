@@ -114,7 +114,8 @@ void xh2a_lane_give(struct xh2a_lanes *lanes, struct xh2a_lane *lane, bool reusa
 int xh2a_lane_stage(struct xh2a_lanes *lanes, struct xh2a_lane *lane, const void *data, u32 size)
 {
 	if (!lane->stage || m50_buffer_info(lane->stage).size < size) {
-		struct m50_bo *bo = m50_buffer_create(lanes->client, PAGE_ALIGN(size), true);
+		struct m50_bo *bo = m50_buffer_create(lanes->client, PAGE_ALIGN(size),
+						      M50_BUFFER_HOST);
 
 		if (IS_ERR(bo))
 			return PTR_ERR(bo);

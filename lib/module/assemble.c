@@ -10,6 +10,7 @@
 #include "operators.h"
 #include "port.h"
 #include "route.h"
+#include "snapshot.h"
 #include "upload.h"
 
 /* A parameter block is a zero word, the argument count and the arguments. */
@@ -33,8 +34,9 @@ struct draft {
 	struct tcim_buffer *params;
 	struct tcim_kernel kernels[MAX_LAUNCHES];
 	struct tcim_copy copies_in[MAX_TENSORS];
-	struct tcim_copy copies_out[MAX_TENSORS];
-	struct tcim_use uses[2 + 2 * MAX_TENSORS];
+	struct tcim_copy copies_out[M50_MAX_COPIES];
+	struct tcim_use uses[3 + 2 * MAX_TENSORS];
+	struct tcim_buffer *snapshots;
 };
 
 static uint64_t resolve(const struct draft *draft, const struct arg *arg)
@@ -114,7 +116,7 @@ static void add_use(struct draft *draft, struct tcim_buffer *buffer,
 
 static void add_port(struct draft *draft, enum tcim_side side,
 		     const struct tcim_tensor_info *tensor,
-		     const struct port *port)
+		     const struct port *port, bool idempotent)
 {
 	struct tcim_job *job = &draft->job;
 	struct tcim_copy copy = {
@@ -137,7 +139,8 @@ static void add_port(struct draft *draft, enum tcim_side side,
 	} else {
 		add_use(draft, port->device,
 			TCIM_ACCESS_READ |
-				(tensor->state ? TCIM_ACCESS_WRITE : 0));
+				(tensor->state ? TCIM_ACCESS_WRITE : 0) |
+				(idempotent ? TCIM_ACCESS_IDEMPOTENT : 0));
 	}
 }
 
@@ -221,6 +224,10 @@ static enum tcim_status assemble_stage(const struct tcim_module *module,
 	add_use(draft, draft->part->weights, TCIM_ACCESS_READ);
 	add_use(draft, draft->part->scratch,
 		TCIM_ACCESS_WRITE | TCIM_ACCESS_WHOLE);
+	status = snapshot_plan(module, draft->copies_out,
+			       &draft->job.num_copies_out, &draft->snapshots);
+	add_use(draft, draft->snapshots,
+		TCIM_ACCESS_WRITE | M50_ACCESS_SNAPSHOT);
 	for (int side = TCIM_INPUT; side <= TCIM_OUTPUT; side++) {
 		if (index != image_stage_of(image, side)) {
 			add_hop(draft, side, index);
@@ -228,14 +235,20 @@ static enum tcim_status assemble_stage(const struct tcim_module *module,
 		}
 		for (unsigned int i = 0; i < image->num_tensors[side]; i++)
 			add_port(draft, side, &image->tensors[side][i],
-				 &module->ports[side][i]);
+				 &module->ports[side][i],
+				 side == TCIM_INPUT && module->idempotent[i] &&
+					 port_is_updated(module, i));
 	}
 
-	status = add_kernels(draft);
+	if (!status)
+		status = add_kernels(draft);
 	if (!status)
 		status = job_create(draft->part->device, &draft->job, job);
-	if (!status)
+	if (!status) {
 		describe_ports(module, index, *job);
+		snapshot_mark(*job);
+	}
+	tcim_buffer_release(draft->snapshots);
 	tcim_buffer_release(draft->params);
 	free(draft);
 	return status;
@@ -272,12 +285,14 @@ static enum tcim_status restore(struct run *run)
 
 static const struct job_ops one_chip_ops = {
 	.restore = restore,
+	.undo = snapshot_undo,
 	.failed = module_run_failed,
 	.release = module_shared_put,
 };
 
 static const struct job_ops linked_ops = {
 	.restore = restore,
+	.undo = snapshot_undo,
 	.failed = module_run_failed,
 	.release = module_shared_put,
 	.submit = linked_submit,

@@ -139,7 +139,7 @@ int linked_wait(struct run *run, int64_t deadline_ns)
 		struct tcim_device *device = linked->jobs[i].device;
 		int err = device_wait(device, linked->jobs[i].stream,
 				      linked->jobs[i].seqno, deadline_ns,
-				      &run->started);
+				      &run->reach);
 
 		if (err == ETIME)
 			return err;

@@ -31,8 +31,7 @@ static enum tcim_status load_part(struct tcim_module *module,
 			image->source.name, device->index);
 
 	if (scratch_size)
-		status = tcim_buffer_create(device, scratch_size, 0,
-					    &part->scratch);
+		status = buffer_create(device, scratch_size, 0, &part->scratch);
 	if (!status)
 		status = upload_section(device, image, &image->code,
 					&part->code);

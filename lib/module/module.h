@@ -45,6 +45,7 @@ struct tcim_module {
 
 	pthread_mutex_t lock; /* protects the rest */
 	struct port *ports[2]; /* by enum tcim_side */
+	bool idempotent[MAX_TENSORS]; /* for each input */
 	uint32_t core_mask;
 	struct job *job; /* for the present ports and cores, or NULL */
 	struct tcim_stream *stream;

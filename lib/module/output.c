@@ -182,7 +182,7 @@ static void settle(const struct job_buffer *use, const struct run *run,
 				      !(writer && writer->number < failure &&
 					is_spoiled(buffer));
 	output->seen_failure = failure;
-	if (writes && (!failure || (run->started && !buffer->map)))
+	if (writes && (!failure || job_harmed(use, run)))
 		output->still_input = false;
 	/* A later run that was refused may have become the writer. */
 	if (failure && writes && buffer->map && !output->still_input &&

@@ -150,6 +150,20 @@ static bool is_input(const struct tcim_module *module,
 	return false;
 }
 
+bool port_is_updated(const struct tcim_module *module, unsigned int input)
+{
+	const struct port *port = &module->ports[TCIM_INPUT][input];
+
+	if (port->host || !module->image->tensors[TCIM_INPUT][input].size)
+		return false;
+	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_OUTPUT);
+	     i++)
+		if (module->ports[TCIM_OUTPUT][i].device == port->device &&
+		    module->image->tensors[TCIM_OUTPUT][i].size)
+			return true;
+	return module->image->tensors[TCIM_INPUT][input].state;
+}
+
 void ports_refused(struct tcim_module *module, struct run *run)
 {
 	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_OUTPUT);
@@ -330,6 +344,24 @@ enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
 					       struct tcim_buffer **buffer)
 {
 	return get_buffer(module, side, name, true, buffer);
+}
+
+enum tcim_status tcim_module_set_idempotent(struct tcim_module *module,
+					    const char *name, bool idempotent)
+{
+	const struct tcim_tensor_info *tensor;
+	enum tcim_status status;
+	struct port *port;
+
+	status = find(module, TCIM_INPUT, name, &tensor, &port);
+	if (status)
+		return status;
+
+	pthread_mutex_lock(&module->lock);
+	module_drop_job(module);
+	module->idempotent[port - module->ports[TCIM_INPUT]] = idempotent;
+	pthread_mutex_unlock(&module->lock);
+	return TCIM_OK;
 }
 
 enum tcim_status tcim_module_require_binding(struct tcim_module *module,

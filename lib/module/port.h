@@ -15,4 +15,7 @@ void ports_refused(struct tcim_module *module, struct run *run);
 
 void port_clear(struct port *port);
 
+/* Whether runs change the device buffer of this input, once the ports are prepared. */
+bool port_is_updated(const struct tcim_module *module, unsigned int input);
+
 #endif

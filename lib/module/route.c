@@ -51,6 +51,7 @@ static enum tcim_status share_buffer(struct hop *hop,
 	hop->to = buffer_new(device, hop->from->size);
 	if (!hop->to)
 		return fail_no_memory();
+	hop->to->flags = M50_BO_HOST;
 	fork_block();
 	if (drmPrimeHandleToFD(hop->from->device->fd, hop->from->handle,
 			       DRM_CLOEXEC | DRM_RDWR, &fd) ||

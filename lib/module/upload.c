@@ -35,7 +35,7 @@ static enum tcim_status create(struct tcim_device *device, uint64_t size,
 		return fail_no_memory();
 	}
 	*origin = from;
-	status = tcim_buffer_create(device, size, 0, buffer);
+	status = buffer_create(device, size, 0, buffer);
 	if (status) {
 		release_origin(origin);
 		return status;

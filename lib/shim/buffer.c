@@ -10,16 +10,21 @@
 
 #include "buffer.h"
 #include "call.h"
+#include "environment.h"
 
-static enum tcim_status fail_create(struct tcim_device *device, uint64_t size,
-				    bool host, int err)
+SAME(TCIM_BUFFER_HOST, M50_BO_HOST);
+SAME(TCIM_BUFFER_PRESERVED, M50_BO_PRESERVED);
+
+static enum tcim_status fail_create(const struct tcim_buffer *buffer, int err)
 {
 	char what[80];
 
 	snprintf(what, sizeof(what),
-		 "cannot allocate %" PRIu64 " bytes of %s memory", size,
-		 host ? "host" : "device");
-	return device_fail(device, what, err);
+		 "cannot allocate %" PRIu64 " bytes of %s memory", buffer->size,
+		 buffer->flags & M50_BO_HOST ? "host" :
+		 buffer->flags		     ? "both device and host" :
+					       "device");
+	return device_fail(buffer->device, what, err);
 }
 
 static void *map_private(void *at, size_t size)
@@ -70,6 +75,7 @@ static void inherit(void *object)
 		if (!kept && !map_private(buffer->map, buffer->size)) {
 			munmap(buffer->map, buffer->size);
 			buffer->map = NULL;
+			buffer->flags = 0;
 		}
 	}
 	buffer->snapshot = NULL;
@@ -118,12 +124,12 @@ static int map_host(struct tcim_buffer *buffer, uint64_t offset)
 	return ENOMEM;
 }
 
-static enum tcim_status allocate(struct tcim_buffer *buffer, bool host)
+static enum tcim_status allocate(struct tcim_buffer *buffer)
 {
 	struct tcim_device *device = buffer->device;
 	struct drm_m50_bo_create args = {
 		.size = buffer->size,
-		.flags = host ? M50_BO_HOST : 0,
+		.flags = buffer->flags,
 	};
 	enum tcim_status status = device_claim(device);
 	int err;
@@ -132,17 +138,18 @@ static enum tcim_status allocate(struct tcim_buffer *buffer, bool host)
 		return status;
 	err = device_ioctl(device, DRM_IOCTL_M50_BO_CREATE, &args);
 	if (err)
-		return fail_create(device, buffer->size, host, err);
+		return fail_create(buffer, err);
 
 	fork_block();
-	err = host ? map_host(buffer, args.mmap_offset) : 0;
+	err = buffer->flags & M50_BO_HOST ? map_host(buffer, args.mmap_offset) :
+					    0;
 	buffer->address = args.device_addr;
 	buffer->handle = err ? 0 : args.handle;
 	fork_unblock();
 	if (!err)
 		return TCIM_OK;
 	drmCloseBufferHandle(device->fd, args.handle);
-	return fail_create(device, buffer->size, host, err);
+	return fail_create(buffer, err);
 }
 
 enum tcim_status buffer_claim(struct tcim_buffer *buffer)
@@ -153,30 +160,39 @@ enum tcim_status buffer_claim(struct tcim_buffer *buffer)
 		return TCIM_OK;
 	pthread_mutex_lock(&buffer->claim_lock);
 	if (!buffer->handle)
-		status = allocate(buffer, buffer->map);
+		status = allocate(buffer);
 	pthread_mutex_unlock(&buffer->claim_lock);
 	return status;
 }
 
-enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
-				    unsigned int flags,
-				    struct tcim_buffer **bufferp)
+enum tcim_status buffer_create(struct tcim_device *device, uint64_t size,
+			       uint32_t flags, struct tcim_buffer **bufferp)
 {
-	PROF_CALL();
-	enum tcim_status status = check_flags(flags, TCIM_BUFFER_HOST);
-	struct tcim_buffer *buffer;
+	struct tcim_buffer *buffer = buffer_new(device, size);
+	enum tcim_status status;
 
-	if (status)
-		return status;
-	buffer = buffer_new(device, size);
 	if (!buffer)
 		return fail_no_memory();
-	status = allocate(buffer, flags & TCIM_BUFFER_HOST);
+	buffer->flags = flags;
+	status = allocate(buffer);
 	if (status)
 		tcim_buffer_release(buffer);
 	else
 		*bufferp = buffer;
 	return status;
+}
+
+enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
+				    unsigned int flags,
+				    struct tcim_buffer **buffer)
+{
+	PROF_CALL();
+	enum tcim_status status =
+		check_flags(flags, TCIM_BUFFER_HOST | TCIM_BUFFER_PRESERVED);
+
+	if (!status)
+		status = environment_for_buffer(&flags);
+	return status ? status : buffer_create(device, size, flags, buffer);
 }
 
 struct tcim_buffer *buffer_get(struct tcim_buffer *buffer)

@@ -12,6 +12,7 @@ struct tcim_buffer {
 	atomic_uint refs;
 	struct tcim_device *device;
 	uint64_t size;
+	uint32_t flags; /* M50_BO_* */
 	void *map; /* set for host buffers alone */
 	_Atomic(struct guard *) guard;
 	/* The latest run that changed it, and the latest that read it unchanged since a sync. */
@@ -36,6 +37,9 @@ struct tcim_buffer {
 
 /* Returns a buffer with no handle yet, or NULL if the host has no memory. */
 struct tcim_buffer *buffer_new(struct tcim_device *device, uint64_t size);
+/* As tcim_buffer_create(), but TCIM_PRESERVE_STATE does not apply. */
+enum tcim_status buffer_create(struct tcim_device *device, uint64_t size,
+			       uint32_t flags, struct tcim_buffer **buffer);
 struct tcim_buffer *buffer_get(struct tcim_buffer *buffer);
 
 /* Makes sure that the driver has the buffer for this process. */

@@ -43,7 +43,7 @@ enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 }
 
 int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
-		int64_t deadline_ns, bool *started)
+		int64_t deadline_ns, struct reach *reach)
 {
 	struct drm_m50_wait args = {
 		.stream = stream,
@@ -54,8 +54,10 @@ int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
 
 	if (err)
 		return err;
-	if (started && args.start_ns)
-		*started = true;
+	if (reach) {
+		reach->started |= args.start_ns != 0;
+		reach->got_cores |= args.core_mask != 0;
+	}
 	if (args.status)
 		return -args.status;
 	return args.stream_error ? ECANCELED : 0;

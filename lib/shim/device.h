@@ -41,12 +41,17 @@ enum tcim_status device_check_same(const struct tcim_device *device,
 				   const struct tcim_device *other,
 				   const char *what);
 
+/* How far a job has got in any of its attempts. */
+struct reach {
+	bool started; /* on the chip, if only with a copy */
+	bool got_cores;
+};
+
 /*
  * Waits for a job. Returns 0 if it and all before it on @stream succeeded, ETIME
- * at the deadline, or another positive errno. Sets @started, unless that is NULL,
- * if the job reached the chip.
+ * at the deadline, or another positive errno. Adds to @reach, unless that is NULL.
  */
 int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
-		int64_t deadline_ns, bool *started);
+		int64_t deadline_ns, struct reach *reach);
 
 #endif

@@ -6,6 +6,7 @@
 #include "device.h"
 
 /* Adds what the variables ask for to a new stream's settings. */
-enum tcim_status environment_apply(struct drm_m50_stream_create *args);
+enum tcim_status environment_for_buffer(uint32_t *flags);
+enum tcim_status environment_for_stream(struct drm_m50_stream_create *args);
 
 #endif

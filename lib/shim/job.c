@@ -10,11 +10,10 @@
 #define NAMES_SIZE 400
 #define UPDATE (M50_ACCESS_READ | M50_ACCESS_WRITE)
 
-/* These pass straight to the driver. */
-#define SAME(ours, drivers) _Static_assert((ours) == (drivers), #ours)
 SAME(TCIM_ACCESS_READ, M50_ACCESS_READ);
 SAME(TCIM_ACCESS_WRITE, M50_ACCESS_WRITE);
 SAME(TCIM_ACCESS_WHOLE, M50_ACCESS_WHOLE);
+SAME(TCIM_ACCESS_IDEMPOTENT, M50_ACCESS_IDEMPOTENT);
 SAME(TCIM_KERNEL_ICACHE, M50_LAUNCH_ICACHE);
 SAME(TCIM_SPM_ADDRESS, M50_SPM_ADDR);
 
@@ -207,7 +206,9 @@ void job_put(struct job *job)
  * Returns whether there are any. @list has NAMES_SIZE bytes.
  */
 static bool list_buffers(const struct job *first, uint32_t access,
-			 bool (*test)(struct tcim_buffer *buffer), char *list)
+			 bool (*test)(const struct job_buffer *use,
+				      const struct run *run),
+			 const struct run *run, char *list)
 {
 	unsigned int left_out = 0;
 	int length = 0;
@@ -215,7 +216,7 @@ static bool list_buffers(const struct job *first, uint32_t access,
 	for_each_use(use, first) {
 		const char *comma = length ? ", " : "";
 
-		if ((use->access & access) != access || !test(use->buffer))
+		if ((use->access & access) != access || !test(use, run))
 			continue;
 		/* This leaves room for one more name, and for the count. */
 		if (length > NAMES_SIZE - 128)
@@ -233,9 +234,10 @@ static bool list_buffers(const struct job *first, uint32_t access,
 	return length;
 }
 
-static bool is_left_behind(struct tcim_buffer *buffer)
+static bool is_left_behind(const struct job_buffer *use, const struct run *run)
 {
-	return buffer->left_behind;
+	(void)run;
+	return use->buffer->left_behind;
 }
 
 enum tcim_status job_check_inputs(const struct job *first)
@@ -243,7 +245,7 @@ enum tcim_status job_check_inputs(const struct job *first)
 	enum tcim_status status = TCIM_OK;
 	char names[NAMES_SIZE];
 
-	if (list_buffers(first, M50_ACCESS_READ, is_left_behind, names))
+	if (list_buffers(first, M50_ACCESS_READ, is_left_behind, NULL, names))
 		return fail(
 			TCIM_SESSION_EXPIRED,
 			"the contents of %s stayed with the parent when this process was forked; write all of it again here",
@@ -255,10 +257,13 @@ enum tcim_status job_check_inputs(const struct job *first)
 	return status;
 }
 
-static bool is_lost_for_good(struct tcim_buffer *buffer)
+static bool is_lost_for_good(const struct job_buffer *use,
+			     const struct run *run)
 {
+	struct tcim_buffer *buffer = use->buffer;
 	struct drm_m50_bo_info args = { .handle = buffer->handle };
 
+	(void)run;
 	return !buffer->origin && !buffer->map &&
 	       !device_ioctl(buffer->device, DRM_IOCTL_M50_BO_INFO, &args) &&
 	       (args.flags & M50_BO_LOST);
@@ -269,7 +274,8 @@ enum tcim_status job_check_lost(const struct job *first)
 	const struct tcim_device *device = first->device;
 	char names[NAMES_SIZE];
 
-	if (!list_buffers(first, M50_ACCESS_READ, is_lost_for_good, names))
+	if (!list_buffers(first, M50_ACCESS_READ, is_lost_for_good, NULL,
+			  names))
 		return TCIM_OK;
 	return fail(
 		TCIM_SESSION_EXPIRED,
@@ -295,11 +301,6 @@ void job_queued(const struct job *first, struct run *run, bool queued)
 	}
 }
 
-static bool is_on_device(struct tcim_buffer *buffer)
-{
-	return !buffer->map;
-}
-
 /* Records that @run has used a buffer. Returns as job_settle(). */
 static bool overwrites(const struct job_buffer *use, const struct run *run,
 		       uint64_t synced)
@@ -323,11 +324,10 @@ bool job_settle(const struct job *first, struct run *run, uint64_t failure,
 	for_each_use(use, first) {
 		guard_call(use->buffer, settle, use, run, failure);
 		/* A run that hung never got to its copies out. */
-		if (!failure || (run->started && is_on_device(use->buffer)))
+		if (!failure || job_harmed(use, run))
 			updates |= overwrites(use, run, synced);
 	}
-	if (failure && run->started &&
-	    list_buffers(first, UPDATE, is_on_device, names))
+	if (failure && list_buffers(first, UPDATE, job_harmed, run, names))
 		run->damaged = strdup(names);
 	return updates;
 }

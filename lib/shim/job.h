@@ -12,6 +12,8 @@
 struct job_ops {
 	/* Mends what @run lacked, by its errno ESTALE or ENOLINK, for a rerun. */
 	enum tcim_status (*restore)(struct run *run);
+	/* @run has started and failed. Returns whether its snapshots are back in place. */
+	bool (*undo)(struct run *run);
 	/* @run has ended with an error. */
 	void (*failed)(struct run *run);
 	void (*release)(void *owner);
@@ -32,6 +34,7 @@ struct job_buffer {
 	/* The job's maker may set these. */
 	const char *name; /* for messages */
 	uint64_t output_size; /* for the buffer's guard: the bytes of the result */
+	bool has_snapshot; /* the job copies it to the host before its kernels */
 };
 
 /* It does not change once it has been submitted. */
@@ -61,6 +64,15 @@ void job_put(struct job *job);
 		for (const struct job_buffer *(use) = stage->buffers;       \
 		     (use) < stage->buffers + stage->submit.buffers.count;  \
 		     (use)++)
+
+/* Whether a run that failed may have left the device buffer of @use changed for the worse. */
+static inline bool job_harmed(const struct job_buffer *use,
+			      const struct run *run)
+{
+	return run->reach.started && !use->buffer->map &&
+	       !(use->access & M50_ACCESS_IDEMPOTENT) &&
+	       !(use->has_snapshot && run->undone);
+}
 
 /* Refuses a job that would read what has no value. */
 enum tcim_status job_check_inputs(const struct job *first);

@@ -29,7 +29,8 @@ struct run {
 	unsigned int reruns;
 	int err; /* the driver's verdict */
 	const struct tcim_device *culprit; /* the chip that gave it */
-	bool started;
+	struct reach reach;
+	bool undone; /* it failed, and its snapshots have been put back */
 
 	/* The outcome, which is fixed once @ended is set. */
 	atomic_bool ended;

@@ -20,6 +20,8 @@ static const struct {
 	  "the chip is being reset, or another client has it; try again later" },
 	{ ENOMEM, TCIM_RESOURCE_EXHAUSTED,
 	  "out of memory; release buffers or modules (hm_smi shows the chip's use)" },
+	{ EDQUOT, TCIM_RESOURCE_EXHAUSTED,
+	  "that passes a limit on device memory: the chip's user_memory_mib, or this cgroup's dmem.max" },
 	{ ENOSPC, TCIM_RESOURCE_EXHAUSTED,
 	  "too many streams or queued jobs; release or sync some" },
 	{ EMFILE, TCIM_RESOURCE_EXHAUSTED,

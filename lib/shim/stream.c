@@ -15,6 +15,14 @@
 /* How often one run may find its memory or a link lost before it gives up. */
 #define MAX_RERUNS 8
 
+#define STREAM_FLAGS (2 * TCIM_STREAM_FIXED_TIMEOUT - 1)
+SAME(TCIM_STREAM_FAIL_FAST, M50_STREAM_FAIL_FAST);
+SAME(TCIM_STREAM_NO_AUTO_RESET, M50_STREAM_NO_AUTO_RESET);
+SAME(TCIM_STREAM_LOW_PRIORITY, M50_STREAM_LOW_PRIORITY);
+SAME(TCIM_STREAM_HIGH_PRIORITY, M50_STREAM_HIGH_PRIORITY);
+SAME(TCIM_STREAM_LEARNED_TIMEOUT, M50_STREAM_LEARNED_TIMEOUT);
+SAME(TCIM_STREAM_FIXED_TIMEOUT, M50_STREAM_FIXED_TIMEOUT);
+
 STAILQ_HEAD(run_list, run);
 
 /* The driver's stream on one chip. In a forked child, @id is 0 until it is used. */
@@ -70,8 +78,10 @@ static void end_run(struct tcim_stream *stream, struct run *run,
 		first = stream->failed;
 		first->followed = true;
 		/* It may have been in the rings, but they never got past the hang. */
-		run->started &= first->status != TCIM_TIMEOUT;
+		run->reach.started &= first->status != TCIM_TIMEOUT;
 	}
+	if (status && run->reach.started && job->ops)
+		run->undone = job->ops->undo(run);
 	run->after_update = stream->last_update > stream->synced;
 	if (job_settle(job, run, status ? first->number : 0, stream->synced))
 		stream->last_update = run->number;
@@ -126,6 +136,10 @@ enum tcim_status stream_id_on(struct tcim_stream *stream,
 	if (!chip->id) {
 		status = device_call(device, DRM_IOCTL_M50_STREAM_CREATE, &args,
 				     "cannot create a stream");
+		if (status == TCIM_PERMISSION_DENIED &&
+		    (args.flags & M50_STREAM_HIGH_PRIORITY))
+			set_message(
+				"a high priority needs CAP_SYS_NICE; give the program that, or choose another TCIM_PRIORITY");
 		chip->id = status ? 0 : args.stream;
 	}
 	*id = chip->id;
@@ -213,7 +227,7 @@ static int wait_for(struct run *run, int64_t deadline_ns)
 	if (spans_chips(run->job))
 		return run->job->ops->wait(run, deadline_ns);
 	return device_wait(run->device, run->stream_id, run->seqno, deadline_ns,
-			   &run->started);
+			   &run->reach);
 }
 
 /*
@@ -530,18 +544,14 @@ enum tcim_status tcim_stream_create(struct tcim_device *device,
 	stream->own.device = device_get(device);
 	stream->capacity = M50_MAX_QUEUED;
 	stream->settings.timeout_us = timeout_us;
-	if (flags & TCIM_STREAM_FAIL_FAST)
-		stream->settings.flags |= M50_STREAM_FAIL_FAST;
-	if (flags & TCIM_STREAM_NO_AUTO_RESET)
-		stream->settings.flags |= M50_STREAM_NO_AUTO_RESET;
+	stream->settings.flags = flags;
 	pthread_mutex_init(&stream->lock, NULL);
 	STAILQ_INIT(&stream->runs);
 	fork_watch(&stream->watch, &fork_ops, stream);
 
-	status = check_flags(flags,
-			     TCIM_STREAM_FAIL_FAST | TCIM_STREAM_NO_AUTO_RESET);
+	status = check_flags(flags, STREAM_FLAGS);
 	if (!status)
-		status = environment_apply(&stream->settings);
+		status = environment_for_stream(&stream->settings);
 	if (!status)
 		status = stream_id_on(stream, device, &id);
 	if (status)

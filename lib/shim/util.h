@@ -54,4 +54,7 @@ static inline bool ref_put(atomic_uint *refs)
 	return atomic_fetch_sub(refs, 1) == 1;
 }
 
+/* For a constant that passes straight to the driver. */
+#define SAME(ours, drivers) _Static_assert((ours) == (drivers), #ours)
+
 #endif

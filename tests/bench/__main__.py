@@ -19,7 +19,7 @@ NULL_DRIVE = ("--qemu-arg=-blockdev --qemu-arg=null-co,node-name=null,read-zeroe
 MACHINES = {
     "--chips 4 --links none --device-opt 2:ipu-irq=off --device-opt 3:bar2-dead=on " + NULL_DRIVE:
         ["recovery", "counts", "latency", "rate", "polling", "copies", "library", "profiling",
-         "xh2a"],
+         "xh2a", "sharing"],
     "--chips 8": ["scale", "linked"],
     "--memory 3G": ["holds"],
     "--append swiotlb=force": ["bounced"],
@@ -40,6 +40,14 @@ TARGETS = {
     "xh2a_bystander_errors": (1800, "<=", 0),
     "xh2a_reads_per_group_32": (779, "<=", 12),
     "xh2a_writes_per_group_32": (2103, "<=", 280),
+    "stall_learned_ms": (None, "<=", 150),
+    "learned_false_hangs": (None, "<=", 0),
+    "wait_beside_hog_jobs": (None, "<=", 1.1),
+    "share_of_one_stream": (None, ">=", 0.45),
+    "rate_beside_hangers": (None, ">=", 0.7),
+    "stall_ipu_paused_after_detection_ms": (None, "<=", 300),
+    "cost_64_busy_streams_vs_4": (None, "<=", 1.15),
+    "cost_10000_blocked_streams_vs_0": (None, "<=", 1.15),
     "latency_vs_nvme": (None, "<=", 1.0),
     "recording_vs_plain": (None, "<=", 1.05),
     "rate_vs_bare": (None, ">=", 0.7),
@@ -50,7 +58,8 @@ SPREADS = ("_min", "_max", "_p99")
 def measure(options, cases):
     """Returns the figures of one boot."""
     script = 'modprobe nvme && exec build/tests/bench/bench "$@"'
-    command = ["tools/m50-vm", "--cache-folder", *shlex.split(options), "--",
+    command = ["tools/m50-vm", "--cache-folder", *shlex.split(options),
+               "--module-opt", "selftest_timeout_ms=150", "--",
                "sh", "-c", script, "sh", *cases]
     figures = {}
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,

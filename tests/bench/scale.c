@@ -64,6 +64,35 @@ TEST(scale_streams)
 		MAX_LOADS);
 }
 
+/* Each has a job that waits for a fence of another chip's, which never ends. */
+TEST(scale_blocked)
+{
+	struct load few = load_new(chip_open(1), 1, 0);
+	struct load many = load_new(chip_open(0), 1, 0);
+	struct load held = load_new(chip_open(2), 1, 0);
+	struct drm_syncobj_handle shared = { .handle = syncobj_create(
+						     held.stream.fd, 0) };
+
+	fault(2, "ipu-hold");
+	job_signal(held.job, shared.handle, 0);
+	job_submit(held.job, stream_create(held.stream.fd, 60000, 0));
+	CHECK_OK(try_ioctl(held.stream.fd, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD,
+			   &shared));
+	for (int file = 0; file < 10; file++) {
+		struct load load = load_new(chip_open(0), 1, 0);
+		struct drm_syncobj_handle own = { .fd = shared.fd };
+
+		CHECK_OK(try_ioctl(load.stream.fd,
+				   DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE, &own));
+		job_after(load.job, own.handle, 0);
+		for (int i = 0; i < 1000; i++)
+			job_submit(load.job,
+				   stream_create(load.stream.fd, 0, 0));
+	}
+	compare("cost_10000_blocked_streams_vs_0", in_turns, &few, 1, &many, 1);
+	CHECK_EQ(syncobj_wait(held.stream.fd, shared.handle, 0, 0), -ETIME);
+}
+
 TEST(scale_buffers)
 {
 	struct load few = load_new(chip_open(1), 1, 0);

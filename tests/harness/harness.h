@@ -188,6 +188,7 @@ struct bo {
 	uint8_t *map; /* of a host buffer */
 };
 
+struct bo bo_create(int fd, uint64_t size, uint32_t flags);
 struct bo bo_device(int fd, uint64_t size);
 struct bo bo_host(int fd, uint64_t size);
 void bo_free(struct bo *bo);

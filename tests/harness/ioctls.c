@@ -47,7 +47,7 @@ struct drm_m50_reset chip_reset(int fd, uint32_t flags)
 	return reset;
 }
 
-static struct bo bo_create(int fd, uint64_t size, uint32_t flags)
+struct bo bo_create(int fd, uint64_t size, uint32_t flags)
 {
 	struct drm_m50_bo_create create = { .size = size, .flags = flags };
 	struct bo bo = { .fd = fd, .size = size };

@@ -11,8 +11,9 @@
 #define MAX_CASES 128
 
 static const char *const settings[] = {
-	"auto_reset",	    "timeout_max_ms", "timeout_min_ms", "job_limit_ms",
-	"backoff_limit_ms", "drain_limit_ms", "drain_ms",
+	"auto_reset",	"timeout_max_ms",   "timeout_min_ms",
+	"job_limit_ms", "backoff_limit_ms", "drain_limit_ms",
+	"drain_ms",	"hang_detection",   "user_memory_mib",
 };
 
 #define PARAMETERS "/sys/module/m50/parameters/"
@@ -22,6 +23,7 @@ static struct {
 	char value[24];
 } parameters[] = {
 	{ .path = PARAMETERS "firmware_timeout_ms" },
+	{ .path = PARAMETERS "selftest_timeout_ms" },
 	{ .path = PARAMETERS "reset_timeout_ms" },
 	{ .path = PARAMETERS "dma_timeout_ms" },
 	{ .path = PARAMETERS "dump_tiles" },

@@ -31,6 +31,7 @@ static const char help[] =
 	"\n"
 	"HDPL_API_TIMEOUT sets the hang time-out, in microseconds (default 5000000).\n"
 	"TCIM_XH2_AUTO_RESET=0 asks that a hang leave the chip failed.\n"
+	"TCIM_PRIORITY is low, normal or high, and TCIM_HANG_DETECTION fixed or learned.\n"
 	"\n"
 	"Exit status: 0 success, 1 failure or results that differ, 2 wrong usage.\n";
 

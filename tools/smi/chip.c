@@ -75,21 +75,39 @@ static json_object *chip_counters(const char *bdf, const char *folder)
 	return counters;
 }
 
-static json_object *chip_hang(const char *bdf, const char *folder)
+/* The job that a folder describes, with the numbers in the files @keys; or NULL. */
+static json_object *chip_job(const char *bdf, const char *folder,
+			     const char *const *keys)
 {
-	static const char *const keys[] = { "time_us", "pid", "uid", "stream",
-					    "job" };
-	json_object *hang;
+	json_object *job;
 	struct line comm;
 
 	if (!read_line(bdf, format("%s/comm", folder).text, &comm))
 		return NULL;
-	hang = json_object_new_object();
-	add_text(hang, "name", name_unescape(comm.text).text);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		add(hang, keys[i],
-		    chip_number(bdf, format("%s/%s", folder, keys[i]).text));
-	return hang;
+	job = json_object_new_object();
+	add_text(job, "name", name_unescape(comm.text).text);
+	for (; *keys; keys++)
+		add(job, *keys,
+		    chip_number(bdf, format("%s/%s", folder, *keys).text));
+	return job;
+}
+
+static json_object *chip_hang(const char *bdf, const char *folder)
+{
+	static const char *const keys[] = { "time_us", "pid", "uid",
+					    "stream",  "job", NULL };
+
+	return chip_job(bdf, folder, keys);
+}
+
+static json_object *chip_running(const char *bdf, unsigned int core)
+{
+	static const char *const keys[] = { "pid",	  "uid",
+					    "stream",	  "job",
+					    "owner_gone", "still_us",
+					    "timeout_us", NULL };
+
+	return chip_job(bdf, format("core%u_job", core).text, keys);
 }
 
 /* Each key is also the name in sysfs. */
@@ -107,6 +125,8 @@ static const struct {
 	{ "irq_mode", chip_text },
 	{ "irq_vectors", chip_number },
 	{ "auto_reset", chip_text },
+	{ "hang_detection", chip_text },
+	{ "user_memory_mib", chip_number },
 	{ "timeout_min_ms", chip_number },
 	{ "timeout_max_ms", chip_number },
 	{ "job_limit_ms", chip_number },
@@ -175,6 +195,7 @@ static void add_cores(json_object *chip, const char *bdf)
 		core = append_object(cores);
 		add_number(core, "core", i);
 		add(core, "load_percent", percent);
+		add(core, "job", chip_running(bdf, i));
 		add(core, "busy_ns",
 		    json_object_get(get(get(chip, "stats"),
 					format("core%u_busy_ns", i).text)));

@@ -41,7 +41,7 @@ static const struct metric {
 	{ "ipu_errors_total", "stats", "ipu_errors", 1,
 	  "Faults at which an error register was set." },
 	{ "backoffs_total", "stats", "backoffs", 1,
-	  "Times that a stream was held back for hanging again and again." },
+	  "Hangs that began or prolonged a penalty." },
 	{ "failed_resets_total", "stats", "failed_resets", 1,
 	  "Single resets that did not pass the self-test." },
 	{ "interrupts_total", "stats", "interrupts", 1, "Interrupts." },
@@ -56,6 +56,10 @@ static const struct metric {
 	  "Host memory in a process's buffers." },
 	{ "process_busy_seconds_total", NULL, "busy_ns", NS,
 	  "Time that a process has kept cores busy, summed over the cores." },
+	{ "process_timeout_seconds", NULL, "timeout_ns", NS,
+	  "The time-out in force for a process's latest job." },
+	{ "process_penalty_seconds", NULL, "penalty_ns", NS,
+	  "For how much longer a process gives way to other work, after its user's hangs." },
 };
 
 static void print_family(FILE *out, const char *name, const char *help)
@@ -144,6 +148,7 @@ static void print_causes(FILE *out, json_object *chips)
 static void print_cores(FILE *out, json_object *chips)
 {
 	static const char name[] = "core_busy_seconds_total";
+	static const char stall[] = "core_stall_seconds";
 	json_object *chip, *core;
 
 	print_family(out, name, "Time that a core has had unfinished kernels.");
@@ -152,6 +157,16 @@ static void print_cores(FILE *out, json_object *chips)
 			print_known(out, name, chip,
 				    label("core", get_text(core, "core")).text,
 				    get(core, "busy_ns"), NS);
+
+	print_family(
+		out, stall,
+		"For how long a core's job has not been seen to advance; 0 if it has none.");
+	for_each(chip, chips)
+		for_each(core, get(chip, "cores"))
+			print_sample(out, stall, chip,
+				     label("core", get_text(core, "core")).text,
+				     get_number(get(core, "job"), "still_us") *
+					     US);
 }
 
 static void print_chip_metric(FILE *out, json_object *chips,

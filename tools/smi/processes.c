@@ -35,6 +35,38 @@ static void accumulate(json_object *process, const char *key, const char *info,
 	add_number(process, key, get_number(process, key) + value);
 }
 
+static void keep_greatest(json_object *process, const char *key,
+			  const char *info, const char *drm_key)
+{
+	const char *text = find_line(info, drm_key);
+	uint64_t value = strtoull(text ?: "", NULL, 10);
+
+	if (text && (!get(process, key) || value > get_number(process, key)))
+		add_number(process, key, value);
+}
+
+/* A process with several clients shows the highest of their values. */
+static void add_scheduling(json_object *process, json_object *chip,
+			   const char *info)
+{
+	struct line priority = word_after(info, "m50-priority:");
+	double share =
+		strtod(find_line(info, "m50-last-second:") ?: "", NULL) / 1e7;
+
+	if (!*priority.text)
+		return;
+	if (!get(process, "priority") || text_is(process, "priority", "low") ||
+	    !strcmp(priority.text, "high"))
+		add_text(process, "priority", priority.text);
+	share /= length(get(chip, "cores")) ?: 1;
+	add(process, "share_percent",
+	    decimal(share + json_object_get_double(
+				    get(process, "share_percent")),
+		    1));
+	keep_greatest(process, "timeout_ns", info, "m50-timeout:");
+	keep_greatest(process, "penalty_ns", info, "m50-penalty:");
+}
+
 /* Returns the chip's entry for @pid, or NULL if the process has just ended. */
 static json_object *find_process(json_object *chip, const char *pid)
 {
@@ -56,6 +88,10 @@ static json_object *find_process(json_object *chip, const char *pid)
 	add_number(process, "uid",
 		   strtoul(word_after(status, "Uid:").text, NULL, 10));
 	add_text(process, "name", name.text);
+	add(process, "priority", NULL);
+	add(process, "share_percent", NULL);
+	add(process, "timeout_ns", NULL);
+	add(process, "penalty_ns", NULL);
 	return process;
 }
 
@@ -85,6 +121,7 @@ static void scan_file(struct scan *scan, const char *pid, const char *fd)
 		accumulate(process, "device_memory", info, "drm-total-ddr:");
 		accumulate(process, "host_memory", info, "drm-total-memory:");
 		accumulate(process, "busy_ns", info, "drm-engine-ipu:");
+		add_scheduling(process, chip, info);
 	}
 }
 

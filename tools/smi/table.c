@@ -5,7 +5,9 @@
 #include "smi.h"
 
 #define CHIP_ROW "%-3s  %-18s  %-12s  %-9s  %5s  %4s  %12s  %6s  %s\n"
-#define PROCESS_ROW "%-3s  %7s  %6s  %10s  %8s  %9s  %s\n"
+#define PROCESS_ROW "%-3s  %7s  %6s  %10s  %8s  %9s  %-8s  %5s  %9s  %s\n"
+/* A job that has stood still for this long gets a line. */
+#define STALL_US 1000000
 
 /* Rounds up, so that any use shows. */
 static struct line mebibytes(json_object *object, const char *key)
@@ -20,6 +22,13 @@ static struct line rounded(json_object *chip, const char *key, const char *unit)
 	if (!get(chip, key))
 		return format(UNKNOWN);
 	return format("%.0f%s", json_object_get_double(get(chip, key)), unit);
+}
+
+static struct line seconds(json_object *process, const char *key)
+{
+	if (!get(process, key))
+		return format(UNKNOWN);
+	return format("%.3g", get_number(process, key) / 1e9);
 }
 
 static bool memory_is_assumed(json_object *chip)
@@ -100,13 +109,17 @@ static void print_processes(FILE *out, json_object *chips)
 			if (!count++)
 				fprintf(out, "\n" PROCESS_ROW, "DEV", "PID",
 					"UID", "DEVICE MiB", "HOST MiB",
-					"BUSY s", "NAME");
+					"BUSY s", "PRIORITY", "SHARE",
+					"TIMEOUT s", "NAME");
 			fprintf(out, PROCESS_ROW, get_text(chip, "device"),
 				get_text(process, "pid"),
 				get_text(process, "uid"),
 				mebibytes(process, "device_memory").text,
 				mebibytes(process, "host_memory").text,
 				format("%.3f", busy).text,
+				get_text(process, "priority"),
+				rounded(process, "share_percent", "%").text,
+				seconds(process, "timeout_ns").text,
 				name_escape(get_text(process, "name")).text);
 		}
 	}
@@ -133,6 +146,36 @@ static struct line describe_refusal(json_object *chip)
 	return format("is closed to you (%s).", library_error());
 }
 
+static void print_stalls(FILE *out, bool *first, json_object *chip)
+{
+	json_object *core, *process;
+
+	for_each(core, get(chip, "cores")) {
+		json_object *job = get(core, "job");
+
+		if (get_number(job, "still_us") >= STALL_US)
+			note(out, first, chip,
+			     format("core %s: job %s of %s[%s]%s, uid %s, has stood still for %.1f s of %.3g s.",
+				    get_text(core, "core"),
+				    get_text(job, "job"),
+				    name_escape(get_text(job, "name")).text,
+				    get_text(job, "pid"),
+				    get_number(job, "owner_gone") ?
+					    ", which is gone" :
+					    "",
+				    get_text(job, "uid"),
+				    get_number(job, "still_us") / 1e6,
+				    get_number(job, "timeout_us") / 1e6));
+	}
+	for_each(process, get(chip, "processes"))
+		if (get_number(process, "penalty_ns"))
+			note(out, first, chip,
+			     format("penalty: %s[%s] gives way to other work for %s s more, after its user's hangs.",
+				    name_escape(get_text(process, "name")).text,
+				    get_text(process, "pid"),
+				    seconds(process, "penalty_ns").text));
+}
+
 static void print_notes(FILE *out, bool *first, json_object *chip)
 {
 	uint64_t hidden = get_number(chip, "hidden_clients");
@@ -144,6 +187,7 @@ static void print_notes(FILE *out, bool *first, json_object *chip)
 		note(out, first, chip,
 		     format("last hang: %s",
 			    describe_hang(get(chip, "last_hang")).text));
+	print_stalls(out, first, chip);
 	if (hidden)
 		note(out, first, chip,
 		     format("has %" PRIu64

@@ -73,7 +73,8 @@ def settings(options: Namespace, cwd: Path, terminal: bool, end: str) -> str:
         "cwd": cwd, "checkout": ROOT, "cache": cache.folder(), "end": end,
         "cache_folder": "yes" * options.cache_folder,
         "load": "" if options.no_module else "yes",
-        "parameters": " ".join(options.module_opt),
+        # On a busy host, the model can be slower than any chip at the self-test's kernel.
+        "parameters": " ".join(["selftest_timeout_ms=1000", *options.module_opt]),
         "terminal": f"rows {size.lines} cols {size.columns}" * terminal,
     }
     # The host's env and sh, so that no busybox applet stands in for CMD.

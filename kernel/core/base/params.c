@@ -15,6 +15,7 @@
 
 struct m50_params m50_params = {
 	.firmware_timeout_ms = 1000,
+	.selftest_timeout_ms = 150,
 	.reset_timeout_ms = 60000,
 	.dma_timeout_ms = 1000,
 	.wait_spin_us = 200,
@@ -56,6 +57,8 @@ module_param_named(dump_tiles, m50_params.dump_tiles, bool, 0644);
 MODULE_PARM_DESC(dump_tiles, "Read the tiles' own registers for a coredump (default off)");
 module_param_cb(firmware_timeout_ms, &m50_timeout_ops, &m50_params.firmware_timeout_ms, 0644);
 MODULE_PARM_DESC(firmware_timeout_ms, "How long the firmware may take to answer (default 1000)");
+module_param_cb(selftest_timeout_ms, &m50_timeout_ops, &m50_params.selftest_timeout_ms, 0644);
+MODULE_PARM_DESC(selftest_timeout_ms, "How long the first self-test's kernel may take (default 150)");
 module_param_cb(reset_timeout_ms, &m50_timeout_ops, &m50_params.reset_timeout_ms, 0644);
 MODULE_PARM_DESC(reset_timeout_ms, "How long a full-chip reset may take (default 60000)");
 module_param_cb(dma_timeout_ms, &m50_timeout_ops, &m50_params.dma_timeout_ms, 0644);

@@ -12,6 +12,7 @@ struct m50_params {
 	bool system_dma;
 	bool dump_tiles;
 	unsigned int firmware_timeout_ms;
+	unsigned int selftest_timeout_ms;
 	unsigned int reset_timeout_ms;
 	unsigned int dma_timeout_ms;
 	unsigned int wait_spin_us;

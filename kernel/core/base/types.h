@@ -229,6 +229,7 @@ struct m50_limits {
 	u32 backoff_limit_ms;
 	u32 drain_ms;
 	u32 drain_limit_ms;
+	u32 user_memory_mib;
 	bool learned;
 };
 

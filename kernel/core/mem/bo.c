@@ -3,6 +3,7 @@
 
 #include <drm/drm_device.h>
 
+#include "backing.h"
 #include "bo.h"
 #include "core/base/refuse.h"
 #include "hw/chip.h"
@@ -17,6 +18,7 @@ void m50_memory_init(struct m50_memory *memory, struct drm_device *drm, struct m
 	memory->dma = dma;
 	m50_maps_init(&memory->maps, drm->dev);
 	m50_grace_init(&memory->grace);
+	INIT_LIST_HEAD(&memory->backings);
 }
 
 /*
@@ -65,10 +67,12 @@ static void m50_bo_free(struct drm_gem_object *obj)
 {
 	struct m50_bo *bo = to_m50_bo(obj);
 
+	if (bo->backing)
+		m50_backing_remove(bo);
 	if (drm_mm_node_allocated(&bo->node))
 		m50_pool_give_back(bo->pool, &bo->node);
 	if (bo->owner)
-		bo->owner->freed(bo->owner);
+		bo->owner->freed(bo->owner, bo);
 	drm_gem_object_release(obj);
 	kfree(bo);
 }
@@ -136,6 +140,6 @@ int m50_bo_validate(struct m50_bo *bo, u64 generation)
 	guard(m50_lock)(&base->lock);
 	if (generation != base->generation)
 		return -ESTALE;
-	bo->contents.generation = generation;
+	m50_contents_written(base, &bo->contents);
 	return 0;
 }

@@ -10,6 +10,11 @@
 #include "map.h"
 #include "pool.h"
 
+struct dmem_cgroup_pool_state;
+struct m50_backing;
+struct m50_bo;
+struct m50_user;
+
 /**
  * DOC: Memory
  *
@@ -20,6 +25,7 @@
  * host memory, and other devices' dma-bufs. map.c maps host memory for DMA. dma.c shares
  * the channels among copies, and transfer.c makes host memory ready for one transfer.
  * pool.c allocates device memory, and grace.c holds it back while it may be in use.
+ * backing.c gives preserved buffers their host memory.
  * copy.c copies between a device buffer and a caller's own memory, and move.c copies and
  * fills within the chip. Both wait for their copies in the parts that chunk.c makes.
  *
@@ -41,6 +47,8 @@
  * @grace: Freed buffers that are held back.
  * @zeroes: A source of zeroes for new buffers.
  * @last_serial: The latest m50_bo.serial.
+ * @backings: Those of preserved buffers, under the chip's lock.
+ * @walks: How often a recovery has gone through them.
  */
 struct m50_memory {
 	struct drm_device *drm;
@@ -51,6 +59,8 @@ struct m50_memory {
 	struct m50_grace grace;
 	struct m50_map zeroes;
 	atomic64_t last_serial;
+	struct list_head backings;
+	u64 walks;
 };
 
 /**
@@ -58,7 +68,7 @@ struct m50_memory {
  * @freed: Called, with no lock held, when one of its buffers has gone.
  */
 struct m50_bo_owner {
-	void (*freed)(struct m50_bo_owner *owner);
+	void (*freed)(struct m50_bo_owner *owner, struct m50_bo *bo);
 };
 
 /**
@@ -69,6 +79,10 @@ struct m50_bo_owner {
  * @size: Bytes, as asked for.
  * @serial: A number that no other device buffer of its chip has had.
  * @owner: Who made it, if it is a device buffer.
+ * @user: That one's user.
+ * @charged: The bytes that count towards the user's limit, and towards @dmem's.
+ * @dmem: Its cgroup's part of the DDR, or NULL.
+ * @backing: Its host memory, if it is preserved.
  * @pool: A device buffer's memory.
  * @node: Its chip addresses there.
  * @shared: Whoever knows those may use it.
@@ -76,6 +90,7 @@ struct m50_bo_owner {
  * @map: A host buffer's mapping.
  * @pages: Its pages, if it is a host buffer of our own.
  * @nr_pages: How many of them there are so far.
+ * @mm: The process in whose resident size they count, or NULL.
  * @low_pages: What it counts towards the limit on pages below 4 GiB.
  * @importers_lock: Protects @importers.
  * @importers: Other devices' mappings of @pages.
@@ -88,6 +103,10 @@ struct m50_bo {
 	u64 size;
 	u64 serial;
 	struct m50_bo_owner *owner;
+	struct m50_user *user;
+	u64 charged;
+	struct dmem_cgroup_pool_state *dmem;
+	struct m50_backing *backing;
 	struct m50_pool *pool;
 	struct drm_mm_node node;
 	bool shared;
@@ -95,6 +114,7 @@ struct m50_bo {
 	struct m50_map map;
 	struct page **pages;
 	unsigned long nr_pages;
+	struct mm_struct *mm;
 	long low_pages;
 	struct mutex importers_lock; /* see above */
 	struct list_head importers;

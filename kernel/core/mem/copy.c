@@ -160,9 +160,16 @@ int m50_copy_in(struct m50_bo *bo, u64 offset, void __user *data, u64 size)
 
 int m50_copy_out(struct m50_bo *bo, u64 offset, void __user *data, u64 size)
 {
-	struct m50_user_copy copy = { bo, offset, data, size, false, m50_chunk_generation(bo) };
+	struct m50_user_copy copy = { bo, offset, data, size, false };
+	int ret;
 
-	return m50_bo_lost(bo) ? -ESTALE : m50_copy_run(copy);
+	do {
+		copy.generation = m50_chunk_generation(bo);
+		if (m50_bo_lost(bo))
+			return -ESTALE;
+		ret = m50_copy_run(copy);
+	} while (ret == -ESTALE && bo->backing);
+	return ret;
 }
 
 /* Clears all of a new buffer's memory, and makes it valid. */

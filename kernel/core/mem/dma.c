@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Who gets the DMA channels. Copies take turns, a transfer each. A copy can be
- * repeated without harm, so one that a reset cut off simply starts again.
+ * repeated without harm, so one that a reset cut off goes on from the first
+ * transfer that was on a channel.
  *
  * A fault of host DMA needs a reset. One of system DMA does not, as long as its channel
  * stops: the copy is handed back to its caller, who can go through the host.
@@ -90,6 +91,7 @@ static int m50_dma_start(struct m50_dma *dma, struct m50_dma_request *request, u
 	refcount_inc(&request->ref->count);
 	__set_bit(chan, &dma->busy);
 	channel->size = dma->ops->start(dma, chan, request, &cpu_bytes);
+	channel->offset = request->issued;
 	request->issued += channel->size;
 	request->busy++;
 	list_move_tail(&request->link, &dma->queued[m50_dma_way(request)]);
@@ -329,6 +331,15 @@ void m50_dma_collect(struct m50_dma *dma)
 	}
 }
 
+/* A recovery's own transfer on the idle channel @chan has not ended, and may touch @ref. */
+void m50_dma_hold(struct m50_dma *dma, unsigned int chan, struct m50_lazy_ref *ref)
+{
+	refcount_inc(&ref->count);
+	dma->channels[chan] = (struct m50_channel){ .ref = ref };
+	__set_bit(chan, &dma->busy);
+	__set_bit(chan, &dma->stuck);
+}
+
 /* Every channel has been seen to stop, so the memory that they held can go. */
 void m50_dma_stopped(struct m50_dma *dma)
 {
@@ -337,8 +348,10 @@ void m50_dma_stopped(struct m50_dma *dma)
 	m50_lock_assert_held(&dma->base->lock);
 
 	for_each_set_bit(chan, &dma->busy, M50_DMA_CHANNELS) {
-		if (dma->channels[chan].request)
-			dma->channels[chan].request->issued = 0;
+		const struct m50_channel *channel = &dma->channels[chan];
+
+		if (channel->request)
+			channel->request->issued = min(channel->request->issued, channel->offset);
 		m50_dma_free_channel(dma, chan);
 	}
 }

@@ -81,8 +81,10 @@ struct m50_dma_request {
 
 /**
  * struct m50_channel - A DMA channel in use.
- * @request: Its copy; NULL if that was failed while the channel could not be stopped.
+ * @request: Its copy; NULL if that was failed while the channel could not be stopped, and
+ *           after m50_dma_hold().
  * @ref: The memory that it may touch.
+ * @offset: Where it begins in its copy.
  * @size: Its bytes.
  * @started: When it was started.
  * @poll_at: When to look at it next.
@@ -91,6 +93,7 @@ struct m50_dma_request {
 struct m50_channel {
 	struct m50_dma_request *request;
 	struct m50_lazy_ref *ref;
+	u64 offset;
 	u32 size;
 	ktime_t started;
 	ktime_t poll_at;
@@ -168,6 +171,7 @@ void m50_dma_withdraw(struct m50_dma_request *request);
 void m50_dma_issue(struct m50_dma *dma);
 unsigned long m50_dma_look(struct m50_dma *dma, ktime_t now, ktime_t due, u32 *causes);
 void m50_dma_collect(struct m50_dma *dma);
+void m50_dma_hold(struct m50_dma *dma, unsigned int chan, struct m50_lazy_ref *ref);
 void m50_dma_stopped(struct m50_dma *dma);
 unsigned int m50_dma_to_blame(struct m50_dma *dma, struct m50_dma_request *found[M50_CHANNELS]);
 void m50_dma_judge_sysdma(struct m50_dma *dma, const char *error);

@@ -7,6 +7,7 @@
 
 #include <linux/iosys-map.h>
 #include <linux/mm.h>
+#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
@@ -18,6 +19,8 @@
 
 #define M50_HOSTBO_MAX_ORDER	get_order(SZ_1M)
 
+/* Pages that all chips' buffers have pinned. */
+static atomic_long_t m50_hostbo_pages;
 /* Pages that all chips' buffers have pinned below 4 GiB, where that is all that DMA reaches. */
 static atomic_long_t m50_hostbo_low_pages;
 
@@ -43,6 +46,38 @@ static int m50_hostbo_take_low(struct m50_bo *bo)
 	return 0;
 }
 
+/*
+ * Pinned pages cannot be reclaimed, and the OOM killer would not see them. So they count in
+ * their maker's resident size, and once there are many, they leave the host a reserve.
+ */
+static int m50_hostbo_charge(struct m50_bo *bo)
+{
+	long pages = bo->base.size >> PAGE_SHIFT, ram = totalram_pages();
+
+	if (atomic_long_add_return(pages, &m50_hostbo_pages) > ram / 4 &&
+	    si_mem_available() - pages < ram / 8)
+		return m50_refuse(bo->base.dev, -ENOMEM, "the host keeps an eighth of its memory");
+
+	bo->mm = current->mm;
+	if (bo->mm) {
+		mmgrab(bo->mm);
+		m50_add_rss(bo->mm, pages);
+	}
+	return 0;
+}
+
+static void m50_hostbo_uncharge(struct m50_bo *bo)
+{
+	long pages = bo->base.size >> PAGE_SHIFT;
+
+	atomic_long_sub(pages, &m50_hostbo_pages);
+	atomic_long_sub(bo->low_pages, &m50_hostbo_low_pages);
+	if (bo->mm) {
+		m50_add_rss(bo->mm, -pages);
+		mmdrop(bo->mm);
+	}
+}
+
 static void m50_hostbo_free(struct drm_gem_object *obj)
 {
 	struct m50_bo *bo = to_m50_bo(obj);
@@ -51,7 +86,7 @@ static void m50_hostbo_free(struct drm_gem_object *obj)
 	while (bo->nr_pages)
 		__free_page(bo->pages[--bo->nr_pages]);
 	kvfree(bo->pages);
-	atomic_long_sub(bo->low_pages, &m50_hostbo_low_pages);
+	m50_hostbo_uncharge(bo);
 	drm_gem_object_release(obj);
 	kfree(bo);
 }
@@ -154,15 +189,12 @@ struct m50_bo *m50_hostbo_create(struct m50_memory *memory, u64 size)
 	struct m50_bo *bo;
 	int ret;
 
-	if (size > M50_MAX_HOST_SIZE)
-		return ERR_PTR(m50_refuse(memory->drm, -E2BIG,
-					  "%llu bytes are too many for a host buffer", size));
-
 	bo = m50_bo_alloc(memory, size, &m50_hostbo_funcs);
 	if (!bo)
 		return ERR_PTR(-ENOMEM);
 
-	ret = (zone ? m50_hostbo_take_low(bo) : 0) ?: m50_hostbo_fill(bo, zone) ?:
+	ret = m50_hostbo_charge(bo) ?: (zone ? m50_hostbo_take_low(bo) : 0) ?:
+	      m50_hostbo_fill(bo, zone) ?:
 	      m50_map_pages(&memory->maps, &bo->map, bo->pages, 0, bo->base.size,
 			    DMA_BIDIRECTIONAL) ?:
 	      drm_gem_create_mmap_offset(&bo->base);

@@ -45,6 +45,7 @@ void m50_recover_park(struct m50_recovery *r)
 {
 	m50_lock_assert_held(r->lock);
 
+	r->parking |= !r->parked;
 	r->parked = true;
 	wake_up_all(&r->wq);
 	r->ops->schedule(r);
@@ -87,6 +88,7 @@ static enum drm_m50_state m50_recover_climb(struct m50_recovery *r, struct m50_o
 
 	if (out->causes & M50_CAUSES_WIPED) {
 		r->memory_lost = true;
+		ops->preserve(r);
 		if (ops->restore(r) && !ops->present(r))
 			return M50_STATE_LOST;
 	}
@@ -97,9 +99,12 @@ static enum drm_m50_state m50_recover_climb(struct m50_recovery *r, struct m50_o
 			continue;
 
 		out->rung = rung;
-		r->memory_lost |= rung >= M50_RUNG_FLR;
+		if (rung >= M50_RUNG_FLR) {
+			ops->preserve(r);
+			r->memory_lost = true;
+		}
 		r->full_done |= rung == M50_RUNG_FULL;
-		if (!ops->reset(r, rung) && !ops->selftest(r))
+		if (!ops->reset(r, rung) && !ops->selftest(r, rung))
 			return M50_STATE_READY;
 		if (!ops->present(r))
 			return M50_STATE_LOST;
@@ -175,6 +180,7 @@ static bool m50_recover_begin(struct m50_recovery *r, u32 *causes)
 void m50_recover_run(struct m50_recovery *r)
 {
 	struct m50_outcome out = {};
+	bool parking;
 
 	if (!m50_recover_begin(r, &out.causes))
 		return;
@@ -201,5 +207,10 @@ void m50_recover_run(struct m50_recovery *r)
 			break;
 		}
 	}
+	parking = r->parking && r->parked;
+	r->parking = false;
 	m50_lock_drop(r->lock);
+
+	if (parking)
+		r->ops->preserve(r);
 }

@@ -24,10 +24,12 @@ struct m50_recovery;
  * @begin: The state has become M50_STATE_RESETTING.
  * @quiesce: Let innocent work finish, keep the evidence and stop DMA.
  * @may_reset: Whether a fault may be answered with a reset.
+ * @preserve: Device memory is about to be lost, unless m50_recovery.memory_lost says
+ *            that it has been.
  * @restore: Set the function up after a reset of the whole chip.
  * @has_rung: Whether @rung can be used, given the @causes.
  * @reset: Carry out @rung.
- * @selftest: Prove that the chip works.
+ * @selftest: Prove that the chip works after @rung.
  * @present: Whether the chip is on the bus.
  * @finish: Resume or fail the work. Under the lock, along with the change of state.
  */
@@ -36,10 +38,11 @@ struct m50_recover_ops {
 	void (*begin)(struct m50_recovery *r);
 	void (*quiesce)(struct m50_recovery *r, u32 causes);
 	bool (*may_reset)(struct m50_recovery *r);
+	void (*preserve)(struct m50_recovery *r);
 	int (*restore)(struct m50_recovery *r);
 	bool (*has_rung)(struct m50_recovery *r, enum drm_m50_rung rung, u32 causes);
 	int (*reset)(struct m50_recovery *r, enum drm_m50_rung rung);
-	int (*selftest)(struct m50_recovery *r);
+	int (*selftest)(struct m50_recovery *r, enum drm_m50_rung rung);
 	bool (*present)(struct m50_recovery *r);
 	void (*finish)(struct m50_recovery *r, const struct m50_outcome *outcome);
 };
@@ -53,6 +56,7 @@ struct m50_recover_ops {
  * @causes: Requests since the last recovery ended. They merge into one.
  * @began: When the first of them came.
  * @parked: The PCI core has the chip. It is kept quiet, and requests wait.
+ * @parking: That is news to the worker, which may still touch the chip once.
  * @quiet: @ops.quiesce has been called, and work not resumed since.
  * @memory_lost: That has happened in the recovery under way.
  * @full_done: So has a full-chip reset.
@@ -69,6 +73,7 @@ struct m50_recovery {
 	u32 causes;
 	ktime_t began;
 	bool parked;
+	bool parking;
 	bool quiet;
 	bool memory_lost;
 	bool full_done;

@@ -9,10 +9,28 @@
 #include "rerun.h"
 
 /*
+ * Marks what a started job may have changed, by its writes that are @idempotent or by the
+ * others. Kernels change device buffers, but if those are lost that no longer matters: the
+ * job then ends as stale. Only copies out change host buffers.
+ */
+static void m50_rerun_stamp(struct m50_job *job, bool idempotent, bool memory_lost, u64 stamp)
+{
+	struct m50_use *use;
+
+	for (use = job->uses; use < job->uses + job->nr_uses; use++) {
+		struct m50_contents *contents = use->contents;
+
+		if ((use->access & M50_ACCESS_WRITE) &&
+		    !!(use->access & M50_ACCESS_IDEMPOTENT) == idempotent &&
+		    (contents->device ? !memory_lost || contents->preserved :
+					job->phase == M50_JOB_COPY_OUT))
+			contents->stamp = stamp;
+	}
+}
+
+/*
  * Returns the oldest started job that could not be run again, because it or a
- * started job behind it may have changed a buffer that it reads. Kernels change
- * device buffers, but if those are lost that no longer matters: the job then
- * ends as stale. Only copies out change host buffers.
+ * started job behind it may have changed a buffer that it reads.
  */
 static struct m50_job *m50_rerun_first_spoilt(struct m50_stream *stream, bool memory_lost)
 {
@@ -22,15 +40,12 @@ static struct m50_job *m50_rerun_first_spoilt(struct m50_stream *stream, bool me
 	struct m50_use *use;
 
 	list_for_each_entry_from_reverse(job, &stream->jobs, link) {
-		for (use = job->uses; use < job->uses + job->nr_uses; use++) {
-			if ((use->access & M50_ACCESS_WRITE) &&
-			    (use->contents->device ? !memory_lost : job->phase == M50_JOB_COPY_OUT))
-				use->contents->stamp = stamp;
-		}
+		m50_rerun_stamp(job, false, memory_lost, stamp);
 		for (use = job->uses; use < job->uses + job->nr_uses; use++) {
 			if ((use->access & M50_ACCESS_READ) && use->contents->stamp == stamp)
 				spoilt = job;
 		}
+		m50_rerun_stamp(job, true, memory_lost, stamp);
 	}
 	return spoilt;
 }

@@ -76,7 +76,8 @@ static int m50_selftest_copy(struct m50_selftest *test, u32 host_offset, u64 chi
 	int ret;
 
 	m50_hdma_start(hw, chan, test->host_dma + host_offset, chip, size, false);
-	read_poll_timeout(m50_hdma_poll, ret, ret != -EINPROGRESS || READ_ONCE(hw->abort),
+	read_poll_timeout(m50_hdma_poll, ret,
+			  ret != -EINPROGRESS || (READ_ONCE(hw->abort) && !test->unabortable),
 			  M50_SELFTEST_POLL_US,
 			  (u64)READ_ONCE(m50_params.dma_timeout_ms) * USEC_PER_MSEC, false, hw,
 			  chan);
@@ -176,7 +177,19 @@ static int m50_selftest_loopback(struct m50_selftest *test, bool sysdma, const c
 	return 0;
 }
 
-static int m50_selftest_kernel(struct m50_selftest *test)
+/* Only the data's round trip, which a chip that is being parked finishes too. */
+bool m50_selftest_dma_works(struct m50_selftest *test)
+{
+	const char *why;
+	bool works;
+
+	test->unabortable = true;
+	works = !m50_selftest_loopback(test, false, &why);
+	test->unabortable = false;
+	return works;
+}
+
+static int m50_selftest_kernel(struct m50_selftest *test, u32 timeout_ms)
 {
 	const struct m50_kernel kernel = {
 		.code = m50_chip_ipu_addr(test->ddr + M50_SELFTEST_CODE),
@@ -193,8 +206,7 @@ static int m50_selftest_kernel(struct m50_selftest *test)
 		return ret;
 
 	read_poll_timeout(m50_ring_poll, ret, ret || !pending.most || READ_ONCE(hw->abort),
-			  M50_SELFTEST_POLL_US,
-			  (u64)READ_ONCE(m50_params.firmware_timeout_ms) * USEC_PER_MSEC, false, hw,
+			  M50_SELFTEST_POLL_US, (u64)timeout_ms * USEC_PER_MSEC, false, hw,
 			  hw->core_mask, &pending);
 	return ret ?: pending.most ? -ETIMEDOUT : 0;
 }
@@ -203,7 +215,7 @@ static int m50_selftest_kernel(struct m50_selftest *test)
  * The IPU has just been reset, and no channel runs. On failure, @why names the step.
  * With @sysdma, a success also sets m50_selftest.sysdma_error.
  */
-int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why)
+int m50_selftest_run(struct m50_selftest *test, bool sysdma, u32 kernel_ms, const char **why)
 {
 	int ret = m50_selftest_loopback(test, sysdma, why);
 
@@ -211,5 +223,5 @@ int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why)
 		return ret;
 
 	*why = "the self-test's kernel did not finish";
-	return m50_selftest_kernel(test);
+	return m50_selftest_kernel(test, kernel_ms);
 }

@@ -19,6 +19,7 @@
  * @code_size: Bytes of the known-good kernel; 0 if there is none.
  * @runs: Makes the data of each run differ.
  * @sysdma_error: Why system DMA failed the last run that tried it, or NULL.
+ * @unabortable: Its copies take no notice of m50_hw.abort.
  * @dma_stuck: A channel would not stop when the driver left, so @host is never freed.
  */
 struct m50_selftest {
@@ -29,11 +30,13 @@ struct m50_selftest {
 	u32 code_size;
 	u32 runs;
 	const char *sysdma_error;
+	bool unabortable;
 	bool dma_stuck;
 };
 
 int m50_selftest_init(struct m50_selftest *test, struct m50_hw *hw, u64 ddr);
 int m50_selftest_carry(struct m50_selftest *test, u64 chip, void *host, u32 size, bool to_chip);
-int m50_selftest_run(struct m50_selftest *test, bool sysdma, const char **why);
+bool m50_selftest_dma_works(struct m50_selftest *test);
+int m50_selftest_run(struct m50_selftest *test, bool sysdma, u32 kernel_ms, const char **why);
 
 #endif

@@ -4,11 +4,13 @@
 #include "core/base/event.h"
 #include "core/base/params.h"
 #include "core/link/topology.h"
+#include "core/mem/bo.h"
 #include "core/sched/drain.h"
 #include "core/sched/sched.h"
 #include "core/sched/watchdog.h"
 #include "hw/hw.h"
 #include "jobs.h"
+#include "preserve.h"
 #include "rerun.h"
 #include "steps.h"
 
@@ -168,6 +170,28 @@ static bool m50_step_allowed(struct m50_recovery *r)
 	return false;
 }
 
+/* Whether DMA can be trusted to fetch what the chip's memory holds. */
+static bool m50_step_readable(struct m50_reset *reset)
+{
+	struct m50_recovery *r = &reset->recovery;
+
+	scoped_guard(m50_lock, r->lock) {
+		if (list_empty(&reset->memory->backings) || r->memory_lost ||
+		    (r->causes & (M50_CAUSES_WIPED | M50_CAUSE_REMOVED)) ||
+		    r->state == M50_STATE_LOST)
+			return false;
+	}
+	return m50_chip_answers(reset->hw) && !m50_step_stop_dma(reset) &&
+	       m50_selftest_dma_works(&reset->selftest);
+}
+
+static void m50_step_preserve(struct m50_recovery *r)
+{
+	struct m50_reset *reset = to_m50_reset(r);
+
+	m50_preserve_save(reset, m50_step_readable(reset));
+}
+
 static int m50_step_restore(struct m50_recovery *r)
 {
 	struct m50_reset *reset = to_m50_reset(r);
@@ -243,8 +267,9 @@ static int m50_step_rung(struct m50_recovery *r, enum drm_m50_rung rung)
  * System DMA that is out of use gets another chance only by hand. It would otherwise add
  * its time-out to every recovery, or pass the test and then cause the next reset.
  */
-static int m50_step_run_selftest(struct m50_reset *reset, const char **why)
+static int m50_step_run_selftest(struct m50_reset *reset, enum drm_m50_rung rung, const char **why)
 {
+	u32 kernel_ms = READ_ONCE(m50_params.firmware_timeout_ms);
 	struct m50_dma *dma = reset->sched->dma;
 	bool sysdma;
 	int ret;
@@ -252,7 +277,10 @@ static int m50_step_run_selftest(struct m50_reset *reset, const char **why)
 	scoped_guard(m50_lock, reset->recovery.lock)
 		sysdma = !dma->sysdma_off || (reset->recovery.causes & M50_CAUSES_MANUAL);
 
-	ret = m50_selftest_run(&reset->selftest, sysdma, why);
+	/* The next rung costs no memory, so the first can afford to give up too early. */
+	if (rung == M50_RUNG_IPU)
+		kernel_ms = min(kernel_ms, READ_ONCE(m50_params.selftest_timeout_ms));
+	ret = m50_selftest_run(&reset->selftest, sysdma, kernel_ms, why);
 
 	guard(m50_lock)(reset->recovery.lock);
 	if (!ret && sysdma && !READ_ONCE(reset->hw->abort))
@@ -260,18 +288,23 @@ static int m50_step_run_selftest(struct m50_reset *reset, const char **why)
 	return ret;
 }
 
-static int m50_step_selftest(struct m50_recovery *r)
+static int m50_step_selftest(struct m50_recovery *r, enum drm_m50_rung rung)
 {
 	struct m50_reset *reset = to_m50_reset(r);
 	const char *why = "a DMA channel does not stop";
 	ktime_t start = ktime_get();
-	int ret = m50_step_stop_dma(reset) ?: m50_step_run_selftest(reset, &why);
+	int ret = m50_step_stop_dma(reset) ?: m50_step_run_selftest(reset, rung, &why);
 
 	/* There is one generation for all memories. A channel that has failed here must stop. */
 	if (!ret && !r->memory_lost && m50_spm_restore(&reset->spm, &reset->selftest)) {
+		m50_step_preserve(r);
 		r->memory_lost = true;
 		why = "a DMA channel does not stop";
 		ret = m50_step_stop_dma(reset);
+	}
+	if (!ret) {
+		why = "a preserved buffer could not be put back";
+		ret = m50_preserve_restore(reset);
 	}
 	m50_event_recovery(reset->sched->base, M50_PHASE_SELFTEST, M50_RUNG_NONE, start, ret);
 	return ret ? m50_step_failed(reset, ret, why) : 0;
@@ -302,6 +335,7 @@ const struct m50_recover_ops m50_steps = {
 	.begin = m50_step_begin,
 	.quiesce = m50_step_quiesce,
 	.may_reset = m50_step_allowed,
+	.preserve = m50_step_preserve,
 	.restore = m50_step_restore,
 	.has_rung = m50_step_has_rung,
 	.reset = m50_step_rung,

@@ -11,6 +11,7 @@
 #include "selftest.h"
 #include "spm.h"
 
+struct m50_memory;
 struct m50_reset;
 
 /**
@@ -38,6 +39,7 @@ struct m50_reset_ops {
  * @ops: The layer above.
  * @hw: The chip. Only the worker touches it while the scheduler is not live.
  * @sched: Its scheduler.
+ * @memory: Its buffers.
  * @links: Its links.
  * @features: Its M50_FEATURE_* bits.
  * @recovery: The state machine.
@@ -54,6 +56,7 @@ struct m50_reset {
 	const struct m50_reset_ops *ops;
 	struct m50_hw *hw;
 	struct m50_sched *sched;
+	struct m50_memory *memory;
 	struct m50_links *links;
 	u64 features;
 	struct m50_recovery recovery;

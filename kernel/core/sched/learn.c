@@ -30,7 +30,7 @@ void m50_learn_recall(struct m50_job *job)
 	job->learned_us = 0;
 
 	/* A job that may wait for other chips stands still for reasons that are not its own. */
-	if (lesson && lesson->runs == M50_LEARN_RUNS && !job->hooks &&
+	if (lesson && lesson->runs == M50_LEARN_RUNS && !(job->flags & M50_JOB_EXPECTED) &&
 	    job->code != job->stream->doubted)
 		job->learned_us = (u64)lesson->longest_us * M50_LEARN_MARGIN;
 }

@@ -150,8 +150,11 @@ static int m50_phase_step(struct m50_job *job)
 		m50_phase_set(job, M50_JOB_COPY_IN);
 		fallthrough;
 	case M50_JOB_COPY_IN:
-		if (job->next_copy < job->nr_in)
-			return m50_phase_copy(job, &job->copies[job->next_copy++], true);
+		if (job->next_copy < job->nr_in) {
+			bool to_chip = job->next_copy < job->nr_in - job->nr_snapshots;
+
+			return m50_phase_copy(job, &job->copies[job->next_copy++], to_chip);
+		}
 		m50_phase_set(job, job->nr_kernels ? M50_JOB_READY : M50_JOB_COPY_OUT);
 		return m50_phase_step(job);
 	case M50_JOB_READY:
@@ -196,7 +199,7 @@ static void m50_phase_end(struct m50_job *job, int status)
 	m50_job_hook(job, ended, (void)0, status);
 	for (use = job->uses; valid && use < job->uses + job->nr_uses; use++) {
 		if (use->access & M50_ACCESS_WHOLE)
-			use->contents->generation = base->generation;
+			m50_contents_written(base, use->contents);
 	}
 	if (status && !stream->error) {
 		stream->error = status;

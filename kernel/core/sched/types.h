@@ -90,7 +90,8 @@ struct m50_job_hooks {
  * @kernels: Its kernels.
  * @deps: Fences to wait for.
  * @nr_uses: Length of @uses.
- * @nr_in: Copies in.
+ * @nr_in: Copies before its kernels.
+ * @nr_snapshots: The last of those, which go to the host.
  * @nr_out: Copies out.
  * @nr_kernels: Length of @kernels.
  * @nr_deps: Length of @deps.
@@ -141,6 +142,7 @@ struct m50_job {
 	struct dma_fence **deps;
 	u32 nr_uses;
 	u32 nr_in;
+	u32 nr_snapshots;
 	u32 nr_out;
 	u32 nr_kernels;
 	u32 nr_deps;
@@ -218,7 +220,8 @@ struct m50_share {
  * @link: In m50_sched.users.
  * @uid: The uid.
  * @cgroup: The cgroup's id.
- * @streams: How many it has, of which the scheduler knows nothing.
+ * @refs: Its streams and device buffers. The scheduler knows nothing of this and the next.
+ * @memory: The DDR that they take.
  * @shares: For each priority.
  * @backoff: The hangs of all its streams.
  * @inherited: What a new stream begins with, which would otherwise escape a penalty.
@@ -229,7 +232,8 @@ struct m50_user {
 	struct list_head link;
 	kuid_t uid;
 	u64 cgroup;
-	unsigned int streams;
+	unsigned int refs;
+	u64 memory;
 	struct m50_share shares[M50_PRIORITIES];
 	struct m50_backoff backoff;
 	struct m50_backoff inherited;
@@ -407,7 +411,7 @@ struct m50_usage {
  * @wakes: Calls of m50_sched_woken() lately.
  * @wakes_since: When that count began.
  * @reset_wishes: Open streams without %M50_STREAM_NO_AUTO_RESET.
- * @users: All that have streams, or had some lately.
+ * @users: All that have streams or buffers, or had some lately.
  * @lines: For each mask, the shares that have a stream waiting for it.
  * @waiters: How many streams wait for cores.
  * @clock: The m50_share.used up to which shares have been served.

@@ -14,12 +14,15 @@ struct tcim_buffer;
 
 /* Mapped host memory, which jobs copy from and to, in place of device memory. */
 #define TCIM_BUFFER_HOST (1U << 0)
+/* As TCIM_PRESERVE_STATE=1: device memory that outlasts deep resets and suspend. */
+#define TCIM_BUFFER_PRESERVED (1U << 2)
 
 /**
  * tcim_buffer_create() - Allocate memory that reads as zero.
  * @device: The device.
  * @size: Bytes, at least 1. A host buffer holds at most 1 GiB.
- * @flags: 0 or TCIM_BUFFER_HOST.
+ * @flags: 0, TCIM_BUFFER_HOST, or TCIM_BUFFER_PRESERVED, which takes as much host
+ *         memory again.
  * @buffer: The result.
  */
 enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,

@@ -42,6 +42,8 @@ struct tcim_kernel {
 #define TCIM_ACCESS_WRITE (1U << 1)
 /* With WRITE: they write all that matters, which mends a buffer that was lost. */
 #define TCIM_ACCESS_WHOLE (1U << 2)
+/* With WRITE: the job gives the same result again, whatever part of it has run. */
+#define TCIM_ACCESS_IDEMPOTENT (1U << 3)
 
 /**
  * struct tcim_use - A device buffer that kernels reach through their arguments.

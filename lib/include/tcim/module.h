@@ -199,6 +199,20 @@ enum tcim_status tcim_module_get_device_buffer(struct tcim_module *module,
 					       struct tcim_buffer **buffer);
 
 /**
+ * tcim_module_set_idempotent() - Declare that repeating a run does its state no harm.
+ * @module: The module.
+ * @name: An input that runs update in place, such as a KV cache to which each run
+ *        writes at a position that another input gives.
+ * @idempotent: Whatever part of a run has been done, running it again leaves this
+ *              input as one whole run would.
+ *
+ * The driver may then rerun a run that a reset cut off, and the input needs no setting
+ * again after a failure.
+ */
+enum tcim_status tcim_module_set_idempotent(struct tcim_module *module,
+					    const char *name, bool idempotent);
+
+/**
  * tcim_module_require_binding() - Give an input or output no memory of its own.
  * @module: The module.
  * @side: Which.

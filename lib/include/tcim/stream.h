@@ -15,6 +15,12 @@ struct tcim_stream;
 #define TCIM_STREAM_FAIL_FAST (1U << 0)
 /* As TCIM_XH2_AUTO_RESET=0: ask that a hang leave the chip untouched and failed. */
 #define TCIM_STREAM_NO_AUTO_RESET (1U << 1)
+/* As TCIM_PRIORITY, which these override. A high priority needs CAP_SYS_NICE. */
+#define TCIM_STREAM_LOW_PRIORITY (1U << 2)
+#define TCIM_STREAM_HIGH_PRIORITY (1U << 3)
+/* Likewise for TCIM_HANG_DETECTION: use learned time-outs, or never do. */
+#define TCIM_STREAM_LEARNED_TIMEOUT (1U << 4)
+#define TCIM_STREAM_FIXED_TIMEOUT (1U << 5)
 
 /**
  * tcim_stream_create() - Make an ordered queue of jobs.
@@ -68,8 +74,8 @@ enum tcim_status tcim_stream_wait_mark(struct tcim_stream *stream,
 /**
  * struct tcim_stream_info - Result of tcim_stream_query().
  * @timeout_us: The time-out in force, after the administrator's floor and cap.
- * @held_until_ns: A stream that keeps hanging starts no job before this
- *                 CLOCK_MONOTONIC time. 0 if it is not being held back.
+ * @held_until_ns: If the stream or its user keeps hanging, its jobs give way to other
+ *                 work until this CLOCK_MONOTONIC time. 0 if there is no such penalty.
  * @reserved: Zero.
  */
 struct tcim_stream_info {

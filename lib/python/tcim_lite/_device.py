@@ -114,17 +114,28 @@ class WeightManager(c.Unique):
         self._pool = c.Handle(c.pool_release, c.pool_create)
 
 
+def _flag(name: str, value: str | None, flags: dict[str, int]) -> int:
+    if value is not None and value not in flags:
+        raise invalid(f"{name} is {value!r}, not one of {', '.join(flags)}")
+    return flags.get(value or "", 0)
+
+
 class Stream(c.Unique):
     """An ordered queue of runs on each chip whose modules are given to it.
 
     Waiting always sleeps, whatever auto_yield says. A fail_fast stream does not
     wait through a reset, but gives UNAVAILABLE or ERR_KERNEL. A run counts as
-    hung after timeout_us; 0 means HDPL_API_TIMEOUT, or else 5 s.
+    hung after timeout_us; 0 means HDPL_API_TIMEOUT, or else 5 s. priority is
+    "low" or "high", and hang_detection "fixed" or "learned"; without them,
+    TCIM_PRIORITY and TCIM_HANG_DETECTION apply.
     """
 
     def __init__(self, auto_yield: bool = True, *, fail_fast: bool = False,
-                 timeout_us: int = 0) -> None:
-        self._flags = c.STREAM_FAIL_FAST if fail_fast else 0
+                 timeout_us: int = 0, priority: str | None = None,
+                 hang_detection: str | None = None) -> None:
+        self._flags = ((c.STREAM_FAIL_FAST if fail_fast else 0)
+                       | _flag("priority", priority, c.STREAM_PRIORITIES)
+                       | _flag("hang_detection", hang_detection, c.STREAM_HANG_DETECTIONS))
         self._timeout_us = c.unsigned(timeout_us, 64, "a time-out")
         self._handles: dict[Chip, c.Handle] = {}
         self._errors = c.PendingErrors()

@@ -182,6 +182,12 @@ class Module(c.Unique):
     def set_dev_output(self, name: str, tensor: Tensor) -> None:
         self._bind(self._port(c.OUTPUT, name), tensor)
 
+    def set_idempotent(self, name: str, idempotent: bool = True) -> None:
+        """Declare that a run which is repeated updates this input as if it had run once."""
+        self._port(c.INPUT, name)
+        c.module_set_idempotent(self._handle, name.encode(), idempotent)
+        self._job_cores = None
+
     def set_stream(self, stream: Stream) -> None:
         handle = stream._handle_on(self._chips[0])
         self._outwait_run()

@@ -52,7 +52,8 @@ static void tame(unsigned long request, void *args)
 	struct drm_m50_wait *wait = args;
 
 	if (request == DRM_IOCTL_M50_BO_CREATE && create->size > MAX_SIZE &&
-	    create->size <= (create->flags ? M50_MAX_HOST_SIZE : 1ULL << 37))
+	    create->size <= (create->flags == M50_BO_HOST ? M50_MAX_HOST_SIZE :
+							    1ULL << 37))
 		create->size %= MAX_SIZE;
 	if (request == DRM_IOCTL_M50_BO_COPY && copy->flags)
 		confine(&copy->data);
@@ -112,7 +113,8 @@ static void load_text(void)
 static void new_buffer(void)
 {
 	if (one_in(2))
-		create(&ANY(file.device_bos), some_size(), 0);
+		create(&ANY(file.device_bos), some_size(),
+		       one_in(3) ? M50_BO_PRESERVED : 0);
 	else
 		create(&ANY(file.host_bos), some_size(), M50_BO_HOST);
 }
@@ -160,7 +162,8 @@ static void new_stream_in(int slot)
 {
 	struct drm_m50_stream_create args = {
 		.timeout_us = 1,
-		.flags = one_in(3) ? below(4) : 0,
+		.flags = (one_in(3) ? below(4) : 0) |
+			 (one_in(2) ? M50_STREAM_LOW_PRIORITY << below(4) : 0),
 	};
 
 	if (!call(DRM_IOCTL_M50_STREAM_CREATE, &args))
@@ -256,7 +259,7 @@ void submit(void)
 		[TEXT] = { file.text_bo, READ },
 		[DEVICE] = { ANY(file.device_bos),
 			     WRITE | (one_in(2) ? READ : 0) |
-				     (one_in(4) ? WHOLE : 0) },
+				     (one_in(3) ? WHOLE << below(3) : 0) },
 		[HOST] = { ANY(file.host_bos), READ | WRITE },
 	};
 	struct drm_m50_launch launches[MOST];

@@ -13,6 +13,7 @@ static void be_held_back(void *unused)
 {
 	struct client *older;
 	struct hang *hang;
+	uint64_t seqno;
 	int64_t until;
 
 	(void)unused;
@@ -28,11 +29,21 @@ static void be_held_back(void *unused)
 	CHECK_LE(until - stream_wait(hang->stream, 4, 0).end_ns, 1600 * MS);
 	CHECK_GE(until - stream_wait(hang->stream, 4, 0).start_ns, 1800 * MS);
 	CHECK_EQ(held_until(stream_create(hang->fd, 0, 0)), until);
-	CHECK_EQ(held_until(older->stream), 0);
+	CHECK_EQ(held_until(older->stream), until);
 	CHECK_OK(client_run(older));
 
-	CHECK_EQ(hang_run(hang), -ETIMEDOUT);
+	/* It gives way to a job that holds the other core. */
+	fault(0, "ipu-hold 0xf0");
+	older->job->args.core_mask = 2;
+	seqno = client_submit(older);
+	model_wait(0, "busy_tiles", 4);
+	hang->job->args.core_mask = 1;
+	hang_submit(hang);
+	model_wait(0, "hung_tiles", 4);
+	fault(0, "ipu-release");
+	CHECK_EQ(hang_wait(hang), -ETIMEDOUT);
 	CHECK_GE(stream_wait(hang->stream, 5, 0).start_ns, until);
+	CHECK_OK(client_wait(older, seqno));
 }
 
 SCENARIO(backoff_holds_the_stream_and_its_users_new_ones)
@@ -43,6 +54,30 @@ SCENARIO(backoff_holds_the_stream_and_its_users_new_ones)
 	CHECK_OK(child_wait(child_start(be_held_back, NULL)));
 	CHECK_EQ(sysfs_number(0, "stats/backoffs"), backoffs + 2);
 	CHECK_EQ(held_until(stream_create(chip_open(0), 0, 0)), 0);
+}
+
+static void hang_and_then_work(void *unused)
+{
+	struct drm_m50_wait result;
+	struct client *client;
+	struct hang *hang;
+
+	(void)unused;
+	become_user(getpid());
+	hang = hang_new(0, 500, 0);
+	client = client_new(0);
+	while (!held_until(hang->stream))
+		CHECK_EQ(hang_run(hang), -ETIMEDOUT);
+	client->stream = stream_create(client->fd, PATIENT, 0);
+	result = stream_wait(client->stream, client_submit(client), 0);
+	CHECK_OK(result.status);
+	CHECK_LE(result.start_ns, held_until(client->stream));
+}
+
+SCENARIO(backoff_keeps_no_idle_chip_idle)
+{
+	set(0, "backoff_limit_ms", 60000);
+	CHECK_OK(child_wait(child_start(hang_and_then_work, NULL)));
 }
 
 static unsigned int rounds_of(struct load **loads)

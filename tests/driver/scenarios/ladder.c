@@ -43,6 +43,14 @@ SCENARIO(rung_ipu)
 	check_cured_by("clear", "ipu", 0, 0, 0);
 }
 
+SCENARIO(first_rung_gives_up_on_its_self_test_early)
+{
+	be_patient();
+	set_parameter("selftest_timeout_ms", 150);
+	check_cured_by("reset-useless 1", "ipu-paused", 1, 0, 0);
+	CHECK_LE(sysfs_number(0, "last_reset_duration_us"), PATIENT * 1000 / 2);
+}
+
 SCENARIO(rung_ipu_paused)
 {
 	check_cured_by("reset-needs-pause", "ipu-paused", 1, 0, 0);

@@ -23,6 +23,7 @@ void set_parameter(const char *name, int64_t value)
 void be_patient(void)
 {
 	set_parameter("firmware_timeout_ms", PATIENT);
+	set_parameter("selftest_timeout_ms", PATIENT);
 	set_parameter("reset_timeout_ms", PATIENT);
 	set_parameter("dma_timeout_ms", PATIENT);
 }

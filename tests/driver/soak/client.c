@@ -5,6 +5,7 @@
 #include "soak.h"
 
 #define DEPTH 3
+#define DEEP 24
 #define MAX_RERUNS 3
 #define MAX_SIZE (24 * KIB)
 
@@ -204,11 +205,71 @@ static void stateful_client(struct role *role)
 	}
 }
 
+/* Queues many short steps that swap the halves of a preserved cache. Any lost step shows. */
+static void decoder_client(struct role *role)
+{
+	static const uint32_t priorities[] = { M50_STREAM_LOW_PRIORITY, 0 };
+	int fd = chip_open(role->chip);
+	uint64_t generation = chip_info(fd).generation;
+	struct stream stream = stream_create(fd, CLIENT_TIMEOUT_MS,
+					     priorities[below(role, 2)]);
+	size_t size = 8 + below(role, MAX_SIZE);
+	struct bo a = bo_create(fd, size, M50_BO_PRESERVED);
+	struct bo b = bo_create(fd, size, M50_BO_PRESERVED);
+	struct bo spare = bo_device(fd, size);
+	struct job *job = job_new(fd);
+	uint8_t *data = calloc(1, size);
+	bool known = false;
+	uint64_t seed = 0;
+
+	CHECK(data);
+	job->text = bo_create(fd, sizeof(job->image), M50_BO_PRESERVED);
+	job_copy(job, &spare, &a);
+	job_copy(job, &a, &b);
+	job_copy(job, &b, &spare);
+	for (;;) {
+		int steps = 1 + below(role, DEEP), status;
+		uint64_t last = 0;
+
+		if (!known) {
+			generation = chip_info(fd).generation;
+			seed = random_next(&role->random);
+			bo_fill(&a, seed);
+			bo_fill(&b, seed ^ 1);
+			job_reload(job);
+		}
+		job->args.core_mask = below(role, 4);
+		for (int i = 0; i < steps; i++)
+			last = job_submit(job, stream);
+		status = stream_wait(stream, last, M50_WAIT_ACK).stream_error ?:
+				 bo_read(&a, 0, data, size);
+		seed ^= steps & 1;
+		known = !status;
+
+		if (known) {
+			uint64_t before = generation;
+
+			CHECK(pattern_matches(data, size, seed));
+			generation = chip_info(fd).generation;
+			soak->caches_kept += generation > before;
+			chip->results[role->kind]++;
+		} else if (status == -ETIMEDOUT) {
+			client_hung(role);
+		} else if (status == -ESTALE) {
+			CHECK(chip_info(fd).generation > 1);
+			soak->caches_lost++;
+		} else {
+			CHECK_EQ(status, -ECANCELED);
+			soak->stateful_cancelled++;
+		}
+	}
+}
+
 void client_run(void *arg)
 {
 	static void (*const kinds[KINDS])(struct role *) = {
 		pipeline_client, resident_client, stateful_client,
-		library_client, vendor_client
+		library_client,	 vendor_client,	  decoder_client
 	};
 	struct role *role = arg;
 

@@ -112,6 +112,8 @@ static void report(int64_t seconds)
 	note("%ld reloads after ESTALE", soak->reloads);
 	note("cancelled: %ld stateful jobs, %ld jobs cut off a fourth time",
 	     soak->stateful_cancelled, soak->out_of_reruns);
+	note("preserved caches: %ld times kept through a loss of memory, %ld times lost",
+	     soak->caches_kept, soak->caches_lost);
 	note("vendor's interface: %ld groups cancelled, %ld clients ended by EBADF",
 	     soak->groups_cancelled, loss_exits);
 }

@@ -11,7 +11,7 @@
 #include "harness.h"
 
 #define CHIPS 2
-#define KINDS 5
+#define KINDS 6
 #define CLIENT_TIMEOUT_MS 500
 #define EXIT_OUTAGE 3
 #define EXIT_LOST_MEMORY 4
@@ -35,6 +35,8 @@ struct soak {
 	atomic_long reloads;
 	atomic_long stateful_cancelled;
 	atomic_long out_of_reruns;
+	atomic_long caches_kept;
+	atomic_long caches_lost;
 	atomic_long groups_cancelled;
 };
 

@@ -187,3 +187,15 @@ TEST(stock_kernel_memory_is_charged_to_the_callers_cgroup)
 	check_charged(NODE_DDR, make_allocation, 2000, 64);
 	check_charged(NODE_SPM0, make_allocation, 2000, 64);
 }
+
+TEST(allocation_past_the_users_limit_gives_enomem)
+{
+	int pool = xh2a_open(0, NODE_DDR);
+	uint64_t address;
+
+	set(0, "user_memory_mib", 2);
+	xh2a_alloc(pool, 2 * MIB);
+	CHECK_EQ(xh2a_try_alloc(pool, 1, &address), -ENOMEM);
+	CHECK_HAS(file_read("/sys/class/xh2a_ctl/xh2a_ctl0/refusals"),
+		  "user_memory_mib");
+}

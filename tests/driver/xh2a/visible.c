@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The operator sees these clients where the native ones are. */
+#include <sys/resource.h>
+
 #include "common.h"
 
 static const char *fdinfo_text(int fd, const char *key)
@@ -87,4 +89,38 @@ SCENARIO(last_hang_and_coredump_name_the_process_and_group)
 		IPU_VIEW(client.code) + 8ULL * OP_HANG);
 	CHECK_HAS(text, expected);
 	CHECK_HAS(text, "time-out: 300000 us\n");
+}
+
+TEST(nice_value_is_the_priority)
+{
+	static const struct {
+		int nice;
+		const char *priority;
+	} rows[] = { { 10, "low" }, { 0, "normal" }, { -5, "high" } };
+	struct xh2a_client client = xh2a_client_open(1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		CHECK_SYS(setpriority(PRIO_PROCESS, 0, rows[i].nice));
+		xh2a_check_works(&client);
+		check_fdinfo_is(client.ipu, "m50-priority", rows[i].priority);
+	}
+}
+
+SCENARIO(hang_detection_shortens_the_deadline_of_known_kernels)
+{
+	struct xh2a_client client = xh2a_client_open(0);
+	struct xh2a_group group;
+	int64_t start;
+
+	set(0, "timeout_min_ms", 1000);
+	CHECK_OK(sysfs_write(0, "hang_detection", "learned"));
+	for (int i = 0; i < 32; i++) {
+		group = nop_group(&client, 1);
+		CHECK_OK(xh2a_run(&group));
+	}
+	group = nop_group(&client, 1);
+	fault(0, "hang");
+	start = now_ns();
+	CHECK_EQ(xh2a_run(&group), -ETIMEDOUT);
+	CHECK_LE(now_ns() - start, PATIENT * MS * 3 / 4);
 }

@@ -67,7 +67,7 @@ TEST(does_not_repeat_a_run_that_updates_state)
 {
 	fault(0, "hang --kernel last");
 	CHECK_EQ(run_example((struct recipe){ .stateful = true }), 1);
-	CHECK(strstr(file_read(ERRORS), "'sum' half updated"));
+	CHECK(strstr(file_read(ERRORS), "TIMEOUT: device 0"));
 	CHECK(!strstr(file_read(ERRORS), "trying again"));
 }
 

@@ -24,6 +24,15 @@ static struct app impatient(struct recipe recipe)
 	return APP(.recipe = recipe, .timeout_ms = SHORT_MS);
 }
 
+/* Too large for the library to put back. */
+static struct tcim_buffer *large_buffer(const struct app *app)
+{
+	struct tcim_buffer *buffer;
+
+	MUST(tcim_buffer_create(app->device, 256 * KIB + 1, 0, &buffer));
+	return buffer;
+}
+
 static struct app beside(const struct app *app)
 {
 	return APP(.device = app->device, .stream = app->stream);
@@ -223,7 +232,7 @@ TEST(runs_that_pass_two_buffers_to_and_fro_can_be_repeated)
 TEST(a_run_that_overwrites_its_input_is_not_repeated_as_it_is)
 {
 	struct app app = impatient((struct recipe){ 0 });
-	struct tcim_buffer *both = app_buffer(&app, 0);
+	struct tcim_buffer *both = large_buffer(&app);
 
 	bind(&app, both, both);
 	fault(0, "hang");
@@ -235,11 +244,13 @@ TEST(a_run_that_overwrites_its_input_is_not_repeated_as_it_is)
 	MUST(app_result(&app, 1));
 }
 
-TEST(a_run_with_state_is_never_advised_to_just_run_again)
+TEST(a_run_with_large_state_is_never_advised_to_just_run_again)
 {
 	struct app decoder = impatient((struct recipe){ .stateful = true });
 	struct app plain = beside(&decoder);
 
+	MUST(tcim_module_bind(decoder.module, TCIM_INPUT, "sum",
+			      large_buffer(&decoder)));
 	fault(0, "hang --kernel last");
 	EXPECT_SAYS(app_infer(&decoder, 1), TIMEOUT, "'sum' half updated");
 	CHECK(!strstr(tcim_last_error(), "run it again"));
@@ -257,6 +268,36 @@ TEST(a_run_with_state_is_never_advised_to_just_run_again)
 	MUST(app_infer(&plain, 1));
 	fault(0, "hang");
 	EXPECT_SAYS(app_infer(&plain, 1), TIMEOUT, "run it again");
+}
+
+TEST(small_state_is_as_before_the_first_run_that_failed)
+{
+	struct app decoder = impatient((struct recipe){ .stateful = true });
+
+	MUST(app_infer(&decoder, 1));
+	fault(0, "hang --kernel last");
+	for (int i = 0; i < 3; i++)
+		MUST(tcim_module_run(decoder.module, 0));
+	EXPECT_SAYS(tcim_module_sync(decoder.module), TIMEOUT,
+		    "repeat every run");
+	CHECK(!strstr(tcim_last_error(), "half updated"));
+	for (int i = 0; i < 3; i++)
+		MUST(tcim_module_run(decoder.module, 0));
+	MUST(app_result(&decoder, 4));
+}
+
+TEST(large_state_that_is_updated_idempotently_needs_no_setting)
+{
+	struct app decoder = impatient((struct recipe){ .stateful = true });
+
+	MUST(tcim_module_bind(decoder.module, TCIM_INPUT, "sum",
+			      large_buffer(&decoder)));
+	MUST(tcim_module_set_idempotent(decoder.module, "sum", true));
+	fault(0, "hang --kernel last");
+	EXPECT_SAYS(app_infer(&decoder, 0), TIMEOUT, "run it again");
+	MUST(app_infer(&decoder, 0));
+	EXPECT(tcim_module_set_idempotent(decoder.module, "y", true),
+	       INVALID_ARGUMENT);
 }
 
 TEST(session_expired_gives_the_address_of_a_raw_jobs_lost_buffer)

@@ -118,6 +118,25 @@ def test_table(sh):
     assert BDFS[0] not in sh("hm_smi -d1").out
 
 
+def test_a_process_shows_its_priority_share_and_time_out_and_its_stalled_job(sh):
+    with held_job(sh, f"TCIM_PRIORITY=low {ODD_PROGRAM}") as pid:
+        until(sh, f"[ $(cat {CHIPS[0]}/core0_job/still_us) -gt 2000000 ]")
+        device, text, metrics = chip(sh), sh("hm_smi").out, samples(sh("hm_smi metrics").out)
+        sh(f"kill -9 {pid}")
+        until(sh, f"grep -qx 1 {CHIPS[0]}/core0_job/owner_gone")
+        gone = sh("hm_smi").out
+    process, = device["processes"]
+    assert [process[key] for key in ("priority", "share_percent", "timeout_ns", "penalty_ns")] == [
+        "low", 50, 60 * 10**9, 0]
+    assert [core["job"] and core["job"]["pid"] for core in device["cores"]] == [pid, None]
+    assert re.search(rf"{pid} .* low +50% +60  {re.escape(ESCAPED)}\n", text)
+    assert re.search(rf"core 0: job 1 of {re.escape(ESCAPED)}\[{pid}\], uid 0, "
+                     r"has stood still for \d+\.\d s of 60 s", text)
+    assert f"[{pid}], which is gone, uid 0" in gone
+    assert metrics['m50_core_stall_seconds{device="0",core="0"}'] > 2
+    assert metrics['m50_core_stall_seconds{device="0",core="1"}'] == 0
+
+
 def test_vendor_layout_and_parsers(sh):
     with held_job(sh, ODD_PROGRAM):
         until(sh, f"grep -qx 10000 {CHIPS[0]}/core0_load")
@@ -377,7 +396,8 @@ def test_every_file_is_documented(sh):
 
     manual = re.findall(r"^  What: +(\S+)", (ROOT / "Documentation/sysfs.rst").read_text(), re.M)
     actual = sh("echo /sys/module/m50/version /sys/module/m50/parameters/*").out.split()
-    actual += re.findall(r"^drm-\S+", sh("cat /proc/self/fdinfo/0 </dev/accel/accel0").out, re.M)
+    with held_job(sh) as pid:
+        actual += set(re.findall(r"^(?:drm|m50)-\S+", sh(f"cat /proc/{pid}/fdinfo/*").out, re.M))
     actual += re.findall(r'"(M50_\w+=)', (ROOT / "kernel/monitor/notify.c").read_text())
 
     # The driver's files are those that go when it does, less those of the kernel's own classes.
