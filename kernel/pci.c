@@ -128,7 +128,7 @@ static struct pci_driver m50_pci_driver = {
 	.remove = m50_pci_remove,
 	.shutdown = m50_pci_shutdown,
 	.err_handler = &m50_pci_error_handlers,
-	.dev_groups = m50_sysfs_groups,
+	.M50_PCI_DEV_GROUPS = m50_sysfs_groups,
 	.driver.pm = pm_sleep_ptr(&m50_pci_pm),
 };
 

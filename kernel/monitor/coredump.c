@@ -46,11 +46,14 @@ static void m50_coredump_print_job(struct drm_printer *p, const struct m50_job_s
 	drm_printf(p, "  time-out: %llu us\n", div_u64(job->timeout_ns, NSEC_PER_USEC));
 }
 
-/* Returns the text's length. With no @text it only counts. */
+/*
+ * Returns the text's length. With no @text it only counts, by skipping @size bytes: before
+ * Linux 6.12, the printer would write to NULL.
+ */
 static size_t m50_coredump_print(struct device *dev, const struct m50_evidence *evidence,
 				 char *text, size_t size)
 {
-	struct drm_print_iterator iter = { .data = text, .remain = size };
+	struct drm_print_iterator iter = { .data = text, .start = text ? 0 : size, .remain = size };
 	struct drm_printer p = drm_coredump_printer(&iter);
 	char causes[M50_CAUSES_SIZE];
 	unsigned int i;
@@ -63,7 +66,7 @@ static size_t m50_coredump_print(struct device *dev, const struct m50_evidence *
 	drm_printf(&p, "earlier resets: %llu\n", evidence->reset_count);
 	drm_printf(&p, "memory generation: %llu\n", evidence->generation);
 
-	for (i = 0; i < min(evidence->nr_jobs, M50_EVIDENCE_JOBS); i++)
+	for (i = 0; i < min_t(u32, evidence->nr_jobs, M50_EVIDENCE_JOBS); i++)
 		m50_coredump_print_job(&p, &evidence->jobs[i]);
 	if (i < evidence->nr_jobs)
 		drm_printf(&p, "\nother jobs left out: %u\n", evidence->nr_jobs - i);
@@ -73,7 +76,7 @@ static size_t m50_coredump_print(struct device *dev, const struct m50_evidence *
 		m50_dump_print(&evidence->registers, &p);
 	else
 		drm_printf(&p, "none: the chip does not answer\n");
-	return size - iter.remain;
+	return iter.offset;
 }
 
 /* The dump needs nothing of the driver's, so it can still be read after an unbind. */

@@ -141,6 +141,10 @@ def clang_tidy() -> str:
          if name.endswith((".c", ".cpp"))])
 
 
+# Its macros stand in for the kernel's, and must take what those take.
+COMPAT_EXEMPT = "COMPLEX_MACRO,MACRO_ARG_REUSE"
+
+
 def checkpatch() -> str:
     script = kernels.source() / "scripts/checkpatch.pl"
     # Strict checks that these files cannot meet: user space has no BIT(),
@@ -151,14 +155,14 @@ def checkpatch() -> str:
         "m50_events.h": "BIT_MACRO",
         "m50_xh2a.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
-        "compat.h": "COMPLEX_MACRO,MACRO_ARG_REUSE",
         "sysfs.c": "MACRO_ARG_REUSE",
         "linked.c": "MACRO_ARG_REUSE",
         "types.h": "MACRO_ARG_PRECEDENCE",
     }
     return each(lambda name: findings(
         "perl", script, "--no-tree", "--strict", "--quiet", "--terse",
-        "--ignore", exempt.get(os.path.basename(name), ""),
+        "--ignore", COMPAT_EXEMPT if name.startswith("kernel/compat/")
+        else exempt.get(os.path.basename(name), ""),
         "--show-types", "--file", name), c_files(kernel=True))
 
 

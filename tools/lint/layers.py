@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 
 # A file may include those of its own layer and of the layers after it.
 LAYERS = ("", "xh2a", "drm", "monitor", "core", "core/recovery",
-          "core/link", "core/sched", "core/mem", "core/base", "hw")
+          "core/link", "core/sched", "core/mem", "core/base", "hw",
+          "compat", "compat/missing/linux")
 FRONT_ENDS = LAYERS[:LAYERS.index("core")]
 # All that the front ends may include of the core and the layers below it.
 API = {f"core/{name}.h" for name in

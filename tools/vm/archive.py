@@ -8,6 +8,7 @@ usual and leaves the system's sources and lists alone.
 import contextlib
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -88,6 +89,10 @@ class Archive:
         run(["apt-get", "-c", self.state / "apt.conf", *arguments], self.log,
             cwd=self.state)
 
+    def names(self, prefix: str) -> list[str]:
+        return output(["apt-cache", "-c", self.state / "apt.conf", "pkgnames",
+                       prefix]).split()
+
     def dependencies(self, package: str, pattern: str) -> list[str]:
         """Those packages that it depends on whose names start so."""
         text = output(["apt-cache", "-c", self.state / "apt.conf", "depends",
@@ -113,6 +118,20 @@ class Archive:
         self.get("install", "--download-only", "--no-install-recommends",
                  "--yes", *packages)
         self.extract(into)
+
+    def unpack_system(self, packages: Sequence[str], into: Path) -> None:
+        """Unpack them so that the folder `usr` can stand in for a system's."""
+        self.unpack_with_dependencies(packages, into)
+        # Before Debian 13, packages also have files outside /usr.
+        for name in ("bin", "lib", "lib64", "sbin"):
+            folder = into / name
+            if folder.is_dir() and not folder.is_symlink():
+                run(["cp", "-al", "--remove-destination", folder, into / "usr"],
+                    self.log)
+                shutil.rmtree(folder)
+                folder.symlink_to(f"usr/{name}")
+        if "gawk" in packages:
+            (into / "usr/bin/awk").symlink_to("gawk")
 
     def unpack_source(self, package: str, into: Path) -> None:
         self.get("source", "--download-only", package)

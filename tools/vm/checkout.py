@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import qemu_base
+from . import cross, qemu_base
+from .arches import AMD64, Arch
 from .host import BUILD, HERE, JOBS, ROOT, Error, output, say
-from .kernels import Kernel
+from .kernels import SERIES, Kernel
 
 MODEL = ROOT / "qemu-device"
 EVENTS = MODEL / "trace-events"
@@ -43,36 +44,36 @@ def refresh(target: Path, key: str, build: Callable[[], object]) -> None:
     stamp.write_text(key)
 
 
-def qemu_command(field: str, ending: str) -> list[str]:
+def qemu_command(arch: Arch, field: str, ending: str) -> list[str]:
     """One of the commands that built QEMU. They run in its objects folder."""
-    for step in json.loads((qemu_base.get() / "commands.json").read_text()):
+    for step in json.loads((qemu_base.get(arch) / "commands.json").read_text()):
         if step["command"] and step[field].endswith(ending):
             return shlex.split(step["command"])
     raise Error(f"QEMU's build has no step for {ending}")
 
 
-def trace_source(kind: str) -> Path:
+def trace_source(arch: Arch, kind: str) -> Path:
     """The "h" or "c" file that QEMU's tracetool makes of the model's events."""
-    tool = qemu_base.get() / "source/scripts/tracetool.py"
-    target = BUILD / f"vm/qemu/trace-m50.{kind}"
+    tool = qemu_base.get(arch) / "source/scripts/tracetool.py"
+    target = BUILD / "vm" / arch.label("qemu") / f"trace-m50.{kind}"
     refresh(target, digest([EVENTS], tool),
             lambda: output([sys.executable, "-B", tool, "--backend=log",
                             "--group=m50", f"--format={kind}", EVENTS, target]))
     return target
 
 
-def model_compiler() -> list[str]:
-    command = qemu_command("file", TEMPLATE)
+def model_compiler(arch: Arch = AMD64) -> list[str]:
+    command = qemu_command(arch, "file", TEMPLATE)
     return [*command[:command.index("-MD")], "-g", "-Werror",
-            "-iquote", str(trace_source("h").parent)]
+            "-iquote", str(trace_source(arch, "h").parent)]
 
 
-def link_qemu(program: Path) -> None:
+def link_qemu(arch: Arch, program: Path) -> None:
     say("building the model into QEMU")
-    folder = qemu_base.get() / "objects"
-    compiler = model_compiler()
-    headers = [*MODEL.glob("*.h"), trace_source("h")]
-    sources = [*sorted(MODEL.glob("*.c")), trace_source("c")]
+    folder = qemu_base.get(arch) / "objects"
+    compiler = model_compiler(arch)
+    headers = [*MODEL.glob("*.h"), trace_source(arch, "h")]
+    sources = [*sorted(MODEL.glob("*.c")), trace_source(arch, "c")]
 
     def compile_one(source: Path) -> str:
         target = program.with_name(source.stem + ".o")
@@ -83,7 +84,7 @@ def link_qemu(program: Path) -> None:
 
     with ThreadPoolExecutor(JOBS) as pool:
         objects = list(pool.map(compile_one, sources))
-    linker = qemu_command("output", qemu_base.PROGRAM)
+    linker = qemu_command(arch, "output", program.name)
     at = linker.index("-o")
     # By rename, since the old program may be running.
     fresh = program.with_name("linking")
@@ -92,10 +93,10 @@ def link_qemu(program: Path) -> None:
     fresh.replace(program)
 
 
-def qemu() -> Path:
-    program = BUILD / "vm/qemu" / qemu_base.PROGRAM
-    refresh(program, digest([*MODEL.glob("*.[ch]"), EVENTS], qemu_base.get()),
-            lambda: link_qemu(program))
+def qemu(arch: Arch = AMD64) -> Path:
+    program = BUILD / "vm" / arch.label("qemu") / qemu_base.program(arch)
+    refresh(program, digest([*MODEL.glob("*.[ch]"), EVENTS], qemu_base.get(arch)),
+            lambda: link_qemu(arch, program))
     return program
 
 
@@ -108,6 +109,12 @@ def driver(kernel: Kernel) -> list[Path]:
     # Debian's kernel would have pahole add type information to the module.
     options = [KUNIT if kernel.name == "debug"
                else "CONFIG_DEBUG_INFO_BTF_MODULES="]
+    if kernel.arch.foreign:
+        options += [f"ARCH={kernel.arch.linux}",
+                    f"CROSS_COMPILE={kernel.arch.triple}-"]
+    # The linters find the warnings of the usual series.
+    if kernel.name not in ("debug", SERIES):
+        options += ["KCFLAGS=-Werror"]
     sources = [path for top in ("kernel", "uapi")
                for path in (ROOT / top).rglob("*") if path.is_file()]
 
@@ -122,5 +129,6 @@ def driver(kernel: Kernel) -> list[Path]:
             if path.stem in names]
 
 
-def programs() -> None:
-    output(["make", "-s", f"-j{JOBS}", "vm-programs"], ROOT)
+def programs(arch: Arch = AMD64, target: str = "vm-programs") -> None:
+    make = cross.make(arch) if arch.foreign else ["make", "-s", f"-j{JOBS}"]
+    output([*make, target], ROOT)

@@ -64,10 +64,11 @@ def run(command: Command, log: Path, cwd: Path | None = None,
     """Run a long command into a log, showing now and then where it is."""
     start = time.monotonic()
     with log.open("ab") as sink:
+        # A new session would escape `nice`, where Linux shares the CPU by session.
         child = subprocess.Popen(
             command, cwd=cwd, env=environment() | dict(env or {}),
             stdin=subprocess.DEVNULL, stdout=sink, stderr=sink,
-            start_new_session=True)
+            process_group=0)
     try:
         while child.poll() is None:
             try:

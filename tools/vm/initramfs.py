@@ -57,7 +57,8 @@ def group_file() -> str:
     return "".join(f"{name}:x:{gid}:\n" for name, gid in groups.items())
 
 
-def settings(options: Namespace, cwd: Path, terminal: bool, end: str) -> str:
+def settings(options: Namespace, cwd: Path, terminal: bool, end: str,
+             usr: Path) -> str:
     """Shell text that gives the guest's scripts their variables and CMD."""
     env = {k: v for k, v in os.environ.items() if k.startswith(PASSED_ON)} | {
         "PATH": f"{BUILD}/bin:{ROOT}/tools:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -71,6 +72,7 @@ def settings(options: Namespace, cwd: Path, terminal: bool, end: str) -> str:
     size = shutil.get_terminal_size()
     variables = {
         "cwd": cwd, "checkout": ROOT, "cache": cache.folder(), "end": end,
+        "usr": usr, "programs": options.arch.build,
         "cache_folder": "yes" * options.cache_folder,
         "load": "" if options.no_module else "yes",
         # On a busy host, the model can be slower than any chip at the self-test's kernel.
@@ -85,12 +87,13 @@ def settings(options: Namespace, cwd: Path, terminal: bool, end: str) -> str:
     return "\n".join([*lines, f"set -- {shlex.join(command)}\n"])
 
 
-def write(image: Path, kernel: Kernel, driver: list[Path], text: str) -> None:
+def write(image: Path, kernel: Kernel, driver: list[Path], text: str,
+          usr: Path) -> None:
     tree = image.with_suffix(".tree")
     for name in ("modules", "m50/bin", "m50/firmware/houmo",
                  "m50/lib/modules"):
         (tree / name).mkdir(parents=True)
-    shutil.copy("/bin/busybox", tree / "m50/bin")
+    shutil.copy(usr / "bin/busybox", tree / "m50/bin")
     shutil.copy(HERE / "guest/init", tree)
     for name in ("session", "modprobe"):
         shutil.copy(HERE / "guest" / name, tree / "m50")

@@ -6,20 +6,24 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import archive, cache
+from . import archive, cache, toolchains
+from .arches import AMD64, Arch
 from .host import HERE, JOBS, Error, listed, run
 
 SERIES = "6.12"
 # Debian's kernels: the suite that has each, and its meta-packages' flavour.
-# One that the host's own release has is taken from there.
+# One that the host's own release has is taken from there. A * stands for the
+# lowest number that the suite still has.
 STOCK = {
+    "5.10": {"bullseye": "{arch}"},
+    "6.1-oldest": {"bookworm": "6.1.0-*-{arch}"},
     "6.1": {"bookworm": "{arch}"},
     "6.12": {"bookworm": "6.12-{arch}", "trixie": "{arch}"},
+    "6.12-16k": {"bookworm": "6.12-{arch}-16k", "trixie": "{arch}-16k"},
+    "6.12-rt": {"bookworm": "6.12-rt-{arch}", "trixie": "rt-{arch}"},
     "newest": {"trixie-backports": "{arch}"},
 }
-# What kbuild runs, for a kernel that was built on another release.
-TOOLCHAIN = ["bash", "coreutils", "dash", "diffutils", "findutils", "gcc",
-             "grep", "gawk", "kmod", "libelf-dev", "make", "pahole", "sed"]
+ARM64_ONLY = ("6.12-16k",)
 
 
 @dataclass(frozen=True)
@@ -30,18 +34,29 @@ class Kernel:
     headers: Path  # for make -C
     modules: Path  # the guest's /lib/modules/RELEASE
     wrapper: tuple[str, ...] = ()  # the command that kbuild must run under
+    arch: Arch = AMD64
 
 
-def fetch_stock(entry: Path, suite: str, flavour: str, arch: str) -> None:
+def image_package(packages: archive.Archive, flavour: str) -> str:
+    if "*" not in flavour:
+        return packages.dependency(f"linux-image-{flavour}", "linux-image-")
+    before, after = f"linux-image-{flavour}".split("*")
+    numbers = [name.removeprefix(before).removesuffix(after)
+               for name in packages.names(before)]
+    return f"{before}{min(map(int, filter(str.isdecimal, numbers)))}{after}"
+
+
+def fetch_stock(entry: Path, suite: str, flavour: str, arch: Arch) -> None:
     root = entry / "root"
     suites = [] if suite == cache.codename() else [suite]
-    with archive.opened(entry, *suites, arch=arch) as packages:
-        image = packages.dependency(f"linux-image-{flavour}", "linux-image-")
+    with archive.opened(entry, *suites, arch=arch.name) as packages:
+        image = image_package(packages, flavour)
         release = image.removeprefix("linux-image-")
         headers = f"linux-headers-{release}"
-        # Later kernels come in several packages.
-        parts = packages.dependencies(image, "linux-(?:base|binary|modules)-")
-        packages.unpack([*(parts or [f"{image}-unsigned"]), headers,
+        # Later kernels come in several packages, and not all ports sign theirs.
+        parts = (packages.dependencies(image, "linux-(?:base|binary|modules)-")
+                 or packages.names(f"{image}-unsigned") or [image])
+        packages.unpack([*parts, headers,
                          packages.dependency(headers, "linux-headers-")], root)
         kbuild = packages.dependency(headers, "linux-kbuild-")
     with archive.opened(entry, *suites) as packages:
@@ -55,35 +70,24 @@ def fetch_stock(entry: Path, suite: str, flavour: str, arch: str) -> None:
     (entry / "release").write_text(release)
 
 
-def toolchain(codename: str) -> tuple[str, ...]:
-    """Runs a command with another release's programs in place of ours."""
-    def fetch(entry: Path) -> None:
-        with archive.opened(entry, codename) as packages:
-            packages.unpack_with_dependencies(TOOLCHAIN, entry)
-        (entry / "usr/bin/awk").symlink_to("gawk")
-        # Debian 12's packages still have files outside /usr.
-        for name in ("bin", "lib", "lib64"):
-            if (entry / name).is_dir() and not (entry / name).is_symlink():
-                run(["cp", "-a", entry / name, entry / "usr"],
-                    entry / cache.LOG)
-
-    usr = cache.entry(f"toolchain-{codename}", TOOLCHAIN,
-                      f"fetching the compiler of {codename}", fetch) / "usr"
-    return ("bwrap", "--dev-bind", "/", "/", *(
-        word for name in ("bin", "include", "lib", "lib64", "libexec")
-        for word in ("--ro-bind-try", f"{usr}/{name}", f"/usr/{name}")))
+def toolchain(release: str, arch: Arch) -> tuple[str, ...]:
+    """A module is built by the compiler that built its kernel."""
+    if release == cache.codename():
+        return ()
+    compiler = f"gcc-{arch.triple}" if arch.foreign else "gcc"
+    return toolchains.wrapper(release, [compiler, "kmod", "libelf-dev"])
 
 
-def stock(name: str = SERIES, arch: str = "amd64") -> Kernel:
+def stock(name: str = SERIES, arch: Arch = AMD64) -> Kernel:
     suites = STOCK[name]
-    suite = cache.codename() if cache.codename() in suites else [*suites][0]
-    flavour = suites[suite].format(arch=arch)
-    label = name if arch == "amd64" else f"{name}-{arch}"
+    wanted = arch.release or cache.codename()
+    suite = wanted if wanted in suites else [*suites][0]
+    flavour = suites[suite].format(arch=arch.name)
+    label = arch.label(name)
     entry = cache.entry(
         f"linux-{label}-stock", [], f"fetching Debian's {label} kernel",
         lambda entry: fetch_stock(entry, suite, flavour, arch))
     release = (entry / "release").read_text()
-    built_on = suite.removesuffix("-backports")
     modules = entry / "root/lib/modules" / release
     # Later packages leave it to an installer to put the image in /boot.
     image = modules / "vmlinuz"
@@ -91,7 +95,7 @@ def stock(name: str = SERIES, arch: str = "amd64") -> Kernel:
         image = entry / f"root/boot/vmlinuz-{release}"
     return Kernel(label, release, image,
                   entry / f"root/usr/src/linux-headers-{release}", modules,
-                  () if built_on == cache.codename() else toolchain(built_on))
+                  toolchain(suite.removesuffix("-backports"), arch), arch)
 
 
 def fetch_source(entry: Path) -> None:

@@ -1,46 +1,22 @@
 # SPDX-License-Identifier: MIT
 """QEMU's command line: the board, the chips and the shared folders."""
 
-import os
-import re
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from . import boards
 from .options import IOMMU_MODES
 
 FIRST_SLOT = 0x10
 VIRTIO_SLOTS = {"serial": 0x1c, "host": 0x1d, "cwd": 0x1e}
-# On a loaded host, the kernel's checks of its timers fail for no reason.
-KERNEL_ARGUMENTS = """console=ttyS0 loglevel=5 panic=-1 oops=panic
-    no_timer_check tsc=reliable mitigations=off nokaslr pcie_ports=native
-    cryptomgr.notests=1 printk.devkmsg=on
+KERNEL_ARGUMENTS = """loglevel=5 panic=-1 oops=panic mitigations=off nokaslr
+    pcie_ports=native cryptomgr.notests=1 printk.devkmsg=on
     firmware_class.path=/run/m50/firmware""".split()
 
 
 def escaped(value: object) -> str:
     return str(value).replace(",", ",,")
-
-
-def accelerator() -> list[str]:
-    # A /dev/kvm on a CPU without these flags hangs the guest.
-    usable = (os.access("/dev/kvm", os.R_OK | os.W_OK) and
-              re.search(r"\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text()))
-    if os.environ.get("M50_ACCEL", "kvm" if usable else "tcg") == "kvm":
-        return ["-accel", "kvm,kernel-irqchip=split", "-cpu", "host"]
-    return ["-accel", "tcg,thread=multi",
-            "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand"]
-
-
-def tsc_argument() -> str:
-    """Give the guest the rate of its TSC, which is the host's.
-
-    On a loaded host, the guest's own calibration can be wrong many times over,
-    and its clock with it. On x86, BogoMIPS are twice that rate in MHz.
-    """
-    cpu = Path("/proc/cpuinfo").read_text()
-    bogomips = re.findall(r"^bogomips\s*: (\S+)", cpu, re.M)[0]
-    return f"tsc_early_khz={float(bogomips) * 500:.0f}"
 
 
 def chips(options: Namespace) -> Iterator[str]:
@@ -85,17 +61,14 @@ def share(tag: str, folder: Path, access: str, suspend: bool) -> list[str]:
 
 
 def arguments(options: Namespace, cwd: Path) -> list[str]:
+    board = boards.of(options)
     words = ["-nodefaults", "-no-user-config", "-display", "none",
-             "-no-reboot", "-machine", "q35,sata=off,smbus=off,i8042=off",
-             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
-             "-m", options.memory, "-smp", str(options.cpus), *accelerator()]
-    if options.iommu != "off":
-        words += ["-device", "intel-iommu,intremap=on"]
+             "-no-reboot", "-smp", str(options.cpus), *board.qemu]
     words += share("host", Path("/"), "readonly=on", options.suspend)
     words += share("cwd", cwd, "readonly=off", options.suspend)
     words += virtio("serial", "virtio-serial-pci,max_ports=8", options.suspend)
     for device in chips(options):
         words += ["-device", device]
-    line = [*KERNEL_ARGUMENTS, tsc_argument(), IOMMU_MODES[options.iommu],
-            *options.append]
-    return [*words, "-append", " ".join(line)]
+    line = [*KERNEL_ARGUMENTS, *board.linux, IOMMU_MODES[options.iommu],
+            f"cma={options.cma}" if options.cma else "", *options.append]
+    return [*words, "-append", " ".join(filter(None, line))]

@@ -11,8 +11,8 @@ from argparse import Namespace
 from pathlib import Path
 from types import FrameType
 
-from . import checkout, initramfs, kernels, machine, qemu_base, splats
-from .host import BUILD, Error, locked, say, tail
+from . import boards, checkout, initramfs, kernels, machine, splats, sysroots
+from .host import BUILD, HERE, Error, locked, output, say, tail
 from .options import parse
 from .session import Outcome, Session, on_terminal
 
@@ -97,27 +97,34 @@ def boot(options: Namespace, scratch: Path) -> int:
     terminal = not options.command and on_terminal()
     end = secrets.token_hex(16)
     image = scratch / "initramfs"
-    firmware = qemu_base.firmware_folders()
-    kernel = (kernels.debug() if options.debug_kernel and not options.kernel
-              else kernels.stock(options.kernel or kernels.SERIES))
+    arch = options.arch
+    if arch.foreign:
+        output([HERE / "install-packages", HERE / "cross-packages.txt"])
+    kernel = (kernels.stock(options.kernel, arch) if options.kernel
+              else kernels.debug())
     with locked(BUILD / "vm/lock", "building this checkout"):
-        qemu = checkout.qemu()
+        qemu = checkout.qemu(arch)
         driver = checkout.driver(kernel)
-        checkout.programs()
+        checkout.programs(arch)
+        # The guest mounts its own over these.
+        for name in ("bin", "lib", "tests"):
+            (BUILD / name).mkdir(exist_ok=True)
+        usr = sysroots.guest_usr(arch) if arch.foreign else Path("/usr")
         if options.build_only:
             return 0
         initramfs.write(image, kernel, driver,
-                        initramfs.settings(options, cwd, terminal, end))
+                        initramfs.settings(options, cwd, terminal, end, usr), usr)
 
     console = options.log or new_log()
     console.write_bytes(b"")
     qemu_log = scratch / "qemu.log"
     command = [
-        qemu, *(word for path in firmware for word in ("-L", path)),
-        "-kernel", kernel.image, "-initrd", image, "-d", "guest_errors",
+        qemu, "-kernel", kernel.image, "-initrd", image, "-d", "guest_errors",
         "-chardev", f"file,id=console,path={machine.escaped(console)}",
         "-serial", "chardev:console", *machine.arguments(options, cwd),
         *options.qemu_arg]
+    if options.non_coherent:
+        command += ["-dtb", boards.non_coherent_tree(command, scratch)]
     session = Session(terminal, end, options.timeout,
                       DEBUG_GRACE_SECONDS if kernel.name == "debug"
                       else GRACE_SECONDS)

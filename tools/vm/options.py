@@ -7,15 +7,17 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from .arches import AMD64, ARM64, Arch
 from .host import ROOT
-from .kernels import SERIES, STOCK
+from .kernels import ARM64_ONLY, SERIES, STOCK
 
 MAX_CHIPS = 12
+ARCHES = {"amd64": AMD64, "arm64": ARM64}
 IOMMU_MODES = {
     "off": "",
-    "on": "intel_iommu=on iommu.passthrough=0 iommu.strict=0",
-    "strict": "intel_iommu=on iommu.passthrough=0 iommu.strict=1",
-    "passthrough": "intel_iommu=on iommu.passthrough=1",
+    "on": "iommu.passthrough=0 iommu.strict=0",
+    "strict": "iommu.passthrough=0 iommu.strict=1",
+    "passthrough": "iommu.passthrough=1",
 }
 DESCRIPTION = """Boot a virtual machine with M50 models, load the driver and
 run CMD (or a shell) as root. The guest sees the host's files read-only and
@@ -40,6 +42,12 @@ def shaped(pattern: str, shape: str) -> Callable[[str], str]:
             raise argparse.ArgumentTypeError(f"'{text}' is not {shape}")
         return text
     return check
+
+
+def architecture(text: str) -> Arch:
+    if text not in ARCHES:
+        raise argparse.ArgumentTypeError(f"'{text}' is not amd64 or arm64")
+    return ARCHES[text]
 
 
 def device_option(text: str) -> tuple[int | None, str]:
@@ -84,6 +92,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--build-only", action="store_true", help="build, and do not boot")
 
     add = parser.add_argument_group("the machine").add_argument
+    size = shaped(r"[1-9]\d*[MG]", "a size such as 512M or 8G")
+    add("--arch", type=architecture, default=AMD64, metavar="NAME",
+        help="amd64 (default), or arm64 with programs that are cross-built")
     add("--chips", type=number(0, MAX_CHIPS), default=1, metavar="N",
         help="number of chips (default: 1)")
     add("--links", type=chains, metavar="CHAINS",
@@ -100,9 +111,15 @@ def make_parser() -> argparse.ArgumentParser:
         help="allow writable shared mappings in the current folder, at the "
         "price of not seeing what the host changes there")
     add("--iommu", choices=IOMMU_MODES, default="off",
-        help="Intel IOMMU with interrupt remapping (default: off)")
-    add("--memory", type=shaped(r"[1-9]\d*[MG]", "a size such as 512M or 8G"),
-        default="2G", metavar="SIZE", help="guest memory (default: 2G)")
+        help="Intel IOMMU with interrupt remapping, or SMMU (default: off)")
+    add("--non-coherent", action="store_true",
+        help="do not mark the PCIe host as cache-coherent (arm64)")
+    add("--memory", type=size, default="2G", metavar="SIZE",
+        help="guest memory (default: 2G)")
+    add("--high-memory", action="store_true",
+        help="have some memory above 4 GiB; on arm64 that takes 4G in all")
+    add("--cma", type=size, metavar="SIZE",
+        help="size of the area for contiguous DMA buffers, as in 8M")
     add("--cpus", type=number(1, 16), default=2, metavar="N",
         help="guest CPUs (default: 2)")
     add("--qemu-arg", action="append", default=[], metavar="A",
@@ -125,6 +142,17 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def unavailable(options: argparse.Namespace) -> str | None:
+    """What the options ask for that their architecture does not have."""
+    if options.arch == ARM64:
+        wanted = {"--suspend": options.suspend,
+                  "--debug-kernel": options.debug_kernel and not options.kernel}
+    else:
+        wanted = {"--non-coherent": options.non_coherent,
+                  f"--kernel {options.kernel}": options.kernel in ARM64_ONLY}
+    return next(filter(wanted.get, wanted), None)
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     ours: list[str] = []
     rest = iter(arguments)
@@ -140,6 +168,11 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if unknown:
         parser.error(f"'{unknown[0]}' is no option; a command follows '--'")
     options.command = list(rest)
+    if option := unavailable(options):
+        parser.error(f"{option} is not available on {options.arch.name}")
+    # From here on, no name means the debug kernel.
+    if not options.debug_kernel:
+        options.kernel = options.kernel or SERIES
     if options.switch > options.chips:
         parser.error(f"--switch {options.switch} needs that many --chips")
     for chip, _ in options.device_opt:

@@ -111,6 +111,8 @@ static void m50_hostbo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
 	vunmap(map->vaddr);
 }
 
+M50_DEFINE_GEM_VMAP(m50_hostbo_vmap, m50_hostbo_vunmap)
+
 static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
 {
 	if (vma_is_cow_mapping(vma))
@@ -140,8 +142,8 @@ static const struct drm_gem_object_funcs m50_hostbo_funcs = {
 	.free = m50_hostbo_free,
 	.export = m50_prime_export,
 	.get_sg_table = m50_hostbo_get_sg_table,
-	.vmap = m50_hostbo_vmap,
-	.vunmap = m50_hostbo_vunmap,
+	.vmap = M50_GEM_VMAP(m50_hostbo_vmap),
+	.vunmap = M50_GEM_VMAP(m50_hostbo_vunmap),
 	.mmap = m50_hostbo_mmap,
 	.vm_ops = &m50_hostbo_vm_ops,
 };

@@ -189,7 +189,7 @@ static bool m50_map_cpu_can_copy(struct dma_buf *buf)
 
 	if (buf->ops->pin || !buf->ops->vmap)
 		return false;
-	return buf->ops->vmap != drm_gem_dmabuf_vmap || obj->funcs->vmap;
+	return buf->ops->vmap != drm_gem_dmabuf_vmap || m50_gem_can_vmap(obj);
 }
 
 /* Whether the DMA API has bounced an import. In doubt, it has. */

@@ -1,43 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * All that differs between the kernels from 6.1 on. Kbuild includes this first in
- * every file, and the rest of the driver is written for the newest kernel.
- * Distributions backport, so each M50_HAS_* comes from compiling: see compat-probe.
- */
-#ifndef M50_COMPAT_H
-#define M50_COMPAT_H
+/* DRM: the kind of node, the driver's structure, fdinfo and GEM objects. */
+#ifndef M50_COMPAT_DRM_H
+#define M50_COMPAT_DRM_H
 
-#include <linux/dma-fence.h>
-#include <linux/hrtimer.h>
-#include <linux/mm.h>
-#include <linux/module.h>
 #include <linux/random.h>
-#include <linux/seq_buf.h>
 #include <linux/seq_file.h>
 #include <linux/siphash.h>
-#include <linux/string_helpers.h>
-#include <linux/workqueue.h>
 
 #include <drm/drm_drv.h>
 #include <drm/drm_file.h>
 #include <drm/drm_gem.h>
+#include <drm/drm_ioctl.h>
 #include <drm/drm_prime.h>
 #include <drm/drm_print.h>
 
-#include "features.h"
+#include "dma.h"
+
+/* DRM_GEM_FOPS is missing in old kernels, and the first DRM_ACCEL_FOPS had no mmap. */
+#define M50_COMPAT_FOPS(open_node)		\
+	.open = open_node,			\
+	.release = drm_release,			\
+	.unlocked_ioctl = drm_ioctl,		\
+	.compat_ioctl = drm_compat_ioctl,	\
+	.poll = drm_poll,			\
+	.read = drm_read,			\
+	.llseek = noop_llseek,			\
+	.mmap = drm_gem_mmap
 
 /* Without the accel class, a chip gets a render node. */
 #if IS_ENABLED(CONFIG_DRM_ACCEL)
 #include <drm/drm_accel.h>
 #define M50_NODE_FEATURE	DRIVER_COMPUTE_ACCEL
-#define M50_NODE_FOPS		DRM_ACCEL_FOPS
 #define M50_NODE_IOCTL		0
 #define m50_node_minor(drm)	((drm)->accel)
+#define M50_NODE_OPEN		accel_open
+#define M50_KERNELS_FOPS	DRM_ACCEL_FOPS
 #else
 #define M50_NODE_FEATURE	DRIVER_RENDER
-#define M50_NODE_FOPS		DRM_GEM_FOPS
 #define M50_NODE_IOCTL		DRM_RENDER_ALLOW
 #define m50_node_minor(drm)	((drm)->render)
+#define M50_NODE_OPEN		drm_open
+#define M50_KERNELS_FOPS	DRM_GEM_FOPS
+#endif
+
+/* From 6.12, DRM refuses to open a file that lacks this flag. */
+#ifdef FOP_UNSIGNED_OFFSET
+#define M50_NODE_FOPS		M50_KERNELS_FOPS
+#else
+#define M50_NODE_FOPS		M50_COMPAT_FOPS(M50_NODE_OPEN)
+#endif
+
+/* Such a kernel writes only to the structure of a driver with DRIVER_LEGACY. */
+#ifndef M50_HAS_CONST_DRM_DRIVER
+#define __devm_drm_dev_alloc(parent, driver, size, offset) \
+	__devm_drm_dev_alloc(parent, (struct drm_driver *)(driver), size, offset)
 #endif
 
 /* The fields of &struct drm_driver that not every kernel has. */
@@ -93,51 +109,6 @@ static inline bool drm_gem_object_is_shared_for_memory_stats(struct drm_gem_obje
 }
 #endif
 
-#ifdef M50_HAS_FENCE_INIT64
-#define M50_FENCE_OPS_COMPAT
-#else
-#define M50_FENCE_OPS_COMPAT	.use_64bit_seqno = true,
-#define dma_fence_init64	dma_fence_init
-#endif
-
-#ifndef M50_HAS_HRTIMER_SETUP
-static inline void hrtimer_setup(struct hrtimer *timer,
-				 enum hrtimer_restart (*function)(struct hrtimer *),
-				 clockid_t clock, enum hrtimer_mode mode)
-{
-	hrtimer_init(timer, clock, mode);
-	timer->function = function;
-}
-#endif
-
-#ifndef M50_HAS_VM_FLAGS_SET
-static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
-{
-	vma->vm_flags |= flags;
-}
-#endif
-
-#ifndef M50_HAS_VMA_IS_COW
-#define vma_is_cow_mapping(vma)	is_cow_mapping((vma)->vm_flags)
-#endif
-
-#ifndef M50_HAS_VMAP_UNLOCKED
-#define dma_buf_vmap_unlocked	dma_buf_vmap
-#define dma_buf_vunmap_unlocked	dma_buf_vunmap
-#endif
-
-#ifndef M50_HAS_DFL_WQ
-#define system_dfl_wq		system_unbound_wq
-#endif
-
-#ifndef M50_HAS_CLASS_BY_NAME
-#undef class_create
-#define class_create(name) ({					\
-	static struct lock_class_key key__;			\
-	__class_create(THIS_MODULE, name, &key__);		\
-})
-#endif
-
 #ifdef M50_HAS_DMEM
 #include <linux/cgroup_dmem.h>
 #else
@@ -147,32 +118,32 @@ struct dmem_cgroup_region;
 #define dmem_cgroup_uncharge(pool, size)			do { } while (0)
 #endif
 
-/* add_mm_counter() calls a tracepoint that is not exported. */
-static inline void m50_add_rss(struct mm_struct *mm, long pages)
-{
-#ifdef M50_HAS_PERCPU_RSS
-	percpu_counter_add(&mm->rss_stat[MM_SHMEMPAGES], pages);
+/* In 5.10, an object need not have functions of its own. */
+#ifdef M50_HAS_DRIVER_VMAP
+#define m50_gem_can_vmap(obj) \
+	(((obj)->funcs && (obj)->funcs->vmap) || (obj)->dev->driver->gem_prime_vmap)
 #else
-	atomic_long_add(pages, &mm->rss_stat.count[MM_SHMEMPAGES]);
+#define m50_gem_can_vmap(obj)	((obj)->funcs->vmap)
 #endif
+
+/* For the vmap and vunmap of &struct drm_gem_object_funcs, which in 5.10 pass a pointer. */
+#ifdef M50_VMAP_GIVES_POINTER
+#define M50_GEM_VMAP(function)	function##_pointer
+#define M50_DEFINE_GEM_VMAP(map_it, unmap_it)					\
+static void *map_it##_pointer(struct drm_gem_object *obj)			\
+{										\
+	struct iosys_map map;							\
+										\
+	return map_it(obj, &map) ? NULL : map.vaddr;				\
+}										\
+										\
+static void unmap_it##_pointer(struct drm_gem_object *obj, void *vaddr)		\
+{										\
+	unmap_it(obj, &(struct iosys_map)IOSYS_MAP_INIT_VADDR(vaddr));		\
 }
-
-/* Binary attributes, and the argument of their functions, are const since 6.16. */
-#ifdef M50_HAS_CONST_BIN_ATTR
-#define M50_BIN_CONST		const
 #else
-#define M50_BIN_CONST
+#define M50_GEM_VMAP(function)	function
+#define M50_DEFINE_GEM_VMAP(map_it, unmap_it)
 #endif
-
-/* Older kernels do not export it. */
-#define seq_buf_puts(s, text)	seq_buf_printf(s, "%s", text)
-
-/* Older kernels take a bare word. */
-#undef MODULE_IMPORT_NS
-#define MODULE_IMPORT_NS(ns)	MODULE_INFO(import_ns, ns)
-
-/* __assign_str() takes one argument or two. */
-#define m50_assign_str(field, text) \
-	strscpy(__get_str(field), text, __get_dynamic_array_len(field))
 
 #endif
