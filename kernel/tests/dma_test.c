@@ -99,7 +99,8 @@ static void stuck_copy_is_repeated_after_a_reset(struct kunit *test)
 	fake_reset(f, false);
 	fake_settle(f);
 	KUNIT_EXPECT_EQ(test, job->status, 0);
-	KUNIT_EXPECT_EQ(test, job->bytes_in, 3 * FAKE_TRANSFER);
+	/* The transfer that had ended is not repeated. */
+	KUNIT_EXPECT_EQ(test, job->bytes_in, 2 * FAKE_TRANSFER);
 	KUNIT_EXPECT_EQ(test, f->base.stats.dma_faults, 1);
 }
 

@@ -157,12 +157,12 @@ static void reset_repeats_a_move_unless_memory_is_lost(struct kunit *test)
 	fake_reset(f, false);
 	fake_settle(f);
 	KUNIT_EXPECT_EQ(test, move->status, 0);
-	KUNIT_EXPECT_EQ(test, f->sysdma.started, 4);
+	KUNIT_EXPECT_EQ(test, f->sysdma.started, 3);
 
 	move = move_queue(f, 2);
 	fake_reset(f, true);
 	KUNIT_EXPECT_FALSE(test, m50_dma_pending(&move->request));
-	KUNIT_EXPECT_EQ(test, f->sysdma.started, 5);
+	KUNIT_EXPECT_EQ(test, f->sysdma.started, 4);
 }
 
 static void dead_chip_fails_a_move_and_keeps_its_memory(struct kunit *test)

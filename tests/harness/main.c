@@ -8,7 +8,7 @@
 
 #include "harness.h"
 
-#define MAX_CASES 128
+#define MAX_CASES 256
 
 static const char *const settings[] = {
 	"auto_reset",	"timeout_max_ms",   "timeout_min_ms",

@@ -62,6 +62,7 @@ def modules():
         "prefill": module(launch(COPY, CACHE, X, 32), add(Y, CACHE, W), inputs=stateful),
         "decode": module(add(SCRATCH, CACHE, X), launch(COPY, CACHE, SCRATCH, 32),
                          add(Y, CACHE, W), inputs=stateful),
+        "staged": module(add(SCRATCH, X, W), launch(COPY, Y, SCRATCH, 32), launch(DELAY, 1)),
         "hang": module(add(Y, X, W), launch(HANG)),
         "slow": module(launch(DELAY, 250_000), add(Y, X, W)),
         "mirror": module(launch(COPY, Y, X, 4), launch(COPY, ["output", 1, 0], ["input", 1, 0], 6),

@@ -43,13 +43,18 @@ TEST(unknown_flags_and_padding)
 	char byte = 0;
 
 	CHECK_BITS(INFO, info, pad, 0, 0);
-	CHECK_BITS(BO_CREATE, bo_create, flags, M50_BO_HOST, .size = 1);
+	CHECK_BITS(BO_CREATE, bo_create, flags, M50_BO_HOST | M50_BO_PRESERVED,
+		   .size = 1);
 	CHECK_BITS(BO_COPY, bo_copy, flags, M50_COPY_FROM_DEVICE, .handle = bo,
 		   .size = 1, .data = (uintptr_t)&byte);
 	CHECK_BITS(BO_VALIDATE, bo_validate, pad, 0, .handle = bo,
 		   .generation = info.generation);
 	CHECK_BITS(STREAM_CREATE, stream_create, flags,
-		   M50_STREAM_FAIL_FAST | M50_STREAM_NO_AUTO_RESET, 0);
+		   M50_STREAM_FAIL_FAST | M50_STREAM_NO_AUTO_RESET |
+			   M50_STREAM_LOW_PRIORITY | M50_STREAM_HIGH_PRIORITY |
+			   M50_STREAM_LEARNED_TIMEOUT |
+			   M50_STREAM_FIXED_TIMEOUT,
+		   0);
 	CHECK_BITS(STREAM_CONTROL, stream_control, flags,
 		   M50_CONTROL_CANCEL | M50_CONTROL_ACK, .stream = id);
 	CHECK_BITS(STREAM_CONTROL, stream_control, pad, 0, .stream = id);
@@ -360,7 +365,9 @@ TEST(submit_buffers)
 	REFUSED(job->buffers[TO].access, 0, EINVAL);
 	REFUSED(job->buffers[TO].access, WHOLE, EINVAL);
 	REFUSED(job->buffers[TO].access, READ | WHOLE, EINVAL);
-	REFUSED(job->buffers[TO].access, WRITE | 8, EINVAL);
+	REFUSED(job->buffers[TO].access, READ | M50_ACCESS_IDEMPOTENT, EINVAL);
+	REFUSED(job->buffers[TO].access, WRITE | M50_ACCESS_SNAPSHOT, EINVAL);
+	REFUSED(job->buffers[TO].access, WRITE | 32, EINVAL);
 	REFUSED(job->buffers[IN].access, WRITE, EINVAL);
 	REFUSED(job->buffers[FROM].access, READ, EINVAL);
 	REFUSED(job->buffers[OUT].access, READ, EINVAL);

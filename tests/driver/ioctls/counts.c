@@ -85,24 +85,38 @@ TEST(a_transfer_costs_one_read)
 	check_cost(job, 1, 16, 1);
 }
 
-/* The first two jobs find room in the rings, and the rest form two batches. */
+/* Queues 32 of @job behind another stream's, and says whether they formed two batches. */
+static bool formed_two_batches(struct job *job, struct stream stream,
+			       struct stream other)
+{
+	int64_t interrupts = model_counter(0, "interrupts");
+	int64_t batches = model_counter(0, "batches");
+	struct job *blocker = job_new(other.fd);
+	uint64_t last = 0;
+
+	job_nop(blocker);
+	blocker->args.core_mask = job->args.core_mask;
+	fault(0, "ipu-hold");
+	job_submit(blocker, other);
+	for (int i = 0; i < 32; i++)
+		last = job_submit(job, stream);
+	fault(0, "ipu-release");
+	CHECK_OK(stream_wait(stream, last, 0).stream_error);
+	return model_counter(0, "batches") - batches == 1 + 2 &&
+	       model_counter(0, "interrupts") - interrupts <= 1 + 2;
+}
+
+/* They do once the driver has seen that they are short. */
 TEST(queued_jobs_share_interrupts)
 {
-	int fd = chip_open(0);
-	struct stream stream = stream_create(fd, 60000, 0);
-	struct job *job = job_new(fd);
-	int64_t interrupts, batches;
+	struct stream stream = stream_create(chip_open(0), 60000, 0);
+	struct stream other = stream_create(chip_open(0), 60000, 0);
+	struct job *job = job_new(stream.fd);
 
 	job_nop(job);
-	interrupts = model_counter(0, "interrupts");
-	batches = model_counter(0, "batches");
-	fault(0, "ipu-hold");
-	for (int i = 0; i < 32; i++)
-		job_submit(job, stream);
-	fault(0, "ipu-release");
-	CHECK_OK(stream_wait(stream, 32, 0).stream_error);
-	CHECK_EQ(model_counter(0, "batches") - batches, 4);
-	CHECK_LE(model_counter(0, "interrupts") - interrupts, 4);
+	job->args.core_mask = 1;
+	CHECK(!formed_two_batches(job, stream, other));
+	WAIT_UNTIL(formed_two_batches(job, stream, other));
 }
 
 /* Both want core 0, whose rings hold two of the flood's jobs. */

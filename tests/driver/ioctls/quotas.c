@@ -59,7 +59,7 @@ static void check_dmem(int fd)
 	CHECK_EQ(try_device(fd, 1, 0), -EDQUOT);
 }
 
-TEST(cgroups_are_no_way_round_the_limit_and_have_their_own)
+TEST(stock_cgroups_are_no_way_round_the_limit_and_have_their_own)
 {
 	int fd = chip_open(0);
 

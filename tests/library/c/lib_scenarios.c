@@ -168,10 +168,10 @@ TEST(resets_that_cure_nothing)
 	MUST(app_infer(&app, 2));
 }
 
-TEST(stream_that_keeps_hanging_is_held_back_alone)
+TEST(user_that_keeps_hanging_has_a_penalty_alone)
 {
 	struct tcim_stream_info info = { 0 };
-	struct app guilty, counter;
+	struct app guilty, counter, stranger = APP(0);
 	int hangs = 0;
 
 	/* Back-off outlasts the process, so it must not be root's. */
@@ -188,6 +188,8 @@ TEST(stream_that_keeps_hanging_is_held_back_alone)
 		MUST(app_result(&counter, hangs));
 	}
 	MUST(tcim_stream_query(counter.stream, &info));
+	CHECK(info.held_until_ns);
+	MUST(tcim_stream_query(stranger.stream, &info));
 	CHECK_EQ(info.held_until_ns, 0);
 }
 

@@ -30,7 +30,7 @@ class State(Case):
             self.same(decode.get_output("y"), W + step)
 
     def test_so_does_a_tensor_that_is_both_input_and_output(self):
-        add = ready("add", timeout_us=SHORT_US)
+        add = ready("staged", timeout_us=SHORT_US)
         both = add.get_dev_input("x")
         add.set_dev_output("y", both)
         fault("hang --kernel last")

@@ -197,7 +197,8 @@ def test_processes_and_who_may_see_them(sh):
         first, later = chip(sh), chip(sh)
         own = chip(sh, prefix=MEMBER)
         assert chip(sh, 1)["processes"] == []
-        assert re.search(rf"^0 +{pid} +5000 +1 +1 +[\d.]+  tcim-run$", sh("hm_smi").out, re.M)
+        assert re.search(rf"^0 +{pid} +5000 +1 +1 +[\d.]+  normal +\d+% +60  tcim-run$",
+                         sh("hm_smi").out, re.M)
         other = sh(f"{OUTSIDER} hm_smi").out
     process, = first["processes"]
     assert (process["pid"], process["uid"], process["name"]) == (pid, 5000, "tcim-run")
@@ -226,7 +227,7 @@ def test_an_odd_name_stays_text(sh, folder):
         assert json.loads(text)["devices"][0]["processes"][0]["name"] == name
         text = sh("hm_smi metrics").out
         assert_plain(text)
-        assert sum(f"name={json.dumps(ESCAPED)}" in key for key in samples(text)) == 3
+        assert sum(f"name={json.dumps(ESCAPED)}" in key for key in samples(text)) == 5
 
     hang = HANG.replace("tcim-run", ODD_PROGRAM)
     with watching(sh, 3, "-d 0") as lines:

@@ -178,7 +178,7 @@ def test_it_is_among_the_processes_and_metrics(sh):
     assert (process["pid"], process["name"], process["clients"]) == (pid, CLIENT, busy["clients"])
     assert process["device_memory"] == busy["memory_used"] > 0 and process["busy_ns"] > 0
     assert (busy["hidden_clients"], idle["processes"]) == (0, [])
-    assert re.search(rf"^0 +{pid} +0 +1 +\d+ +[\d.]+  {CLIENT}$", text, re.M)
+    assert re.search(rf"^0 +{pid} +0 +1 +\d+ +[\d.]+  normal +\d+% +60  {CLIENT}$", text, re.M)
     assert "Device 0 has 2 clients of other users" in other
     assert samples[f'm50_process_device_memory_bytes{{device="0",bdf="{BDFS[0]}",pid="{pid}",'
                    f'name="{CLIENT}"}}'] == process["device_memory"]
