@@ -23,7 +23,7 @@ PYTHON_FILES := $(wildcard lib/python/tcim_lite/*.py) lib/python/tcim_lite/py.ty
 PC_FILES := tcim.pc tcim_runtime_lite.pc
 CMAKE_FILES := tcim-config.cmake tcim-config-version.cmake
 MAN_PAGES := $(patsubst Documentation/man/%.rst,$(B)/man/%.1,$(wildcard Documentation/man/*.rst))
-SMI_PAGE := $(B)/man/m50-smi.1
+SMI_PAGES := $(B)/man/m50-smi.1 $(B)/man/m50-switch.1
 
 # What we install under the names of the vendor's files, and a file that shows them to be ours.
 VENDOR_NAMES = "$(DEST)/bin/hm_smi" "$(DEST)/include/tcim/tcim_runtime.h" \
@@ -62,9 +62,9 @@ check-names:
 		exit 1; \
 	done
 
-install-smi: $(SMI)
-	install -D -t "$(DEST)/bin" $(SMI)
-	$(if $(SPHINX),install -D -m 644 -t "$(DEST)/share/man/man1" $(SMI_PAGE))
+install-smi: $(SMI) $(SWITCH)
+	install -D -t "$(DEST)/bin" $(SMI) $(SWITCH)
+	$(if $(SPHINX),install -D -m 644 -t "$(DEST)/share/man/man1" $(SMI_PAGES))
 
 install-user: check-names user
 	install -D -t "$(DEST)/lib/m50" tools/m50-import
@@ -139,8 +139,8 @@ uninstall:
 	[ ! -e "$(USER_MARK)" ] || $(MAKE) uninstall-user
 	[ ! -d "$(DEST)/share/doc/m50" ] || $(call remove,$(DEST)/share/man/man1,$(MAN_PAGES))
 	rm -rf "$(DEST)/share/doc/m50"
-	rm -f "$(DEST)/bin/m50-smi"
-	$(call remove,$(DEST)/share/man/man1,$(SMI_PAGE))
+	$(call remove,$(DEST)/bin,$(SMI) $(SWITCH))
+	$(call remove,$(DEST)/share/man/man1,$(SMI_PAGES))
 	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \
 		[ -d "$$kernel/$(MODULE_DIR)" ] || continue; \
 		rm -r "$$kernel/$(MODULE_DIR)"; \

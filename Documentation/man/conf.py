@@ -13,6 +13,7 @@ man_pages = [(name, name, summary, "", 1) for name, summary in {
     "hm_smi-check": "check a host's PCIe links, chip links and RDMA ports",
     "m50-import": "convert an ONNX model to a module for the model of the M50",
     "m50-smi": "watch, test and reset M50 chips, beside the vendor's SDK",
+    "m50-switch": "give the M50 cards to the open driver or to the vendor's",
     "tcim-prof": "record a timeline of M50 work, and report on it",
     "tcim-run": "run a module on an M50, and try again after a hang",
 }.items()]

@@ -13,9 +13,11 @@ import onnx
 import pytest
 
 import guest_shell
+import standin
 from demo.plan import lay_out
 from importer.graph import convert
 from onnx_models import single
+from standin import SERVICE
 from vm import debian_root, initramfs, kernels
 from vm.host import BUILD, ROOT, output
 
@@ -23,42 +25,8 @@ PACKAGES = ("libtcim-dev libtcim-runtime-lite0 libtcim0 m50-dkms m50-smi m50-too
             "python3-tcim-lite").split()
 X = np.arange(6, dtype="f4").reshape(2, 3)
 BIAS = np.float32([10, 20, 30])
-CHOICE = "/etc/modprobe.d/m50-choice.conf"
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
 ALIAS = "pci:v00001F6Bd00000C00sv0sd0bc05sc80i00"
-# It has the name, the PCI ID and the ctl node of the vendor's module, and does nothing.
-RIVAL = """
-#include <linux/module.h>
-#include <linux/pci.h>
-static const struct pci_device_id ids[] = { { PCI_DEVICE(0x1f6b, 0x0c00) }, { } };
-MODULE_DEVICE_TABLE(pci, ids);
-static int probe(struct pci_dev *pdev, const struct pci_device_id *id) { return 0; }
-static struct pci_driver rival = { .name = "rival", .id_table = ids, .probe = probe };
-static struct class *class;
-static char *devnode(const struct device *dev, umode_t *mode)
-{
-    if (mode)
-        *mode = 0666;
-    return NULL;
-}
-static int __init rival_init(void)
-{
-    class = class_create("xh2a_ctl");
-    class->devnode = devnode;
-    device_create(class, NULL, MKDEV(60, 0), NULL, "xh2a_ctl0");
-    return pci_register_driver(&rival);
-}
-static void __exit rival_exit(void)
-{
-    pci_unregister_driver(&rival);
-    device_destroy(class, MKDEV(60, 0));
-    class_destroy(class);
-}
-module_init(rival_init);
-module_exit(rival_exit);
-MODULE_DESCRIPTION("Stand-in for the vendor's driver");
-MODULE_LICENSE("Dual MIT/GPL");
-"""
 PYTHON_APP = """
 import numpy as np
 from tcim_lite import runtime
@@ -90,10 +58,9 @@ def folder(tmp_path_factory, clone):
     np.save(folder / "x.npy", X)
     X.tofile(folder / "x.bin")
     (folder / "app.py").write_text(PYTHON_APP)
-    (folder / "xh2a_drv.c").write_text(RIVAL)
-    (folder / "Kbuild").write_text("obj-m += xh2a_drv.o\n")
-    output(["make", "-C", kernels.stock().headers, f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
-            "modules"])
+    standin.build_module(folder)
+    standin.write_tool(folder / "vendor-smi", [(CARD.rpartition("/")[2], 2, "0, 1")])
+    (folder / SERVICE).write_text(standin.UNIT)
     return folder
 
 
@@ -222,17 +189,18 @@ def test_the_vendors_driver_keeps_its_card(debian):
 
 
 def test_switch(debian):
-    debian("modprobe -r m50 xh2a_drv; modprobe m50")
+    debian(f"modprobe -r m50; cp /mnt/{SERVICE} /etc/systemd/system; systemctl enable {SERVICE}; "
+           "modprobe -r xh2a_drv; modprobe xh2a_drv memory_mib=256; "
+           "m50-switch --vendor-tool /mnt/vendor-smi m50")
     assert owner(debian) == "m50"
-    debian(f"echo 'blacklist xh2a_drv' >{CHOICE}")
+    debian(f"systemctl is-enabled {SERVICE}", 1)
     assert owner_after_boot(debian) == "m50"
+    debian("modprobe xh2a_drv", 1)
     debian("[ ! -d /sys/module/xh2a_drv ]; [ ! -d /sys/module/m50_xh2a ]")
 
 
 def test_the_vendors_nodes_come_at_boot_and_serve_a_member_of_render(debian, member, folder):
-    debian("rmmod m50; echo 'options m50 memory_mib=24576' >/etc/modprobe.d/m50-options.conf; "
-           "echo m50_xh2a >/etc/modules-load.d/m50.conf; /lib/systemd/systemd-modules-load; "
-           "rm /etc/modprobe.d/m50-options.conf /etc/modules-load.d/m50.conf; udevadm settle")
+    debian("rmmod m50; /lib/systemd/systemd-modules-load; udevadm settle")
     assert set(debian("stat -c '%a %G' /dev/xh2a_*").out.splitlines()) == {"660 render"}
     chip, = member("m50-smi --json").json["devices"]
     assert chip["xh2a"]["device_id"] == 0 and "memory_total" not in chip["assumed"]
@@ -269,10 +237,11 @@ def test_programs_of_ones_own(debian, member, folder):
 
 
 def test_switch_back(debian):
-    debian(f"rm {CHOICE}; modprobe -r m50_xh2a m50; modprobe xh2a_drv")
+    debian(f"m50-switch vendor; systemctl is-enabled {SERVICE}")
     assert owner(debian) == "xh2a_drv"
     assert owner_after_boot(debian) == "xh2a_drv"
-    debian("rm /lib/modules/$(uname -r)/kernel/xh2a_drv.ko")
+    debian(f"systemctl disable {SERVICE}; "
+           f"rm /etc/systemd/system/{SERVICE} /lib/modules/$(uname -r)/kernel/xh2a_drv.ko")
 
 
 def test_removal_leaves_nothing(debian):
