@@ -113,6 +113,10 @@ static M50KernelFault decode(Fetch *fetch)
     M50State *s = fetch->s;
     unsigned lead = fetch->core * M50_CORE_TILES;
     const uint8_t *desc = head(s, lead)->desc;
+    M50Kernel *kernel = &s->ipu.core[fetch->core].kernel;
+    uint64_t code = desc_address(desc, DESC_CODE);
+    unsigned length = lduw_le_p(desc + DESC_LENGTH);
+    M50KernelFault fault;
 
     /* Nothing protects the rings from an earlier kernel. */
     for (unsigned n = lead; n < lead + M50_CORE_TILES; n++) {
@@ -126,10 +130,12 @@ static M50KernelFault decode(Fetch *fetch)
             return M50_KERNEL_BAD_DESCRIPTOR;
         }
     }
-    return m50_kernel_decode(&s->ipu.core[fetch->core].kernel,
-                             desc_address(desc, DESC_CODE),
-                             lduw_le_p(desc + DESC_LENGTH),
-                             desc_address(desc, DESC_PARAM), lookup, fetch);
+    fault = m50_kernel_decode(kernel, code, length,
+                              desc_address(desc, DESC_PARAM), lookup, fetch);
+    if (fault == M50_KERNEL_BAD_CODE && !fetch->incomplete) {
+        fault = m50_riscv_run(kernel, code, length, lookup, fetch);
+    }
+    return fault;
 }
 
 /* The tiles of this launch that an armed hang stops */

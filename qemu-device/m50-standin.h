@@ -112,6 +112,13 @@ M50KernelFault m50_kernel_decode(M50Kernel *k, uint64_t code, uint64_t code_len,
                                  void *opaque);
 
 /*
+ * Runs code that is no stand-in kernel as RISC-V, up to a jump to itself. @k
+ * then becomes a HANG. Running it again does no harm.
+ */
+M50KernelFault m50_riscv_run(M50Kernel *k, uint64_t code, uint64_t code_len,
+                             M50Lookup *lookup, void *opaque);
+
+/*
  * Computes items @first to @end - 1 of a kernel that decoded without fault, and
  * that is no transfer.
  */

@@ -133,6 +133,42 @@ u64 m50_status_memory_used(struct m50_device *mdev)
 }
 
 /**
+ * m50_status_routes() - The MSI routing table, of %M50_ROUTE_WORDS words.
+ * @mdev: The chip.
+ * @first: Set to the table as the driver found it.
+ * @kept: Set to the table that it puts back after a reset.
+ */
+void m50_status_routes(struct m50_device *mdev, u32 *first, u32 *kept)
+{
+	memcpy(first, mdev->hw.first_routes, sizeof(mdev->hw.first_routes));
+	memcpy(kept, mdev->hw.routes, sizeof(mdev->hw.routes));
+}
+
+/**
+ * m50_status_block() - Read a part of one of the firmware's blocks.
+ * @mdev: The chip.
+ * @block: Which.
+ * @offset: A multiple of %M50_BLOCK_STEP.
+ * @to: Room for that many bytes.
+ *
+ * Return: the bytes read, which is 0 at the block's end; -ENODATA unless the chip is ready;
+ * or -ENODEV.
+ */
+int m50_status_block(struct m50_device *mdev, enum m50_block block, u32 offset, void *to)
+{
+	bool efuse = block == M50_BLOCK_EFUSE;
+
+	if (offset >= (efuse ? M50_EFUSE_SIZE : M50_TELEMETRY_SIZE))
+		return 0;
+
+	guard(m50_lock)(&mdev->base.lock);
+	if (mdev->base.mode != M50_MODE_RUN)
+		return -ENODATA;
+	return m50_chip_peek(&mdev->hw, (efuse ? M50_EFUSE : M50_TELEMETRY) + offset, to,
+			     M50_BLOCK_STEP) ?: M50_BLOCK_STEP;
+}
+
+/**
  * m50_status_temperature() - The temperature, read at most once in %M50_SENSOR_PERIOD_MS.
  * @mdev: The chip.
  * @value: Set to millidegrees Celsius.

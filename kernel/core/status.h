@@ -7,6 +7,15 @@
 
 #define M50_SENSOR_PERIOD_MS	1000
 
+/* Bytes that m50_status_block() reads in one hold of the lock. */
+#define M50_BLOCK_STEP		64
+
+/* What the firmware keeps, in layouts that are not public. */
+enum m50_block {
+	M50_BLOCK_TELEMETRY,
+	M50_BLOCK_EFUSE,
+};
+
 struct m50_device;
 
 /**
@@ -119,6 +128,8 @@ unsigned int m50_status_clients(struct m50_device *mdev);
 void m50_status_check_bus(struct m50_device *mdev);
 u64 m50_status_memory_used(struct m50_device *mdev);
 int m50_status_temperature(struct m50_device *mdev, long *value);
+void m50_status_routes(struct m50_device *mdev, u32 *first, u32 *kept);
+int m50_status_block(struct m50_device *mdev, enum m50_block block, u32 offset, void *to);
 int m50_status_check_links(struct m50_device *mdev, bool settle);
 void m50_status_links(struct m50_device *mdev, struct m50_links_status *status);
 

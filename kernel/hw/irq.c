@@ -52,6 +52,10 @@ void m50_irq_keep_routes(struct m50_hw *hw)
 		hw->routes[i] = hw->routes[i] ?: found[i];
 	}
 
+	if (!hw->routes_seen)
+		memcpy(hw->first_routes, found, sizeof(found));
+	hw->routes_seen = true;
+
 	m50_irq_share_routes(hw);
 	for (i = 0; i < M50_ROUTE_WORDS; i++) {
 		if (found[i] != hw->routes[i])

@@ -79,7 +79,9 @@ enum m50_ack {
  * @ctc_epoch: Rises when those accesses are allowed, and when they are ended.
  * @booting_until: Until then, a firmware that does not answer may just not be up yet.
  * @ack: What is known of the firmware's answer to an IPU reset.
- * @routes: The MSI routing table, as it was found.
+ * @routes: The MSI routing table that every reset puts back.
+ * @first_routes: That table as it was first read, once @routes_seen.
+ * @routes_seen: The table has been read.
  * @vectors: MSI vectors in use.
  * @irq_data: The handler's argument.
  * @abort: Set to cut long waits short; they then fail.
@@ -102,6 +104,8 @@ struct m50_hw {
 	ktime_t booting_until;
 	enum m50_ack ack;
 	u32 routes[M50_ROUTE_WORDS];
+	u32 first_routes[M50_ROUTE_WORDS];
+	bool routes_seen;
 	unsigned int vectors;
 	void *irq_data;
 	bool abort;

@@ -15,12 +15,14 @@
 #include "smi.h"
 
 #define FOLDER "m50-support"
+#define DEBUGFS_DIR "/sys/kernel/debug/m50"
 #define RECORD_SIZE 8192
 
 struct bundle {
 	struct archive *archive;
 	struct document member; /* the file being written */
 	json_object *report;
+	bool efuse;
 };
 
 static FILE *begin(struct bundle *bundle)
@@ -79,18 +81,32 @@ static int copy(FILE *out, const char *path)
 	return error;
 }
 
-/* A file that does not exist is not missed: most chips have no coredump. */
-static void pack_chip_file(struct bundle *bundle, const char *bdf,
-			   const char *source, const char *name)
+static void pack_chip_path(struct bundle *bundle, const char *bdf,
+			   const char *path, const char *name)
 {
-	struct line path = format(DRIVER_DIR "/%s/%s", bdf, source);
 	struct line member = format("%s/%s", bdf, name);
 
 	/* tar would take the colons for a host's name. */
 	for (char *colon; (colon = strchr(member.text, ':'));)
 		*colon = '-';
+	end(bundle, member.text, copy(begin(bundle), path));
+}
+
+/* A file that does not exist is not missed: most chips have no coredump. */
+static void pack_chip_file(struct bundle *bundle, const char *bdf,
+			   const char *source, const char *name)
+{
+	struct line path = format(DRIVER_DIR "/%s/%s", bdf, source);
+
 	if (!access(path.text, F_OK))
-		end(bundle, member.text, copy(begin(bundle), path.text));
+		pack_chip_path(bundle, bdf, path.text, name);
+}
+
+static void pack_debug_file(struct bundle *bundle, const char *bdf,
+			    const char *name)
+{
+	pack_chip_path(bundle, bdf,
+		       format(DEBUGFS_DIR "/%s/%s", bdf, name).text, name);
 }
 
 static void pack_chip(struct bundle *bundle, json_object *chip)
@@ -106,6 +122,11 @@ static void pack_chip(struct bundle *bundle, json_object *chip)
 	/* Reading this would wait for a reset by the PCI core. */
 	if (chip_state_is(bdf, "ready") || chip_state_is(bdf, "failed"))
 		pack_chip_file(bundle, bdf, "config", "config");
+	pack_debug_file(bundle, bdf, "msi_routes");
+	if (chip_state_is(bdf, "ready"))
+		pack_debug_file(bundle, bdf, "telemetry");
+	if (bundle->efuse)
+		pack_debug_file(bundle, bdf, "efuse");
 }
 
 static void print_parameters(FILE *out, const char *module)
@@ -209,10 +230,13 @@ static void pack(struct bundle *bundle)
 	end(bundle, "report.json", 0);
 }
 
-static void make_archive(json_object *report, struct document *packed)
+static void make_archive(json_object *report, bool efuse,
+			 struct document *packed)
 {
 	struct archive *archive = must(archive_write_new());
-	struct bundle bundle = { .archive = archive, .report = report };
+	struct bundle bundle = { .archive = archive,
+				 .report = report,
+				 .efuse = efuse };
 
 	document_open(packed);
 	/* Padding after the compressed data would be garbage to gzip. */
@@ -234,8 +258,8 @@ static void print_summary(json_object *report)
 		printf("It has no chip: %s.\n",
 		       get_text(report, "listing_error"));
 	json_object_object_foreach(get(report, "missing"), name, why)
-		printf("It lacks %s (%s); run %s as root on the host.\n", name,
-		       json_object_get_string(why), PROGRAM);
+		printf("It lacks %s (%s); run %s as root on the host, with debugfs mounted.\n",
+		       name, json_object_get_string(why), PROGRAM);
 }
 
 /* A chip that the driver would not take is a good reason for a bundle, and no failure. */
@@ -253,7 +277,7 @@ bool bundle_run(const struct options *options, json_object *report)
 	add(report, "error", NULL);
 	add(report, "missing", must(json_object_new_object()));
 
-	make_archive(report, &packed);
+	make_archive(report, options->given & OPT_EFUSE, &packed);
 
 	strftime(name.text, sizeof(name.text), FOLDER "-%Y%m%d-%H%M%S.tar.gz",
 		 localtime(&now));

@@ -20,7 +20,7 @@ const struct command commands[] = {
 	  "print metrics for Prometheus" },
 	{ "cdi", cdi_run, OPT_DEVICE | OPT_OUTPUT, false,
 	  "print a CDI file, which gives chips to containers" },
-	{ "bundle", bundle_run, OPT_DEVICE | OPT_OUTPUT, false,
+	{ "bundle", bundle_run, OPT_DEVICE | OPT_OUTPUT | OPT_EFUSE, false,
 	  "pack the status, kernel log and coredumps for a bug report" },
 	{ "topo", topo_run, OPT_DEVICE | OPT_SYSFS, false,
 	  "show the chains of linked chips" },

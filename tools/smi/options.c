@@ -24,6 +24,7 @@ static const char help[] =
 	"                          check: judge counters by their growth in that time\n"
 	"  -n, --count N           watch, events: end after N listings or events\n"
 	"  -o, --output FILE       metrics, cdi, bundle: write this file\n"
+	"      --efuse             bundle: add the eFuses, with the serial number\n"
 	"      --limit COUNTER=N   check: a threshold, by the name in the checklist\n"
 	"      --expect NAME=N     check: chips, chain, ports, rate (Gb/s) or mtu\n"
 	"      --skip WORD         check: leave out a layer, a subject or a check\n"
@@ -224,6 +225,7 @@ static const struct flag {
 	{ "-i", "--interval", OPT_INTERVAL, on_interval },
 	{ "-n", "--count", OPT_COUNT, on_count },
 	{ "-o", "--output", OPT_OUTPUT, on_output },
+	{ NULL, "--efuse", OPT_EFUSE, NULL },
 	{ NULL, "--limit", OPT_CHECK, on_setting },
 	{ NULL, "--expect", OPT_CHECK, on_setting },
 	{ NULL, "--skip", OPT_CHECK, on_setting },

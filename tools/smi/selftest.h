@@ -37,6 +37,7 @@ extern const struct check checks[];
 #define conclude(trial, verdict, ...) \
 	((trial)->detail = format(__VA_ARGS__), (verdict))
 
+enum verdict check_launch(struct trial *trial);
 uint64_t trial_counter(const struct trial *trial, const char *name);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The checks of the self-test. They launch no kernel, because a card runs none
- * of ours. What only the driver can try, it tries in every reset, and sysfs
+ * The checks of the self-test. They launch no stand-in kernel, because a card runs
+ * none. What only the driver can try, it tries in every reset, and sysfs
  * tells the outcome.
  */
 #include <inttypes.h>
@@ -332,6 +332,8 @@ const struct check checks[] = {
 	  "DDR keeps its contents through an IPU reset." },
 	{ "memory-size", check_memory_size, false,
 	  "There is as much DDR as memory_mib says." },
+	{ "launch", check_launch, false,
+	  "The cores run plain RISC-V code, which is only an inference." },
 	{ "full-reset", check_full_reset, true,
 	  "The chip comes back in place from a full-chip reset." },
 	{ 0 },

@@ -39,6 +39,7 @@ enum option_bit {
 	OPT_CHECK = 1 << 6,
 	OPT_STRICT = 1 << 7,
 	OPT_SYSFS = 1 << 8,
+	OPT_EFUSE = 1 << 9,
 };
 
 struct options {

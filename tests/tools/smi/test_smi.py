@@ -261,6 +261,13 @@ def test_bundle(sh, folder):
         f"cat {CHIPS[0]}/devcoredump/data").out
     assert "0000-02-00.0/coredump.txt" not in files
     assert files["0000-02-00.0/config"][:4] == bytes.fromhex("6b1f000c")
+    telemetry = files["0000-02-00.0/telemetry"]
+    assert (len(telemetry), telemetry[:4]) == (4096, b"A2HX")
+    routes = re.findall(rb"found (\w+), kept (\w+)", files["0000-02-00.0/msi_routes"])
+    assert len(routes) == 8 and any(int(found, 16) for found, _ in routes)
+    assert "0000-02-00.0/efuse" not in files
+    asked = unpack(folder / sh("hm_smi bundle --efuse -o efuse.tar.gz --json").json["file"])
+    assert len(asked["0000-02-00.0/efuse"]) == 1024
     assert b"hang in tcim-run[" in files["kernel.log"]
     assert b"m50.firmware_timeout_ms: 300\n" in files["system.txt"]
     assert json.loads(files["report.json"])["devices"][0]["last_hang"]["name"] == "tcim-run"

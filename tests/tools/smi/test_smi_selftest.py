@@ -47,6 +47,7 @@ def test_all_holds_on_the_default_model(sh):
     assert selftest(sh, "-d 0 --full") == {}
     after = sh("m50-fault 0 stats").json
     assert after["chip_resets"] - before["chip_resets"] == 1
+    assert [after[key] - before[key] for key in ("hangs", "kernel_faults")] == [2, 0]
     copied, cleared = (after[key] - before[key] for key in ("dma_bytes", "sysdma_bytes"))
     assert copied > 32 << 20 and copied + cleared > 127 << 20
     assert sh("hm_smi --json").json["devices"][0]["memory_used"] == 0
@@ -72,7 +73,7 @@ def test_a_chip_that_no_reset_mends(sh):
     sh("m50-fault 0 reset-useless always")
     found = selftest(sh, status=1)
     assert found.pop("ipu-reset") == ("failed", "the self-test's kernel did not finish")
-    assert set(found.values()) == {("untested", "the chip is failed")} and len(found) == 9
+    assert set(found.values()) == {("untested", "the chip is failed")} and len(found) == 10
 
 
 def test_too_little_memory_and_the_other_chips_turn(sh):
@@ -113,9 +114,16 @@ def test_a_chip_in_use_is_left_alone(sh):
     assert " 0 failed" in output_of_held(sh)
 
 
-def test_it_needs_no_kernel(sh):
+def test_the_launch_is_left_out_where_no_reset_would_follow(sh):
+    sh(f"echo never >{DRIVER}/0000:01:00.0/auto_reset")
+    found = selftest(sh)
+    sh(f"echo client >{DRIVER}/0000:01:00.0/auto_reset")
+    assert found == {"launch": ("untested", "auto_reset is never")}
+
+
+def test_it_needs_no_stand_in_kernel(sh):
     sh(f"rm /run/m50/firmware/houmo/m50-selftest.bin; cd {DRIVER}; "
        "echo 0000:01:00.0 >unbind; echo 0000:01:00.0 >bind")
-    before = sh("m50-fault 0 stats").json["doorbells"]
+    before = sh("m50-fault 0 stats").json["kernels_started"]
     assert results(selftest(sh)) == {"cores": "untested"}
-    assert sh("m50-fault 0 stats").json["doorbells"] == before
+    assert sh("m50-fault 0 stats").json["kernels_started"] == before + 2
