@@ -63,10 +63,27 @@ class Run:
             tally = (Tally(failed=["the VM ended first"]) if status is None
                      else tap.parse(text, status))
             # The boots' own kernels have all that their programs need.
-            if not os.environ.get("M50_KERNEL"):
+            if not os.environ.get("M50_KERNEL") and "--kernel" not in boot.arguments():
                 tally.refuse_skips()
             self.report(f"boot/{boot.name}/{program}", tally, since, text)
             since = time.monotonic()
+
+    def chosen(self, table: list[boots.Boot]) -> list[boots.Boot]:
+        return [dataclasses.replace(boot, programs=programs)
+                for boot in table if (programs := [
+                    program for program in boot.programs
+                    if self.selected(f"boot/{boot.name}/{program}")])]
+
+    def refuse_unmatched(self) -> None:
+        if unmatched := set(self.only) - self.matched:
+            raise Error(f"no test's name contains '{unmatched.pop()}'")
+
+    def other_table(self, path: Path) -> None:
+        table = self.chosen(boots.load(path))
+        self.refuse_unmatched()
+        for boot in table:
+            build_vm(*boot.arguments())
+        lanes.run([partial(self.boot, boot) for boot in table], [], AT_ONCE)
 
     def everything(self, guest: list[Path]) -> None:
         table = boots.load()
@@ -81,12 +98,8 @@ class Run:
                     time.monotonic())
         files = [path for path in sorted(TESTS.rglob("test_*.py"))
                  if self.selected(str(path.relative_to(TESTS)))]
-        table = [dataclasses.replace(boot, programs=programs)
-                 for boot in table if (programs := [
-                     program for program in boot.programs
-                     if self.selected(f"boot/{boot.name}/{program}")])]
-        if unmatched := set(self.only) - self.matched:
-            raise Error(f"no test's name contains '{unmatched.pop()}'")
+        table = self.chosen(table)
+        self.refuse_unmatched()
 
         # Large files tend to take long, and one that came last would run alone.
         in_guest = sorted(filter(pytests.boots_guest, files),
@@ -116,6 +129,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
     parser.add_argument("guest", nargs="*", type=Path,
                         help="the programs that must each be in a boot")
+    parser.add_argument("--table", type=Path,
+                        help="run the boots of this table, and nothing else")
     options = parser.parse_args()
     # The user's own settings for the library must not reach the tests.
     for name in list(os.environ):
@@ -125,7 +140,10 @@ def main() -> int:
     run = Run(os.environ.pop("ONLY", "").replace(",", " ").split(),
               os.environ.pop("V", "") == "1")
     try:
-        run.everything(options.guest)
+        if options.table:
+            run.other_table(options.table)
+        else:
+            run.everything(options.guest)
     except Error as error:
         run.total.failed.append(str(error))
     except KeyboardInterrupt:

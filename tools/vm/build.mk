@@ -7,7 +7,7 @@ $(B)/vm/nodes: $(B)/obj/tools/vm/guest/nodes.o
 	$(CC) $(LDFLAGS) -o $@ $^
 
 # Other kernels and machines than those of `make test`.
-KERNELS ?= 6.1 6.12 newest
+KERNELS ?= 5.10 6.1-oldest 6.12 newest
 
 .PHONY: test-kernels arm64
 test-kernels:
@@ -18,4 +18,4 @@ test-kernels:
 
 arm64:
 	@tools/vm/install-packages tools/vm/packages.txt tools/vm/cross-packages.txt
-	@PYTHONPATH=tools $(PYTHON) -m vm.cross
+	@PYTHONPATH=tools:tests $(PYTHON) -m runner --table tests/boots-arm64.toml
