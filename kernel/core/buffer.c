@@ -10,6 +10,7 @@
 #include "mem/hostbo.h"
 #include "mem/move.h"
 #include "mem/prime.h"
+#include "quota.h"
 #include "users.h"
 
 /* Says why the work on a device buffer has failed, if it has. */
@@ -48,6 +49,8 @@ struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id 
 	int ret = m50_users_begin(client, false);
 	struct m50_bo *bo;
 
+	if (!ret && id == M50_POOL_DDR)
+		ret = m50_quota_check(client->mdev, size);
 	bo = ret ? ERR_PTR(ret) : m50_bo_create(&client->mdev->memory, id, size, shared);
 	if (IS_ERR(bo))
 		return bo;

@@ -314,7 +314,7 @@ int m50_device_set_limits(struct m50_device *mdev, const struct m50_limits *limi
 void m50_device_set_auto_reset(struct m50_device *mdev, enum m50_auto_reset choice)
 {
 	guard(m50_lock)(&mdev->base.lock);
-	mdev->reset.auto_reset = choice;
+	mdev->sched.auto_reset = choice;
 }
 
 /**

@@ -22,15 +22,32 @@ static u64 m50_quota_used(struct m50_device *mdev, kuid_t uid)
 	return used;
 }
 
-static int m50_quota_charge_uid(struct m50_device *mdev, struct m50_user *user, u64 size)
+/* Under m50_device.users_lock. */
+static int m50_quota_allows(struct m50_device *mdev, kuid_t uid, u64 size)
 {
 	u32 limit_mib = READ_ONCE(mdev->sched.limits.user_memory_mib);
 
-	guard(mutex)(&mdev->users_lock);
-	if (limit_mib && m50_quota_used(mdev, user->uid) + size > (u64)limit_mib * SZ_1M)
+	if (limit_mib && m50_quota_used(mdev, uid) + size > (u64)limit_mib * SZ_1M)
 		return m50_refuse(&mdev->drm, -EDQUOT, "%llu bytes more pass user_memory_mib", size);
-	user->memory += size;
 	return 0;
+}
+
+/* Before DDR is taken, so that what will be refused is not kept from others meanwhile. */
+int m50_quota_check(struct m50_device *mdev, u64 size)
+{
+	guard(mutex)(&mdev->users_lock);
+	return m50_quota_allows(mdev, current_uid(), size);
+}
+
+static int m50_quota_charge_uid(struct m50_device *mdev, struct m50_user *user, u64 size)
+{
+	int ret;
+
+	guard(mutex)(&mdev->users_lock);
+	ret = m50_quota_allows(mdev, user->uid, size);
+	if (!ret)
+		user->memory += size;
+	return ret;
 }
 
 static void m50_quota_uncharge_uid(struct m50_device *mdev, struct m50_user *user, u64 size)

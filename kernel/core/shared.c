@@ -40,7 +40,7 @@ EXPORT_SYMBOL_GPL(m50_shared_query);
  * @size: Bytes, a multiple of m50_pool_status.unit. It is aligned to that, rounded up to a
  *        power of two, but to at most 1 MiB in DDR and 4 KiB in a scratchpad.
  *
- * If the memory is short while freed buffers are held back, this waits for them.
+ * If memory or the caller's quota is short while freed buffers are held back, this waits for them.
  *
  * Return: a reference for m50_shared_free(), or an ERR_PTR().
  */
@@ -60,7 +60,7 @@ struct m50_bo *m50_shared_create(struct m50_client *client, enum m50_pool_id id,
 
 	mark = m50_grace_mark(grace, &holding);
 	bo = m50_buffer_create_in(client, id, size, M50_BUFFER_SHARED);
-	if (bo != ERR_PTR(-ENOMEM) || !holding)
+	if (!holding || (bo != ERR_PTR(-ENOMEM) && bo != ERR_PTR(-EDQUOT)))
 		return bo;
 
 	ret = m50_grace_wait(grace, &mdev->base, mark);

@@ -42,7 +42,7 @@ void m50_status_get(struct m50_device *mdev, struct m50_status *status)
 		.reset_count = mdev->reset.recovery.reset_count,
 		.last = mdev->reset.recovery.last,
 		.reset_error = mdev->reset.error,
-		.auto_reset = mdev->reset.auto_reset,
+		.auto_reset = mdev->sched.auto_reset,
 		.limits = s->limits,
 		.stats = mdev->base.stats,
 		.history = mdev->history,
@@ -156,16 +156,15 @@ void m50_status_routes(struct m50_device *mdev, u32 *first, u32 *kept)
  */
 int m50_status_block(struct m50_device *mdev, enum m50_block block, u32 offset, void *to)
 {
-	bool efuse = block == M50_BLOCK_EFUSE;
+	u64 addr;
 
-	if (offset >= (efuse ? M50_EFUSE_SIZE : M50_TELEMETRY_SIZE))
+	if (offset >= m50_chip_block(block, &addr))
 		return 0;
 
 	guard(m50_lock)(&mdev->base.lock);
 	if (mdev->base.mode != M50_MODE_RUN)
 		return -ENODATA;
-	return m50_chip_peek(&mdev->hw, (efuse ? M50_EFUSE : M50_TELEMETRY) + offset, to,
-			     M50_BLOCK_STEP) ?: M50_BLOCK_STEP;
+	return m50_chip_peek(&mdev->hw, addr + offset, to, M50_BLOCK_STEP) ?: M50_BLOCK_STEP;
 }
 
 /**

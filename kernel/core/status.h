@@ -10,12 +10,6 @@
 /* Bytes that m50_status_block() reads in one hold of the lock. */
 #define M50_BLOCK_STEP		64
 
-/* What the firmware keeps, in layouts that are not public. */
-enum m50_block {
-	M50_BLOCK_TELEMETRY,
-	M50_BLOCK_EFUSE,
-};
-
 struct m50_device;
 
 /**

@@ -191,6 +191,12 @@ bool m50_chip_may_peek(const struct m50_hw *hw, u64 addr, u64 size)
 	       m50_chip_within(addr, size, M50_TELEMETRY, M50_TELEMETRY_SIZE);
 }
 
+u32 m50_chip_block(enum m50_block block, u64 *addr)
+{
+	*addr = block == M50_BLOCK_EFUSE ? M50_EFUSE : M50_TELEMETRY;
+	return block == M50_BLOCK_EFUSE ? M50_EFUSE_SIZE : M50_TELEMETRY_SIZE;
+}
+
 int m50_chip_peek(struct m50_hw *hw, u64 addr, void *to, size_t size)
 {
 	size_t step;

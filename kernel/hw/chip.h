@@ -104,6 +104,15 @@ long m50_chip_temperature(struct m50_hw *hw);
 bool m50_chip_may_peek(const struct m50_hw *hw, u64 addr, u64 size);
 
 /**
+ * m50_chip_block() - Find one of the firmware's blocks.
+ * @block: Which.
+ * @addr: Set to its chip address, for m50_chip_peek().
+ *
+ * Return: its size in bytes.
+ */
+u32 m50_chip_block(enum m50_block block, u64 *addr);
+
+/**
  * m50_chip_peek() - Read such a range, without DMA.
  * @hw: The chip. The caller sees to it that no reset is under way.
  * @addr: The range's chip address, with any alignment.

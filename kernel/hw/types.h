@@ -18,6 +18,12 @@
 #define M50_MAX_VECTORS		8
 #define M50_ROUTE_WORDS		8
 
+/* What the firmware keeps, in layouts that are not public. */
+enum m50_block {
+	M50_BLOCK_TELEMETRY,
+	M50_BLOCK_EFUSE,
+};
+
 #define m50_for_each_core(core, mask) \
 	for_each_set_bit(core, &(unsigned long){ mask }, M50_CORES)
 

@@ -61,6 +61,16 @@ static void they_have_their_own_time_out_while_nobody_waits(struct kunit *test)
 	fake_expect_hang_in(f, LONG_TIMEOUT);
 }
 
+static void they_are_not_cut_short_if_no_reset_would_follow(struct kunit *test)
+{
+	struct fake *f = test->priv;
+
+	f->sched.auto_reset = M50_AUTO_RESET_NEVER;
+	orphan(f, 0x3);
+	fake_queue(fake_stream(f), 0);
+	fake_expect_hang_in(f, LONG_TIMEOUT);
+}
+
 static void a_held_fence_keeps_the_time_out(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -75,6 +85,7 @@ static struct kunit_case m50_abandoned_cases[] = {
 	KUNIT_CASE(drain_does_not_wait_for_them),
 	KUNIT_CASE(they_have_the_floor_while_others_wait),
 	KUNIT_CASE(they_have_their_own_time_out_while_nobody_waits),
+	KUNIT_CASE(they_are_not_cut_short_if_no_reset_would_follow),
 	KUNIT_CASE(a_held_fence_keeps_the_time_out),
 	{}
 };

@@ -83,6 +83,24 @@ static void rare_hangs_are_forgiven(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, f->base.stats.backoffs, 1);
 }
 
+static void short_hangs_do_not_wipe_out_long_ones(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct m50_stream *stream = fake_stream(f);
+	unsigned int i;
+
+	for (i = 0; i < 4; i++) {
+		s64 timeout = i % 2 ? FAKE_TIMEOUT : 20 * FAKE_TIMEOUT;
+
+		stream->timeout_us = div_s64(timeout, NSEC_PER_USEC);
+		fake_queue(stream, 0);
+		fake_pass(f, timeout);
+		fake_reset(f, false);
+		fake_ack(stream);
+	}
+	KUNIT_EXPECT_EQ(test, m50_backoff_until(stream), f->now + 20 * PENALTY);
+}
+
 static void guilty_stream_gives_way_to_its_users_older_ones(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -192,6 +210,7 @@ static void penalty_outlasts_a_reset(struct kunit *test)
 static struct kunit_case m50_backoff_cases[] = {
 	KUNIT_CASE(fourth_quick_hang_costs_eight_timeouts),
 	KUNIT_CASE(rare_hangs_are_forgiven),
+	KUNIT_CASE(short_hangs_do_not_wipe_out_long_ones),
 	KUNIT_CASE(guilty_stream_gives_way_to_its_users_older_ones),
 	KUNIT_CASE(user_pays_for_the_hangs_of_all_its_streams),
 	KUNIT_CASE(penalty_keeps_no_idle_chip_idle),

@@ -83,7 +83,7 @@ static void time_out_is_learned_after_enough_runs(struct kunit *test)
 
 	run(load, worker, M50_LEARN_RUNS - 1);
 	KUNIT_EXPECT_EQ(test, hang(load, worker), FULL);
-	run(load, worker, 1);
+	run(load, worker, M50_LEARN_RUNS - 1);
 	KUNIT_EXPECT_EQ(test, hang(load, worker), M50_LEARN_MARGIN * 8 * FAKE_MS);
 
 	worker->code = fake_new_code(load->f);
@@ -131,8 +131,8 @@ static void job_that_only_became_slow_fails_once(struct kunit *test)
 	run(load, slow, 1);
 	KUNIT_EXPECT_EQ(test, slow->timeouts, 1);
 
-	/* That another thread's run is short again proves nothing. */
-	run(load, twin, 1);
+	/* That other runs are short again proves nothing. */
+	run(load, twin, M50_LEARN_RUNS - 2);
 	run(load, slow, 3);
 	KUNIT_EXPECT_EQ(test, slow->timeouts, 1);
 	KUNIT_EXPECT_EQ(test, hang(load, slow), M50_LEARN_MARGIN * 2 * FLOOR);

@@ -3,6 +3,7 @@
 
 #include <linux/prandom.h>
 
+#include "core/sched/learn.h"
 #include "fake_chain.h"
 
 #define SEEDS		6
@@ -113,6 +114,49 @@ static void one_member_advancing_keeps_all_alive(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, c->chip[0]->causes | c->chip[1]->causes, 0);
 	chain_finish(c, 0);
 	EXPECT_ALL(test, &g, status, 0);
+}
+
+/* Returns a job on chips 0 and 1, whose code has always finished at once. */
+static struct linked linked_queue_quick(struct chain *c)
+{
+	struct linked g = linked_make(c, 0, 2);
+	unsigned int i, run;
+
+	for (i = 0; i < g.size; i++) {
+		c->chip[i]->sched.limits.learned = true;
+		c->stream[i]->timeout_us = 10 * FAKE_TIMEOUT / NSEC_PER_USEC;
+		g.job[i]->job.code = fake_new_code(c->chip[i]);
+		for (run = 0; run < M50_LEARN_RUNS; run++)
+			m50_learn_finished(&g.job[i]->job, 0, 0);
+	}
+	return linked_submit(c, g);
+}
+
+static void late_partner_meets_no_learned_time_out(struct kunit *test)
+{
+	struct chain *c = test->priv;
+	struct linked g = linked_queue_quick(c);
+
+	chain_pass(c, 9 * FAKE_TIMEOUT);
+	KUNIT_EXPECT_EQ(test, c->chip[0]->causes | c->chip[1]->causes, 0);
+	chain_finish(c, 0);
+	chain_finish(c, 1);
+	EXPECT_ALL(test, &g, status, 0);
+}
+
+static void abandoned_members_have_the_floor_if_one_is_in_the_way(struct kunit *test)
+{
+	struct chain *c = test->priv;
+	unsigned int i;
+
+	linked_queue_quick(c);
+	for (i = 0; i < 2; i++) {
+		fake_close(c->stream[i]);
+		c->stream[i]->account->closed = true;
+	}
+	fake_queue(fake_stream(c->chip[1]), 0x3);
+	chain_pass(c, 2 * FAKE_TIMEOUT);
+	KUNIT_EXPECT_EQ(test, c->chip[0]->causes & c->chip[1]->causes, M50_CAUSE_HANG);
 }
 
 static void hang_resets_the_stuck_and_tells_all_at_the_end(struct kunit *test)
@@ -334,6 +378,8 @@ static struct kunit_case m50_linked_cases[] = {
 	KUNIT_CASE(members_ring_only_when_all_can),
 	KUNIT_CASE(jobs_that_share_a_chip_take_turns),
 	KUNIT_CASE(one_member_advancing_keeps_all_alive),
+	KUNIT_CASE(late_partner_meets_no_learned_time_out),
+	KUNIT_CASE(abandoned_members_have_the_floor_if_one_is_in_the_way),
 	KUNIT_CASE(hang_resets_the_stuck_and_tells_all_at_the_end),
 	KUNIT_CASE(dead_link_starts_nothing),
 	KUNIT_CASE(link_that_died_under_a_job_is_blamed),

@@ -109,6 +109,22 @@ static void rest_earns_little_credit(struct kunit *test)
 	KUNIT_EXPECT_LE(test, busy->worst, M50_SHARE_CREDIT_NS + 10 * FAKE_MS);
 }
 
+/* Its jobs are short enough to follow each other, so it never gives the cores back. */
+static void having_run_alone_is_no_debt(struct kunit *test)
+{
+	struct fake_load *load = fake_load(test->priv, 1);
+	struct fake_worker *first = fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 8);
+	struct fake_worker *later[] = { fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 0),
+					fake_worker(load, 2, 0, 2 * FAKE_MS, 0x3, 0) };
+
+	fake_load_run(load, NSEC_PER_SEC / 2);
+	later[0]->depth = 8;
+	later[1]->depth = 8;
+	fake_load_forget(load);
+	fake_load_run(load, NSEC_PER_SEC / 2);
+	KUNIT_EXPECT_GE(test, percent(first->busy, later[0]->busy + later[1]->busy), 20);
+}
+
 static void a_new_stream_for_each_job_buys_nothing(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -233,6 +249,7 @@ static struct kunit_case m50_share_cases[] = {
 	KUNIT_CASE_PARAM(short_job_waits_for_one_long_one, seed_gen_params),
 	KUNIT_CASE(each_priority_gets_16_times_the_one_below),
 	KUNIT_CASE(rest_earns_little_credit),
+	KUNIT_CASE(having_run_alone_is_no_debt),
 	KUNIT_CASE(a_new_stream_for_each_job_buys_nothing),
 	KUNIT_CASE(core_is_kept_only_for_a_client_that_came_back_soon),
 	KUNIT_CASE(healthy_core_works_while_a_two_core_job_waits),

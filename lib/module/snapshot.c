@@ -71,6 +71,12 @@ bool snapshot_undo(struct run *run)
 	if (!run->reach.got_cores)
 		return true;
 
+	/* The caller may have heard of the failure, and have set new state. */
+	for_each_snapshot(copy, job)
+		if (job->buffers[copy->device].buffer->written_after >=
+		    run->number)
+			return false;
+
 	for_each_snapshot(copy, job) {
 		const char *data = job->buffers[copy->host].buffer->map;
 

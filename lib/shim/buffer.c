@@ -11,6 +11,7 @@
 #include "buffer.h"
 #include "call.h"
 #include "environment.h"
+#include "run.h"
 
 SAME(TCIM_BUFFER_HOST, M50_BO_HOST);
 SAME(TCIM_BUFFER_PRESERVED, M50_BO_PRESERVED);
@@ -297,6 +298,7 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 	if (buffer->map)
 		memmove((char *)buffer->map + offset, data, size);
 	buffer->written = true;
+	buffer->written_after = run_newest();
 	if (size == buffer->size)
 		buffer->left_behind = false;
 	if (!offset)

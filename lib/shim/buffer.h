@@ -18,6 +18,8 @@ struct tcim_buffer {
 	/* The latest run that changed it, and the latest that read it unchanged since a sync. */
 	_Atomic uint64_t changed_by;
 	_Atomic uint64_t needed_by;
+	_Atomic uint64_t
+		written_after; /* the newest run when the host last wrote it */
 
 	/* In a forked child, @handle is 0 until buffer_claim() sets both anew. */
 	_Atomic uint32_t handle;

@@ -283,6 +283,18 @@ enum tcim_status job_check_lost(const struct job *first)
 		device->index, device->bdf, names);
 }
 
+bool job_changed_preserved(const struct job *first, const struct run *run)
+{
+	const uint32_t update = M50_ACCESS_READ | M50_ACCESS_WRITE;
+
+	for_each_use(use, first)
+		if (run->reach.got_cores &&
+		    (use->buffer->flags & M50_BO_PRESERVED) &&
+		    (use->access & (update | M50_ACCESS_IDEMPOTENT)) == update)
+			return true;
+	return false;
+}
+
 void job_begin(const struct job *first, struct run *run)
 {
 	for_each_use(use, first) {

@@ -80,6 +80,9 @@ enum tcim_status job_check_inputs(const struct job *first);
 /* Names what a reset destroyed, of the buffers that it reads and that have no origin. */
 enum tcim_status job_check_lost(const struct job *first);
 
+/* Whether @run, which failed, may have updated a buffer that has outlasted the loss of memory. */
+bool job_changed_preserved(const struct job *first, const struct run *run);
+
 /* Tell the buffers that @run is about to be queued, then whether it was. */
 void job_begin(const struct job *first, struct run *run);
 void job_queued(const struct job *first, struct run *run, bool queued);

@@ -42,11 +42,16 @@ void run_replace(_Atomic(struct run *) *slot, struct run *run)
 	run_put(atomic_exchange(slot, run_get(run)));
 }
 
+static _Atomic uint64_t newest;
+
 void run_number(struct run *run)
 {
-	static _Atomic uint64_t newest;
-
 	run->number = ++newest;
+}
+
+uint64_t run_newest(void)
+{
+	return newest;
 }
 
 void run_end(struct run *run, enum tcim_status status, const char *cause)

@@ -51,6 +51,7 @@ void run_replace(_Atomic(struct run *) *slot, struct run *run);
 
 /* Gives @run its place behind all that were numbered before. */
 void run_number(struct run *run);
+uint64_t run_newest(void);
 
 /* A failure keeps a copy of @cause, as another thread may report it. */
 void run_end(struct run *run, enum tcim_status status, const char *cause);

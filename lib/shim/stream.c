@@ -261,7 +261,8 @@ static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 			rerun = !status;
 			if (rerun)
 				acknowledge(stream);
-		} else if (!rerun && run->err) {
+		} else if (run->err &&
+			   (!rerun || job_changed_preserved(run->job, run))) {
 			status = device_fail(
 				run->culprit,
 				spans_chips(run->job) ?
@@ -269,7 +270,7 @@ static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 					"the job failed",
 				run->err);
 		}
-		if (rerun)
+		if (rerun && !status)
 			status = enqueue(stream, run, false);
 		if (status || !rerun)
 			end_run(stream, run, status);

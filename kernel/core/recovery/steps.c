@@ -155,7 +155,7 @@ static bool m50_step_allowed(struct m50_recovery *r)
 	struct m50_owner refuser;
 
 	scoped_guard(m50_lock, r->lock) {
-		choice = reset->auto_reset;
+		choice = reset->sched->auto_reset;
 		stream = m50_jobs_refuse_reset(reset->sched);
 		if (stream)
 			refuser = stream->owner;

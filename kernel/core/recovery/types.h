@@ -49,7 +49,6 @@ struct m50_reset_ops {
  * @work: The worker.
  * @thaw_work: Gives a frozen chip up if the PCI core does not come back to it.
  * @dump: The worker's room for registers.
- * @auto_reset: The administrator's choice. Under the chip's lock.
  * @error: Why a rung last failed, or NULL. Likewise.
  */
 struct m50_reset {
@@ -66,7 +65,6 @@ struct m50_reset {
 	struct work_struct work;
 	struct delayed_work thaw_work;
 	struct m50_hw_dump dump;
-	enum m50_auto_reset auto_reset;
 	const char *error;
 };
 

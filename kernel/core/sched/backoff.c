@@ -16,9 +16,10 @@ static void m50_backoff_add(struct m50_backoff *b, ktime_t now, u64 timeout_ns)
 {
 	if (b->strikes)
 		b->strikes -= min_t(u64, b->strikes, div64_u64(now - b->last, b->period));
+	/* A short hang must not hasten the forgiving of a long one. */
+	b->period = max_t(u64, b->strikes ? b->period : 0, M50_PENALTY_TIMEOUTS * timeout_ns);
 	b->strikes = min(b->strikes, M50_FREE_STRIKES) + 1;
 	b->last = now;
-	b->period = M50_PENALTY_TIMEOUTS * timeout_ns;
 }
 
 /* The stream's oldest job has hung, and has not been rewound yet. */

@@ -184,8 +184,10 @@ static void m50_dispatch_feed(struct m50_stream *stream)
 	    stream->batches == M50_BATCHES)
 		return;
 	job = m50_dispatch_follower(stream, stream->last_in_rings, M50_BATCH_US);
-	if (job)
-		m50_dispatch_batch(stream, job);
+	if (!job)
+		return;
+	m50_share_renew(stream);
+	m50_dispatch_batch(stream, job);
 }
 
 /* Gives idle cores to the streams that wait, and puts jobs into the rings. */

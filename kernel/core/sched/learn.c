@@ -30,8 +30,7 @@ void m50_learn_recall(struct m50_job *job)
 	job->learned_us = 0;
 
 	/* A job that may wait for other chips stands still for reasons that are not its own. */
-	if (lesson && lesson->runs == M50_LEARN_RUNS && !(job->flags & M50_JOB_EXPECTED) &&
-	    job->code != job->stream->doubted)
+	if (lesson && lesson->runs == M50_LEARN_RUNS && !(job->flags & M50_JOB_EXPECTED))
 		job->learned_us = (u64)lesson->longest_us * M50_LEARN_MARGIN;
 }
 
@@ -54,17 +53,13 @@ void m50_learn_finished(struct m50_job *job, s64 took_ns, s64 longest_ns)
 	if (old != set)
 		memmove(set + 1, set, (old ? old - set : M50_LEARN_WAYS - 1) * sizeof(*set));
 	set[0] = new;
-
-	if (job->stream->doubted == job->code)
-		job->stream->doubted = 0;
 }
 
-/* The job may only have become slower, so its retry gets the full time-out, on any stream. */
+/* The job may only have become slower, and its retry may come after many short runs. */
 void m50_learn_hung(struct m50_job *job)
 {
 	struct m50_lesson *lesson = m50_learn_find(job);
 
-	job->stream->doubted = job->code;
 	if (lesson)
-		lesson->runs = min_t(u32, lesson->runs, M50_LEARN_RUNS - 1);
+		lesson->runs = 1;
 }

@@ -203,6 +203,24 @@ void m50_share_start(struct m50_stream *stream, ktime_t now)
 	stream->charged = now;
 }
 
+static void m50_share_charge_holder(struct m50_stream *holder, ktime_t now)
+{
+	u64 ns = (now - holder->charged) * hweight32(holder->cores);
+
+	holder->charged = now;
+	holder->turn.used += ns;
+	m50_share_charge(holder->sched, holder->share, ns);
+}
+
+/* The stream keeps cores that nobody else wants. It must owe a later rival nothing for that. */
+void m50_share_renew(struct m50_stream *stream)
+{
+	if (stream->moved <= stream->charged)
+		return;
+	m50_share_charge_holder(stream, stream->moved);
+	m50_share_start(stream, stream->moved);
+}
+
 /* The stream is giving its cores back. Any other holder is charged too, for the next choice. */
 void m50_share_stop(struct m50_stream *stream, ktime_t now)
 {
@@ -211,14 +229,8 @@ void m50_share_stop(struct m50_stream *stream, ktime_t now)
 	unsigned int core;
 
 	for (core = 0; core < M50_CORES; core++) {
-		struct m50_stream *holder = s->owner[core];
-		u64 ns = holder ? (now - holder->charged) * hweight32(holder->cores) : 0;
-
-		if (!ns)
-			continue;
-		holder->charged = now;
-		holder->turn.used += ns;
-		m50_share_charge(s, holder->share, ns);
+		if (s->owner[core] && now > s->owner[core]->charged)
+			m50_share_charge_holder(s->owner[core], now);
 	}
 
 	if (share->waiters || !s->waiters)

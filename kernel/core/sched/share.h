@@ -22,6 +22,7 @@ struct m50_stream *m50_share_next(struct m50_sched *s, u32 *masks);
 u32 m50_share_kept_from(struct m50_stream *stream);
 
 void m50_share_start(struct m50_stream *stream, ktime_t now);
+void m50_share_renew(struct m50_stream *stream);
 void m50_share_stop(struct m50_stream *stream, ktime_t now);
 void m50_share_forgive(struct m50_stream *stream);
 

@@ -284,7 +284,6 @@ struct m50_account {
  * @error: Its first unacknowledged error.
  * @error_seqno: The job that had it.
  * @backoff: Its hangs.
- * @doubted: The m50_job.code of a job that hung, until such a one has finished.
  * @learned_us: The m50_job.learned_us of the latest job to finish.
  * @cores: The cores that it holds.
  * @passed: It got them ahead of a two-core job that waits.
@@ -327,7 +326,6 @@ struct m50_stream {
 	int error;
 	u64 error_seqno;
 	struct m50_backoff backoff;
-	u64 doubted;
 	u64 learned_us;
 
 	u32 cores;
@@ -410,6 +408,7 @@ struct m50_usage {
  * @woken: Those that are to look at their oldest job again.
  * @wakes: Calls of m50_sched_woken() lately.
  * @wakes_since: When that count began.
+ * @auto_reset: The administrator's choice of who decides on resets.
  * @reset_wishes: Open streams without %M50_STREAM_NO_AUTO_RESET.
  * @users: All that have streams or buffers, or had some lately.
  * @lines: For each mask, the shares that have a stream waiting for it.
@@ -444,6 +443,7 @@ struct m50_sched {
 
 	unsigned int wakes;
 	ktime_t wakes_since;
+	enum m50_auto_reset auto_reset;
 	unsigned int reset_wishes;
 
 	struct list_head users;

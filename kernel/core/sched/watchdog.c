@@ -99,6 +99,20 @@ static void m50_watchdog_blame(struct m50_stream *stream)
 	m50_sched_fault(stream->sched, M50_CAUSE_HANG);
 }
 
+/* Whether to cut an abandoned job short, which needs a reset that will not be refused. */
+static bool m50_watchdog_in_the_way(struct m50_stream *stream)
+{
+	struct m50_sched *s = stream->sched;
+
+	if (s->base->mode != M50_MODE_RUN)
+		return m50_stream_abandoned(stream);
+	if (!(stream->cores & s->wanted) || !m50_stream_abandoned(stream))
+		return false;
+	if (s->auto_reset != M50_AUTO_RESET_CLIENT)
+		return s->auto_reset == M50_AUTO_RESET_ALWAYS;
+	return s->reset_wishes || !(stream->flags & M50_STREAM_NO_AUTO_RESET);
+}
+
 /* Returns whether it found what an interrupt announces. @before is a time before this call. */
 static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before)
 {
@@ -132,8 +146,7 @@ static bool m50_watchdog_look_at_rings(struct m50_stream *stream, ktime_t before
 	if (!stream->last_in_rings)
 		return due;
 
-	if (((stream->cores & s->wanted) || s->base->mode != M50_MODE_RUN) &&
-	    m50_stream_abandoned(stream))
+	if (m50_watchdog_in_the_way(stream))
 		m50_stream_head(stream)->in_the_way = true;
 
 	if (m50_watchdog_hung(stream, before)) {

@@ -106,8 +106,8 @@ static bool formed_two_batches(struct job *job, struct stream stream,
 	       model_counter(0, "interrupts") - interrupts <= 1 + 2;
 }
 
-/* They do once the driver has seen that they are short. */
-TEST(queued_jobs_share_interrupts)
+/* They do once the driver has seen that they are short, which on the debug kernel none is. */
+TEST(stock_queued_jobs_share_interrupts)
 {
 	struct stream stream = stream_create(chip_open(0), 60000, 0);
 	struct stream other = stream_create(chip_open(0), 60000, 0);

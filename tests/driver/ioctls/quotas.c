@@ -40,6 +40,7 @@ TEST(limit_counts_all_files_of_a_uid_on_one_chip)
 	bo_device(fd, 4 * MIB);
 	CHECK_OK(sysfs_write(0, "user_memory_mib", "3"));
 	CHECK_EQ(try_device(fd, 1, 0), -EDQUOT);
+	CHECK_EQ(try_device(fd, chip_info(fd).memory_total, 0), -EDQUOT);
 	/* The second finds all that the first had given back. */
 	for (int i = 0; i < 2; i++)
 		CHECK_OK(child_wait(child_start(reach_the_limit, NULL)));
@@ -100,4 +101,17 @@ TEST(pinned_memory_counts_in_its_makers_resident_size)
 	bo_free(&preserved);
 	WAIT_UNTIL(resident_mib() <= before + 1);
 	CHECK_EQ(try_device(fd, 1, M50_BO_HOST | M50_BO_PRESERVED), -EINVAL);
+}
+
+TEST(stock_host_buffers_leave_the_host_a_reserve)
+{
+	int fd = chip_open(0), ret;
+	const char *text;
+
+	while (!(ret = try_device(fd, 64 * MIB, M50_BO_HOST)))
+		;
+	CHECK_EQ(ret, -ENOMEM);
+	text = file_read("/proc/meminfo");
+	CHECK_GE(strtoll(strstr(text, "MemAvailable:") + 13, NULL, 10),
+		 strtoll(strstr(text, "MemTotal:") + 9, NULL, 10) / 9);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A stream that keeps hanging. Each case hangs as a user of its own. */
+#include <grp.h>
+
 #include "scenario.h"
 
 #define OTHERS 3
@@ -17,7 +19,9 @@ static void be_held_back(void *unused)
 	int64_t until;
 
 	(void)unused;
-	become_user(getpid());
+	/* Root stays within reach, for the faults below. */
+	CHECK_SYS(setgid(getgrnam("render")->gr_gid));
+	CHECK_SYS(setresuid(getpid(), getpid(), 0));
 	older = client_new(0);
 	hang = hang_new(0, 200, 0);
 	for (int i = 0; i < 4; i++) {
@@ -33,6 +37,7 @@ static void be_held_back(void *unused)
 	CHECK_OK(client_run(older));
 
 	/* It gives way to a job that holds the other core. */
+	CHECK_SYS(setuid(0));
 	fault(0, "ipu-hold 0xf0");
 	older->job->args.core_mask = 2;
 	seqno = client_submit(older);

@@ -159,8 +159,10 @@ SCENARIO(time_out_is_learned_for_known_code_only)
 	hung = stream_wait(stream, job_submit(job, stream), M50_WAIT_ACK);
 	CHECK_EQ(hung.status, -ETIMEDOUT);
 	CHECK_LE(hung.end_ns - hung.start_ns, PATIENT * MS * 3 / 4);
-	CHECK_OK(job_run(job, stream));
-	CHECK_EQ(timeout_ms(stream), PATIENT);
+	for (int i = 1; i < LEARNING_RUNS; i++) {
+		CHECK_OK(job_run(job, stream));
+		CHECK_EQ(timeout_ms(stream), PATIENT);
+	}
 	CHECK_OK(job_run(job, stream));
 	CHECK_LE(timeout_ms(stream), PATIENT / 2);
 

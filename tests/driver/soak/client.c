@@ -208,11 +208,13 @@ static void stateful_client(struct role *role)
 /* Queues many short steps that swap the halves of a preserved cache. Any lost step shows. */
 static void decoder_client(struct role *role)
 {
-	static const uint32_t priorities[] = { M50_STREAM_LOW_PRIORITY, 0 };
+	static const uint32_t priorities[] = { M50_STREAM_LOW_PRIORITY, 0,
+					       M50_STREAM_HIGH_PRIORITY };
 	int fd = chip_open(role->chip);
 	uint64_t generation = chip_info(fd).generation;
-	struct stream stream = stream_create(fd, CLIENT_TIMEOUT_MS,
-					     priorities[below(role, 2)]);
+	struct stream stream =
+		stream_create(fd, CLIENT_TIMEOUT_MS,
+			      priorities[below(role, getuid() ? 2 : 3)]);
 	size_t size = 8 + below(role, MAX_SIZE);
 	struct bo a = bo_create(fd, size, M50_BO_PRESERVED);
 	struct bo b = bo_create(fd, size, M50_BO_PRESERVED);
@@ -279,6 +281,8 @@ void client_run(void *arg)
 	test_before_failing = exit_if_outage;
 	/* Else an emulated CPU has little left for the injector. */
 	CHECK_SYS(setpriority(PRIO_PROCESS, 0, 5));
-	become_user(2000 + role->kind);
+	/* Root may have a high priority. */
+	if (kinds[role->kind] != decoder_client || below(role, 2))
+		become_user(2000 + role->kind);
 	kinds[role->kind](role);
 }

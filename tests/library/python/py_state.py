@@ -40,6 +40,17 @@ class State(Case):
         add.run(True)
         self.same(both, W + 1)
 
+    def test_state_that_is_written_before_the_sync_is_not_rolled_back(self):
+        decode, resets = ready("decode", timeout_us=SHORT_US), sysfs("reset_count")
+        cache = decode.get_dev_input("cache")
+        fault("hang --kernel last")
+        decode.run()
+        wait_until(lambda: sysfs("reset_count") != resets)
+        Tensor(cache.info, filled(7)).copy_to(cache)
+        with self.fails("TIMEOUT", "cache"):
+            decode.sync()
+        self.same(cache, filled(7))
+
     def test_an_idempotent_update_is_left_as_it_is(self):
         prefill = ready("prefill", timeout_us=SHORT_US)
         prefill.set_idempotent("cache")
