@@ -79,6 +79,9 @@ def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
     assert b"unreferenced object" in done.stderr
 
 
+test_debug_kernel_reports_bad_access_and_leak.__test__ = guest_shell.LONG
+
+
 @pytest.mark.parametrize("options, access, mapped", [
     ([], "ACCESS_COPY", b"old"), (["--cache-folder"], "ACCESS_WRITE", b"new")])
 def test_shared_folder_takes_appends_programs_and_mappings(tmp_path, options, access, mapped):
