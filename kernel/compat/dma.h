@@ -97,8 +97,7 @@ static inline int m50_compat_vmap(struct dma_buf *buf, struct iosys_map *map)
 #endif
 
 #ifndef M50_HAS_CHAIN_ALLOC
-#define dma_fence_chain_alloc() \
-	((struct dma_fence_chain *)kmalloc(sizeof(struct dma_fence_chain), GFP_KERNEL))
+#define dma_fence_chain_alloc()		kmalloc(sizeof(struct dma_fence_chain), GFP_KERNEL)
 #define dma_fence_chain_free(chain)	kfree(chain)
 #endif
 

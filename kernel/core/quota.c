@@ -28,7 +28,8 @@ static int m50_quota_allows(struct m50_device *mdev, kuid_t uid, u64 size)
 	u32 limit_mib = READ_ONCE(mdev->sched.limits.user_memory_mib);
 
 	if (limit_mib && m50_quota_used(mdev, uid) + size > (u64)limit_mib * SZ_1M)
-		return m50_refuse(&mdev->drm, -EDQUOT, "%llu bytes more pass user_memory_mib", size);
+		return m50_refuse(&mdev->drm, -EDQUOT, "%llu bytes more pass user_memory_mib",
+				  size);
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include <linux/sysfs.h>
 
-#include "hw/types.h"
+#include "core/status.h"
 
 extern const struct attribute_group m50_running_groups[M50_CORES];
 

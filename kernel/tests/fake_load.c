@@ -77,7 +77,8 @@ static ktime_t fake_worker_step(struct fake_load *load, struct fake_worker *work
 static ktime_t fake_load_look(struct fake_load *load, unsigned int core)
 {
 	struct fake_core *c = &load->f->cores[core];
-	struct fake_job *job = fake_pending(load->f, core, 0) ? c->ring[c->done[0] % FAKE_RING] : NULL;
+	struct fake_job *job = fake_pending(load->f, core, 0) ?
+			       c->ring[c->done[0] % FAKE_RING] : NULL;
 
 	if (job != load->running[core])
 		load->ends[core] = job ? load->f->now + job->takes : 0;

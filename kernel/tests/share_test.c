@@ -114,8 +114,10 @@ static void having_run_alone_is_no_debt(struct kunit *test)
 {
 	struct fake_load *load = fake_load(test->priv, 1);
 	struct fake_worker *first = fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 8);
-	struct fake_worker *later[] = { fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 0),
-					fake_worker(load, 2, 0, 2 * FAKE_MS, 0x3, 0) };
+	struct fake_worker *later[] = {
+		fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 0),
+		fake_worker(load, 2, 0, 2 * FAKE_MS, 0x3, 0),
+	};
 
 	fake_load_run(load, NSEC_PER_SEC / 2);
 	later[0]->depth = 8;

@@ -45,8 +45,9 @@ def sh(machine):
 
 def host(sh):
     """Who has the chips, and all that decides it at the next boot."""
-    return sh(" ".join(f"basename $(readlink /sys/bus/pci/devices/{chip}/driver);" for chip in CHIPS)
-              + f"find {FOLDERS} ! -type d ! -name m50-cards.conf | sort").out.split()
+    return sh(f"for chip in {' '.join(CHIPS)}; do "
+              "basename $(readlink /sys/bus/pci/devices/$chip/driver); done; "
+              f"find {FOLDERS} ! -type d ! -name m50-cards.conf | sort").out.split()
 
 
 def test_there_and_back(sh):

@@ -12,7 +12,7 @@ UNIT = "[Service]\nExecStart=modprobe xh2a_drv\n[Install]\nWantedBy=multi-user.t
 
 def build_module(folder):
     """Make xh2a_drv.ko there, for Debian's kernel."""
-    shutil.copy(ROOT / "tests/packaging/standin/xh2a_drv.c", folder)
+    shutil.copy(ROOT / "kernel/tests/standin/xh2a_drv.c", folder)
     (folder / "Kbuild").write_text("obj-m += xh2a_drv.o\n")
     output(["make", "-C", kernels.stock().headers, f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
             "modules"])

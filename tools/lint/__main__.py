@@ -141,8 +141,8 @@ def clang_tidy() -> str:
          if name.endswith((".c", ".cpp"))])
 
 
-# Its macros stand in for the kernel's, and must take what those take.
-COMPAT_EXEMPT = "COMPLEX_MACRO,MACRO_ARG_REUSE"
+# Its macros stand in for the kernel's, and must take and do what those do.
+COMPAT_EXEMPT = "COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MACRO_WITH_FLOW_CONTROL"
 
 
 def checkpatch() -> str:
@@ -156,6 +156,7 @@ def checkpatch() -> str:
         "m50_xh2a.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
         "sysfs.c": "MACRO_ARG_REUSE",
+        "running.c": "MACRO_ARG_REUSE",
         "linked.c": "MACRO_ARG_REUSE",
         "types.h": "MACRO_ARG_PRECEDENCE",
     }

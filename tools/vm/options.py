@@ -150,7 +150,7 @@ def unavailable(options: argparse.Namespace) -> str | None:
     else:
         wanted = {"--non-coherent": options.non_coherent,
                   f"--kernel {options.kernel}": options.kernel in ARM64_ONLY}
-    return next(filter(wanted.get, wanted), None)
+    return next((option for option, given in wanted.items() if given), None)
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:

@@ -84,7 +84,8 @@ void m50_preserve_save(struct m50_reset *reset, bool readable)
 	}
 	if (lost)
 		dev_warn_ratelimited(&reset->hw->pdev->dev,
-				     "%u preserved buffers could not be read, and are lost\n", lost);
+				     "%u preserved buffers could not be read, and are lost\n",
+				     lost);
 }
 
 /* The chip has passed its self-test. After an error, the next rung may do better. */

@@ -125,5 +125,6 @@ bool m50_backoff_forgotten(const struct m50_user *user, ktime_t now)
 {
 	const struct m50_backoff *b = &user->backoff;
 
-	return now - b->last >= b->strikes * b->period && now - user->worked >= M50_BACKOFF_QUIET_NS;
+	return now - b->last >= b->strikes * b->period &&
+	       now - user->worked >= M50_BACKOFF_QUIET_NS;
 }

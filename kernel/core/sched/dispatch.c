@@ -165,7 +165,8 @@ static bool m50_dispatch_serve_one(struct m50_sched *s)
 			return true;
 		}
 		/* If memory is lost, the stream has been woken to look at its job again. */
-		if (idle && !m50_phase_overtaken(job) && m50_dispatch_serve(stream, idle, s->wanted))
+		if (idle && !m50_phase_overtaken(job) &&
+		    m50_dispatch_serve(stream, idle, s->wanted))
 			return true;
 		s->wanted |= job->core_mask ?: s->core_mask;
 	}

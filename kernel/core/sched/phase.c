@@ -297,7 +297,8 @@ static s64 m50_phase_took(struct m50_stream *stream, ktime_t now)
 	u32 jobs = 0;
 
 	list_for_each_entry(job, &stream->jobs, link) {
-		if (job->phase != M50_JOB_RUNNING || m50_progress_left(&stream->progress, job->mark))
+		if (job->phase != M50_JOB_RUNNING ||
+		    m50_progress_left(&stream->progress, job->mark))
 			break;
 		jobs++;
 	}

@@ -22,7 +22,7 @@
 /* The expected time of code that has never finished. */
 #define M50_UNKNOWN_US		U32_MAX
 /* The values of m50_job.core_mask. */
-#define M50_MASKS		(1 << M50_CORES)
+#define M50_MASKS		BIT(M50_CORES)
 
 /* It shares the rings with no other job. */
 #define M50_JOB_ALONE		BIT(0)

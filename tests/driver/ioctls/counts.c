@@ -89,21 +89,26 @@ TEST(a_transfer_costs_one_read)
 static bool formed_two_batches(struct job *job, struct stream stream,
 			       struct stream other)
 {
-	int64_t interrupts = model_counter(0, "interrupts");
-	int64_t batches = model_counter(0, "batches");
 	struct job *blocker = job_new(other.fd);
+	int64_t interrupts, batches;
 	uint64_t last = 0;
 
 	job_nop(blocker);
 	blocker->args.core_mask = job->args.core_mask;
+	/* Its first run uploads its code. */
+	CHECK_OK(job_run(blocker, other));
+	interrupts = model_counter(0, "interrupts");
+	batches = model_counter(0, "batches");
 	fault(0, "ipu-hold");
 	job_submit(blocker, other);
 	for (int i = 0; i < 32; i++)
 		last = job_submit(job, stream);
 	fault(0, "ipu-release");
 	CHECK_OK(stream_wait(stream, last, 0).stream_error);
-	return model_counter(0, "batches") - batches == 1 + 2 &&
-	       model_counter(0, "interrupts") - interrupts <= 1 + 2;
+	batches = model_counter(0, "batches") - batches;
+	interrupts = model_counter(0, "interrupts") - interrupts;
+	context("%ld batches, %ld interrupts", batches, interrupts);
+	return batches == 1 + 2 && interrupts <= 1 + 2;
 }
 
 /* They do once the driver has seen that they are short, which on the debug kernel none is. */

@@ -48,7 +48,8 @@ static inline void m50_guard_##name##_drop(struct m50_guard *held)		\
 }
 
 #define m50_guard_as(name, variable) \
-	struct m50_guard variable m50_at_scope_end(m50_guard_##name##_drop) = m50_guard_##name##_take
+	struct m50_guard variable m50_at_scope_end(m50_guard_##name##_drop) = \
+		m50_guard_##name##_take
 #define guard(name)		m50_guard_as(name, __UNIQUE_ID(guard))
 #define scoped_guard(name, ...) \
 	for (m50_guard_as(name, scope)(__VA_ARGS__); !scope.done; scope.done = true)

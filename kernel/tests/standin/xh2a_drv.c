@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// SPDX-License-Identifier: GPL-2.0-only
 /*
  * A stand-in for the vendor's driver. It has its names, its PCI ID, its ctl node and the sysfs
  * files that m50-switch reads, and never touches a chip.
@@ -37,8 +37,7 @@ static ssize_t xh2a_memory_allocator_info_show(struct device *dev, struct device
 {
 	u64 size = (u64)(memory_mib[(long)dev_get_drvdata(dev)] - 128) << 20;
 
-	return sysfs_emit(buf, "pool\nstart_addr = 0x2008000000\ntotal_size = %#llx\nfree_size = 0x0\n",
-			  size);
+	return sysfs_emit(buf, "pool\nstart_addr = 0x2008000000\ntotal_size = %#llx\n", size);
 }
 static DEVICE_ATTR_RO(xh2a_memory_allocator_info);
 
@@ -56,8 +55,9 @@ static int probe(struct pci_dev *pdev, const struct pci_device_id *id)
 
 	ipus[chip] = device_create_with_groups(ipu_class, &pdev->dev, 0, (void *)chip, ipu_groups,
 					       "xh2a_ipu%ld", chip);
-	pools[chip] = device_create_with_groups(pool_class, &pdev->dev, 0, (void *)chip, pool_groups,
-						"xh2a_memory_allocator_device%ld_ddr", chip);
+	pools[chip] = device_create_with_groups(pool_class, &pdev->dev, 0, (void *)chip,
+						pool_groups, "xh2a_memory_allocator_device%ld_ddr",
+						chip);
 	pci_set_drvdata(pdev, (void *)chip);
 	return 0;
 }
@@ -110,4 +110,4 @@ static void __exit standin_exit(void)
 module_exit(standin_exit);
 
 MODULE_DESCRIPTION("Stand-in for the vendor's driver");
-MODULE_LICENSE("Dual MIT/GPL");
+MODULE_LICENSE("GPL");
