@@ -79,7 +79,8 @@ TEST(recovery_overhead)
 }
 
 /* The bystander wants the hung core, from the moment of the hang. */
-static void measure_stall(const char *rung, const char *sabotage)
+static void measure_stall(const char *name, const char *rung,
+			  const char *sabotage)
 {
 	int fd = chip_open(CHIP);
 	struct stream stream = stream_create(fd, 0, 0);
@@ -106,16 +107,22 @@ static void measure_stall(const char *rung, const char *sabotage)
 		sample(&whole, (double)(result.end_ns - result.start_ns) / MS);
 		sample(&after, whole.value[round] - TIMEOUT_MS);
 	}
-	figure_range(key("stall_%s_ms", rung), &whole);
-	figure_range(key("stall_%s_after_detection_ms", rung), &after);
+	figure_range(key("stall_%s_ms", name), &whole);
+	figure_range(key("stall_%s_after_detection_ms", name), &after);
 }
 
 TEST(recovery_stall)
 {
-	measure_stall("ipu", "clear");
-	measure_stall("ipu-paused", "reset-fail 1");
-	measure_stall("flr", "reset-fail always --upto ipu");
-	measure_stall("full", "reset-fail always --upto flr");
+	measure_stall("ipu", "ipu", "clear");
+	measure_stall("ipu-paused", "ipu-paused", "reset-fail 1");
+	measure_stall("flr", "flr", "reset-fail always --upto ipu");
+	measure_stall("full", "full", "reset-fail always --upto flr");
+}
+
+/* The firmware acknowledges the first reset, and only the self-test's kernel shows that it failed. */
+TEST(recovery_by_selftest)
+{
+	measure_stall("selftest", "ipu-paused", "reset-useless 1");
 }
 
 /* From the last member's doorbell to the first member's end, less the time-out. */

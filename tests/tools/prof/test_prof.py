@@ -105,7 +105,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prof")
     for name, microseconds in ("long", 400000), ("slow", 60000), ("quick", 5000), ("tiny", 1):
         (folder / f"{name}.m50").write_bytes(delay(microseconds))
-    (folder / "mixed.m50").write_bytes(delay(100000, 8 << 20))
+    (folder / "mixed.m50").write_bytes(delay(200000, 16 << 20))
     for name, shape in ("x", 6), ("image", IMAGE):
         np.save(folder / f"{name}.npy", np.ones(shape, "f4"))
     (folder / "steps.py").write_text(STEPS)
