@@ -33,10 +33,10 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 include $(wildcard lib/build.mk lib/*/build.mk tools/*/build.mk)
 include tests/harness/build.mk
 include $(filter-out tests/harness/%,$(wildcard tests/*/build.mk))
-include packaging/install.mk packaging/deb.mk
+include packaging/install.mk packaging/deb.mk packaging/rpm.mk
 
 .PHONY: all user module vm-programs libdrm
-.PHONY: setup check test test-all demo lint docs clean
+.PHONY: vm-host setup check test test-all demo lint docs clean
 
 all: user man module
 
@@ -67,12 +67,18 @@ module:
 	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
 endif
 
+vm-host:
+	@grep -Eqx 'VERSION_CODENAME=(bookworm|trixie)' /etc/os-release || { \
+		echo "The VM, the demo and the tests need Debian 12 or 13: run them in such a container." >&2; \
+		echo "Plain 'make' builds here, with what Build-Depends in debian/control lists." >&2; \
+		exit 1; }
+
 setup:
 	@tools/vm/install-packages tools/vm/packages.txt
 
 # The builds below are sub-makes, which start once set-up has installed the
 # tools that a build.mk may call while it is read.
-test: setup
+test: vm-host setup
 	@$(MAKE) -s -j$$(nproc) vm-programs
 	@PYTHONPATH=tools:tests $(PYTHON) -m runner $(GUEST_TESTS)
 
@@ -87,13 +93,13 @@ check:
 
 # Each step is a make of its own, so that they run in turn and a failure stops none.
 test-all:
-	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-packages soak fuzz; do \
+	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-builds test-packages soak fuzz; do \
 		echo "make $$step"; \
 		$(MAKE) $$step ONLY= || failed="$$failed$${failed:+, }$$step"; \
 	done; \
 	[ -z "$$failed" ] || { echo "FAILED: $$failed"; exit 1; }
 
-demo: setup
+demo: vm-host setup
 	@tools/m50-vm --build-only
 	@tools/demo/run
 

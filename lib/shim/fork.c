@@ -4,7 +4,12 @@
 
 #include "fork.h"
 
+/* musl has no lock that favours writers, so there busy threads can hold a fork up. */
+#ifdef PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 #define GATE_OPEN PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
+#else
+#define GATE_OPEN PTHREAD_RWLOCK_INITIALIZER
+#endif
 
 LIST_HEAD(watch_list, fork_watch);
 

@@ -35,12 +35,27 @@ static inline int64_t deadline_after(uint64_t timeout_us)
 /* Returns false at the deadline. A waiting run holds its locks until it ends. */
 static inline bool lock_until(pthread_mutex_t *lock, int64_t deadline_ns)
 {
-	struct timespec time = { deadline_ns / NS_PER_S,
-				 deadline_ns % NS_PER_S };
+	struct timespec time;
 
 	if (deadline_ns == INT64_MAX)
 		return !pthread_mutex_lock(lock);
+#ifdef __GLIBC__
+	time = (struct timespec){ deadline_ns / NS_PER_S,
+				  deadline_ns % NS_PER_S };
 	return !pthread_mutex_clocklock(lock, CLOCK_MONOTONIC, &time);
+#else
+	/* musl waits by the wall clock alone, so a step of that can make this late. */
+	do {
+		clock_gettime(CLOCK_REALTIME, &time);
+		time.tv_nsec += NS_PER_S / 1000;
+		time.tv_sec += time.tv_nsec / NS_PER_S;
+		time.tv_nsec %= NS_PER_S;
+		if (!pthread_mutex_timedlock(lock, &time))
+			return true;
+		clock_gettime(CLOCK_MONOTONIC, &time);
+	} while ((int64_t)time.tv_sec * NS_PER_S + time.tv_nsec < deadline_ns);
+	return false;
+#endif
 }
 
 static inline void ref_get(atomic_uint *refs)

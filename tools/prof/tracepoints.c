@@ -68,9 +68,17 @@ static void create_instance(void)
 		    "--all needs the right to use tracefs, which root has: %s",
 		    folder.text);
 	atexit(remove_instance);
-	hold = tracefs_instance_file_open(instance, "tracing_on",
-					  O_RDONLY | O_CLOEXEC);
+	hold = open(format("%s/%s/tracing_on", folder.text,
+			   tracefs_instance_get_name(instance))
+			    .text,
+		    O_RDONLY | O_CLOEXEC);
 	close(lock);
+}
+
+/* Debian 11's libtracefs has no call for each setting. */
+static bool set(struct line file, struct line value)
+{
+	return tracefs_instance_file_write(instance, file.text, value.text) > 0;
 }
 
 void tracepoints_start(bool kernels)
@@ -80,13 +88,14 @@ void tracepoints_start(bool kernels)
 	create_instance();
 	formats = tracefs_local_events_system(NULL, systems);
 	if (!formats ||
-	    tracefs_instance_set_buffer_size(instance, BUFFER_KIB, -1))
+	    !set(format("buffer_size_kb"), format("%d", BUFFER_KIB)))
 		err(EXIT_FAILURE, "cannot set up a trace buffer");
 	for (size_t type = 0; type < ARRAY_SIZE(names); type++) {
 		if (!names[type] || (type == M50_EVENT_KERNELS && !kernels))
 			continue;
 		/* A driver without system DMA lacks that tracepoint. */
-		if (tracefs_event_enable(instance, SYSTEM, names[type]) &&
+		if (!set(format("events/" SYSTEM "/%s/enable", names[type]),
+			 format("1")) &&
 		    type != M50_EVENT_SYSDMA)
 			errx(EXIT_FAILURE,
 			     "cannot enable the tracepoint %s; is m50.ko loaded?",

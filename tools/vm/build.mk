@@ -9,7 +9,7 @@ $(B)/vm/nodes: $(B)/obj/tools/vm/guest/nodes.o
 # Other kernels and machines than those of `make test`.
 KERNELS ?= 5.10 6.1-oldest 6.12 newest
 
-.PHONY: test-kernels arm64
+.PHONY: test-kernels arm64 test-builds
 test-kernels:
 	@status=0; for kernel in $(KERNELS); do \
 		echo "Debian's $$kernel kernel"; \
@@ -19,3 +19,7 @@ test-kernels:
 arm64:
 	@tools/vm/install-packages tools/vm/packages.txt tools/vm/cross-packages.txt
 	@PYTHONPATH=tools:tests $(PYTHON) -m runner --table tests/boots-arm64.toml
+
+test-builds:
+	@tools/vm/install-packages tools/vm/packages.txt packaging/test-packages.txt
+	$(PYTHON) -m pytest -v --durations=5 tests/packaging/other_hosts.py

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Chips, managers and streams."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import os
@@ -8,12 +10,13 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable
+from typing import Union
 
 from . import _libtcim as c
 from ._status import FatalError, invalid
 
 # A device number, or text with one or with a PCI address.
-DeviceId = int | str
+DeviceId = Union[int, str]
 
 
 def get_version() -> str:

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """libtcim's calls. ctypes releases the GIL for each, and a failure raises."""
 
+from __future__ import annotations
+
 import ctypes
 import operator
 import os

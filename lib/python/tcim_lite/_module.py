@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Modules and their options."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import json
@@ -8,6 +10,7 @@ import operator
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Union
 
 import numpy as np
 
@@ -16,7 +19,7 @@ from ._device import DeviceId, DevManager, Stream, WeightManager
 from ._status import Failure, Status, StatusError, invalid
 from ._tensor import Array, DeviceTensor, Tensor, TensorInfo, check_fits
 
-FilePath = str | os.PathLike[str]
+FilePath = Union[str, os.PathLike[str]]
 SIDES = {c.INPUT: "input", c.OUTPUT: "output"}
 
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Layouts, and tensors on the host or a chip."""
 
+from __future__ import annotations
+
 import enum
 import math
 import operator

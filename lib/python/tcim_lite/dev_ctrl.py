@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Queries, the manual reset and its callbacks."""
 
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import enum
