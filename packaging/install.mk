@@ -13,6 +13,7 @@ MODPROBEDIR ?= /lib/modprobe.d
 
 DEST = $(DESTDIR)$(PREFIX)
 DEST_LIB = $(DESTDIR)$(LIBDIR)
+DEST_UNITS = $(DEST)/lib/systemd/system
 DEST_PYTHON = $(DESTDIR)$(PYTHONDIR)/tcim_lite
 # Below /lib/modules/RELEASE.
 MODULE_DIR := updates/m50
@@ -64,6 +65,9 @@ check-names:
 
 install-smi: $(SMI) $(SWITCH)
 	install -D -t "$(DEST)/bin" $(SMI) $(SWITCH)
+	install -D -m 644 -t "$(DEST)/share/m50" packaging/m50-alerts.yml
+	install -D -m 644 -t "$(DEST_UNITS)" packaging/m50-metrics.timer
+	$(call fill,m50-metrics.service,$(DEST_UNITS))
 	$(if $(SPHINX),install -D -m 644 -t "$(DEST)/share/man/man1" $(SMI_PAGES))
 
 install-user: check-names user
@@ -138,7 +142,8 @@ uninstall-user:
 uninstall:
 	[ ! -e "$(USER_MARK)" ] || $(MAKE) uninstall-user
 	[ ! -d "$(DEST)/share/doc/m50" ] || $(call remove,$(DEST)/share/man/man1,$(MAN_PAGES))
-	rm -rf "$(DEST)/share/doc/m50"
+	rm -rf "$(DEST)/share/doc/m50" "$(DEST)/share/m50"
+	$(call remove,$(DEST_UNITS),m50-metrics.service m50-metrics.timer)
 	$(call remove,$(DEST)/bin,$(SMI) $(SWITCH))
 	$(call remove,$(DEST)/share/man/man1,$(SMI_PAGES))
 	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \

@@ -73,5 +73,7 @@ dkms remove -m m50 -v %{version} --all || :
 %license COPYING LICENSES
 /usr/bin/m50-smi
 /usr/bin/m50-switch
+/usr/lib/systemd/system/m50-metrics.*
+/usr/share/m50
 /usr/share/man/man1/m50-smi.1*
 /usr/share/man/man1/m50-switch.1*

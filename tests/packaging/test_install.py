@@ -113,8 +113,10 @@ def test_the_driver_and_m50_smi_come_and_go_beside_the_sdk(sdk, version):
     make("install-driver", sdk)
     assert [name for name in files(sdk) if name not in VENDOR_FILES] == [
         "etc/udev/rules.d/70-m50.rules", "lib/modprobe.d/m50-choice.conf",
-        "opt/m50/bin/m50-smi", "opt/m50/bin/m50-switch", "opt/m50/share/man/man1/m50-smi.1",
-        "opt/m50/share/man/man1/m50-switch.1"]
+        "opt/m50/bin/m50-smi", "opt/m50/bin/m50-switch",
+        "opt/m50/lib/systemd/system/m50-metrics.service",
+        "opt/m50/lib/systemd/system/m50-metrics.timer", "opt/m50/share/m50/m50-alerts.yml",
+        "opt/m50/share/man/man1/m50-smi.1", "opt/m50/share/man/man1/m50-switch.1"]
     tool = sdk / "opt/m50/bin/m50-smi"
     assert not re.search("tcim|PATH", run("readelf", "-d", tool))
     assert run(tool, "--version", LD_LIBRARY_PATH=f"{sdk}{LIBDIR}") == f"m50-smi {version}"

@@ -259,6 +259,9 @@ json_object *chip_describe(unsigned int index,
 		if (!strcmp(stamp.text, chip_stamp(bdf).text))
 			break;
 	}
+	add(chip, "chip_links", health_links(bdf));
+	add(chip, "aer", health_aer(bdf));
+	add(chip, "warnings", health_warnings(chip));
 	return chip;
 }
 

@@ -5,6 +5,7 @@
  * container that gets none, and an idle chip, which is not found lost until
  * somebody asks.
  */
+#include <inttypes.h>
 #include <libudev.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -16,7 +17,8 @@
 
 /*
  * @chips has, by PCI address, the "device", "state" and "reset_count" last
- * printed, and "doubted" once sysfs has differed from those.
+ * printed, "doubted" once sysfs has differed from those, and its description
+ * as "seen" at the last look.
  */
 struct watcher {
 	const struct options *options;
@@ -36,7 +38,7 @@ static json_object *event_new(const char *kind, const char *bdf,
 {
 	static const char *const keys[] = { "state", "reset_count", "cause",
 					    "rung",  "memory_lost", "pid",
-					    "name" };
+					    "name",  "subject",	    "text" };
 	json_object *event = report_new();
 
 	add_text(event, "event", kind);
@@ -67,16 +69,15 @@ static void event_print(json_object *event)
 	if (get(event, "pid"))
 		printf(", in %s[%s]", name_escape(get_text(event, "name")).text,
 		       get_text(event, "pid"));
+	if (get(event, "subject"))
+		printf(" (%s): %s", get_text(event, "subject"),
+		       get_text(event, "text"));
 	putchar('\n');
 }
 
-/* Takes the event over. */
-static void emit(struct watcher *watcher, json_object *chip, json_object *event)
+/* These take the event over. */
+static void tell(struct watcher *watcher, json_object *event)
 {
-	add(chip, "state", json_object_get(get(event, "state")));
-	add(chip, "reset_count", json_object_get(get(event, "reset_count")));
-	add_bool(chip, "doubted", false);
-
 	if (!finished(watcher)) {
 		if (watcher->options->json)
 			report_print(stdout, event);
@@ -86,6 +87,87 @@ static void emit(struct watcher *watcher, json_object *chip, json_object *event)
 		watcher->printed++;
 	}
 	json_object_put(event);
+}
+
+static void emit(struct watcher *watcher, json_object *chip, json_object *event)
+{
+	add(chip, "state", json_object_get(get(event, "state")));
+	add(chip, "reset_count", json_object_get(get(event, "reset_count")));
+	add_bool(chip, "doubted", false);
+	tell(watcher, event);
+}
+
+static void tell_health(struct watcher *watcher, const char *kind,
+			json_object *now, const char *subject, const char *text)
+{
+	json_object *event = event_new(kind, get_text(now, "bdf"), now);
+
+	add_text(event, "subject", subject);
+	add_text(event, "text", text);
+	tell(watcher, event);
+}
+
+/* Tells the warnings that @one has and @other lacks. */
+static void tell_difference(struct watcher *watcher, const char *kind,
+			    json_object *one, json_object *other)
+{
+	json_object_object_foreach(get(one, "warnings"), subject, text) {
+		if (!get(get(other, "warnings"), subject))
+			tell_health(watcher, kind, one, subject,
+				    json_object_get_string(text));
+	}
+}
+
+static void tell_counts(struct watcher *watcher, json_object *before,
+			json_object *now)
+{
+	static const struct {
+		const char *within, *key, *subject, *what;
+	} counts[] = {
+		{ "aer", "correctable", "pcie", "correctable PCIe errors" },
+		{ "aer", "nonfatal", "pcie", "non-fatal PCIe errors" },
+		{ "aer", "fatal", "pcie", "fatal PCIe errors" },
+		{ "stats", "backoffs", "penalty", "hangs with a penalty" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		json_object *old =
+			get(get(before, counts[i].within), counts[i].key);
+		uint64_t new =
+			get_number(get(now, counts[i].within), counts[i].key);
+
+		if (old && new > json_object_get_uint64(old))
+			tell_health(watcher, "warning", now, counts[i].subject,
+				    format("%s: %" PRIu64 " in all",
+					   counts[i].what, new)
+					    .text);
+	}
+	if (get(now, "link_lanes") &&
+	    get_number(now, "link_lanes") < get_number(before, "link_lanes"))
+		tell_health(watcher, "warning", now, "pcie",
+			    format("its PCIe link has narrowed to x%s",
+				   get_text(now, "link_lanes"))
+				    .text);
+}
+
+/* Links and the sensor say nothing during a recovery. */
+static void look_at_health(struct watcher *watcher, unsigned int index,
+			   const struct tcim_location *location,
+			   json_object *chip)
+{
+	json_object *now = chip_describe(index, location),
+		    *before = get(chip, "seen");
+
+	if (!text_is(now, "state", "ready")) {
+		json_object_put(now);
+		return;
+	}
+	tell_difference(watcher, "warning", now, before);
+	if (before) {
+		tell_difference(watcher, "cleared", before, now);
+		tell_counts(watcher, before, now);
+	}
+	add(chip, "seen", now);
 }
 
 /* A difference counts the second time, when its uevent has had time to come. */
@@ -126,6 +208,7 @@ static void look(struct watcher *watcher)
 				   json_object_new_object());
 		add_number(chip, "device", i);
 		look_at(watcher, bdf, chip);
+		look_at_health(watcher, i, &location, chip);
 	}
 
 	json_object_object_foreach(before, bdf, chip) {

@@ -77,14 +77,36 @@ static int replace(const char *path, mode_t mode,
 	return error;
 }
 
-/* Names the file in the report. A link, device or pipe is written through. */
+/* A folder that cannot be made shows when the file cannot be. */
+static void make_folders(const char *path)
+{
+	char *folder = must(strdup(path));
+
+	for (char *end = folder; *end && (end = strchr(end + 1, '/'));
+	     *end = '/') {
+		*end = '\0';
+		mkdir(folder, 0777);
+	}
+	free(folder);
+}
+
+static bool is_mount_point(const char *path)
+{
+	struct statx st;
+
+	return !statx(AT_FDCWD, path, 0, 0, &st) &&
+	       (st.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+/* Names the file in the report. A link, device, pipe or bind mount is written through. */
 bool file_save(json_object *report, const char *path, mode_t mode,
 	       const struct document *document)
 {
 	struct stat st;
 	int error;
 
-	if (!lstat(path, &st) && !S_ISREG(st.st_mode))
+	make_folders(path);
+	if (!lstat(path, &st) && (!S_ISREG(st.st_mode) || is_mount_point(path)))
 		error = write_and_close(
 			open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
 			     mode),

@@ -24,6 +24,9 @@ static const struct metric {
 	  "Starts at 1, and rises whenever device memory is lost." },
 	{ "temperature_celsius", NULL, "temperature_celsius", 1,
 	  "The temperature that the firmware reports." },
+	{ "pcie_lanes", NULL, "link_lanes", 1, "The width of the PCIe link." },
+	{ "pcie_transfers_per_second", NULL, "link_gts", 1e9,
+	  "The speed of each PCIe lane." },
 	{ "clients", NULL, "clients", 1, "Open files of the chip's nodes." },
 	{ "interrupt_vectors", NULL, "irq_vectors", 1, "MSI vectors in use." },
 	{ "resets_total", NULL, "reset_count", 1,
@@ -169,6 +172,38 @@ static void print_cores(FILE *out, json_object *chips)
 					     US);
 }
 
+static void print_errors(FILE *out, json_object *chips)
+{
+	static const char name[] = "pcie_errors_total";
+	json_object *chip;
+
+	print_family(out, name, "Errors that the chip has reported by AER.");
+	for_each(chip, chips) {
+		json_object_object_foreach(get(chip, "aer"), kind, count)
+			print_known(out, name, chip, label("kind", kind).text,
+				    count, 1);
+	}
+}
+
+/* With no @key, whether the link is up. A side with no neighbour has no sample. */
+static void print_links(FILE *out, json_object *chips, const char *name,
+			const char *key, const char *help)
+{
+	json_object *chip, *link;
+
+	print_family(out, name, help);
+	for_each(chip, chips)
+		for_each(link, get(chip, "chip_links"))
+			if (get(link, "state") &&
+			    !text_is(link, "state", "none"))
+				print_sample(
+					out, name, chip,
+					label("side", get_text(link, "side"))
+						.text,
+					key ? get_number(link, key) :
+					      text_is(link, "state", "up"));
+}
+
 static void print_chip_metric(FILE *out, json_object *chips,
 			      const struct metric *metric)
 {
@@ -209,6 +244,9 @@ static void print_metrics(FILE *out, json_object *report)
 	static const char *const modes[] = { "msi", "polling", NULL };
 	json_object *chips = get(report, "devices");
 
+	print_family(out, "collected_timestamp_seconds",
+		     "When these metrics were read.");
+	fprintf(out, "m50_collected_timestamp_seconds %.0f\n", now_us() * US);
 	print_family(out, "devices", "Chips that are listed.");
 	fprintf(out, "m50_devices %zu\n", length(chips));
 	if (get(report, "xh2a")) {
@@ -230,6 +268,13 @@ static void print_metrics(FILE *out, json_object *report)
 		print_chip_metric(out, chips, &metrics[i]);
 	print_causes(out, chips);
 	print_cores(out, chips);
+	print_errors(out, chips);
+	print_links(out, chips, "chip_link_up", NULL,
+		    "1 if the link to a neighbour can be used.");
+	print_links(out, chips, "chip_link_lanes", "lanes",
+		    "Its lanes that work, of 4.");
+	print_links(out, chips, "chip_link_drops_total", "drops",
+		    "Times that it was found down after being up.");
 	for (size_t i = 0; i < ARRAY_SIZE(process_metrics); i++)
 		print_process_metric(out, chips, &process_metrics[i]);
 }

@@ -142,6 +142,15 @@ bool chip_find(const struct options *options, unsigned int *index,
 /* Describes the chips that -d selects, as the report's "devices". */
 bool chips_collect(const struct options *options, json_object *report);
 
+/* health.c */
+
+/* The count called @key in the @text of one of the kernel's AER files, or NULL. */
+json_object *aer_total(const char *text, const char *key);
+json_object *health_aer(const char *bdf);
+json_object *health_links(const char *bdf);
+/* What is wrong with a described chip now, as text by its subject. */
+json_object *health_warnings(json_object *chip);
+
 /* xh2a.c. These give NULL unless the vendor's nodes are served. */
 json_object *xh2a_describe(void);
 json_object *xh2a_describe_chip(const char *bdf);

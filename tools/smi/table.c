@@ -6,8 +6,6 @@
 
 #define CHIP_ROW "%-3s  %-18s  %-12s  %-9s  %5s  %4s  %12s  %6s  %s\n"
 #define PROCESS_ROW "%-3s  %7s  %6s  %10s  %8s  %9s  %-8s  %5s  %9s  %s\n"
-/* A job that has stood still for this long gets a line. */
-#define STALL_US 1000000
 
 /* Rounds up, so that any use shows. */
 static struct line mebibytes(json_object *object, const char *key)
@@ -146,27 +144,18 @@ static struct line describe_refusal(json_object *chip)
 	return format("is closed to you (%s).", library_error());
 }
 
-static void print_stalls(FILE *out, bool *first, json_object *chip)
+static void print_warnings(FILE *out, bool *first, json_object *chip)
 {
-	json_object *core, *process;
+	json_object *aer = get(chip, "aer"), *process;
 
-	for_each(core, get(chip, "cores")) {
-		json_object *job = get(core, "job");
-
-		if (get_number(job, "still_us") >= STALL_US)
-			note(out, first, chip,
-			     format("core %s: job %s of %s[%s]%s, uid %s, has stood still for %.1f s of %.3g s.",
-				    get_text(core, "core"),
-				    get_text(job, "job"),
-				    name_escape(get_text(job, "name")).text,
-				    get_text(job, "pid"),
-				    get_number(job, "owner_gone") ?
-					    ", which is gone" :
-					    "",
-				    get_text(job, "uid"),
-				    get_number(job, "still_us") / 1e6,
-				    get_number(job, "timeout_us") / 1e6));
-	}
+	json_object_object_foreach(get(chip, "warnings"), subject, text)
+		note(out, first, chip,
+		     format("warning (%s): %s.", subject,
+			    json_object_get_string(text)));
+	if (get_number(aer, "nonfatal") || get_number(aer, "fatal"))
+		note(out, first, chip,
+		     format("PCIe errors: %s fatal, %s non-fatal.",
+			    get_text(aer, "fatal"), get_text(aer, "nonfatal")));
 	for_each(process, get(chip, "processes"))
 		if (get_number(process, "penalty_ns"))
 			note(out, first, chip,
@@ -187,7 +176,7 @@ static void print_notes(FILE *out, bool *first, json_object *chip)
 		note(out, first, chip,
 		     format("last hang: %s",
 			    describe_hang(get(chip, "last_hang")).text));
-	print_stalls(out, first, chip);
+	print_warnings(out, first, chip);
 	if (hidden)
 		note(out, first, chip,
 		     format("has %" PRIu64

@@ -71,7 +71,7 @@ def test_names_stay_text(tree):
 
 
 def test_a_page_that_cannot_be_written(tree):
-    done = tree.run("check", "--html", tree.root / "absent/report.html")
+    done = tree.run("check", "--html", "/dev/null/report.html")
     assert done.returncode == 1 and "cannot write" in done.stderr
 
 

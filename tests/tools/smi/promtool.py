@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 from vm import archive, cache
+from vm.host import output
 
 
 def fetch(entry):
@@ -15,9 +16,16 @@ def fetch(entry):
     shutil.rmtree(entry / "root")
 
 
+def program():
+    return cache.entry("promtool", [], "fetching promtool", fetch) / "promtool"
+
+
+def run(*arguments):
+    return output([program(), *arguments])
+
+
 def check_metrics(text):
     """Its findings, of syntax and of style."""
-    program = cache.entry("promtool", [], "fetching promtool", fetch) / "promtool"
-    done = subprocess.run([program, "check", "metrics"], input=text, text=True,
+    done = subprocess.run([program(), "check", "metrics"], input=text, text=True,
                           capture_output=True)
     return done.stdout + done.stderr or done.returncode or None

@@ -274,6 +274,34 @@ def test_bundle(sh, folder):
     assert "lacks 0000-01-00.0/coredump.txt" in sh(f"{MEMBER} hm_smi bundle").out
 
 
+@pytest.mark.parametrize("fault, cure, subject, text, sample, value", [
+    ("link-down right --lane 1", "link-up right", "link-right", "with 3 of 4 lanes",
+     'm50_chip_link_lanes{device="0",side="right"}', 3),
+    ("temperature 118000", "temperature 45000", "temperature", "118 C",
+     'm50_temperature_celsius{device="0"}', 118)])
+def test_a_warning_comes_and_goes(sh, fault, cure, subject, text, sample, value):
+    assert chip(sh)["warnings"] == {}
+    with watching(sh, 3) as lines:
+        sh(f"m50-fault 0 {fault}")
+        until(sh, "grep -q warning /run/events")
+        until(sh, f"hm_smi -d 0 | grep -q 'warning ({subject}): .*{text}'")
+        metrics = samples(sh("hm_smi metrics").out)
+        sh(f"m50-fault 0 {cure}")
+    assert metrics[sample] == value
+    assert [(event["event"], event["subject"]) for event in objects("\n".join(lines))] == [
+        ("status", None), ("warning", subject), ("cleared", subject)]
+
+
+def test_pcie_errors_are_told_and_counted(sh):
+    with watching(sh, 2) as lines:
+        sh("m50-fault 0 aer correctable")
+    assert json.loads(lines[1])["text"] == "correctable PCIe errors: 1 in all"
+    metrics = samples(sh("hm_smi metrics").out)
+    assert metrics['m50_pcie_errors_total{device="0",kind="correctable"}'] == 1
+    rules = re.findall(r"m50_\w+", (ROOT / "packaging/m50-alerts.yml").read_text())
+    assert set(rules) <= set(re.findall(r"TYPE (\w+)", sh("hm_smi metrics").out))
+
+
 def test_health_returns_and_equal_faults_count_twice(sh):
     def step(command, status=0):
         """What a new watcher sees of the command, and the metrics afterwards."""
@@ -343,7 +371,10 @@ def test_cdi_gives_a_container_one_chip(sh, folder):
 def test_output_files(sh):
     assert "m50_devices 2\n" in sh("hm_smi metrics -o /run/m.prom; cat /run/m.prom*").out
     assert "No space left" in sh("hm_smi metrics -o /dev/full", 1).err
-    assert "No such file" in sh("hm_smi bundle -o /absent/b --json", 1).json["error"]
+    assert "Not a directory" in sh("hm_smi bundle -o /dev/null/b --json", 1).json["error"]
+    assert "cdiVersion" in sh("hm_smi cdi -o /run/new/cdi/m.json; cat /run/new/cdi/m.json").out
+    assert "m50_devices 2\n" in sh("cd /run; touch outside inside; mount --bind outside inside; "
+                                   "hm_smi metrics -o inside; umount inside; cat outside").out
     assert "cannot print" in sh("hm_smi watch >/dev/full", 1).err
 
 

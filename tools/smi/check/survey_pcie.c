@@ -40,17 +40,14 @@ static json_object *transfer_size(int control, unsigned int mask)
 		MIN_PAYLOAD << ((control & mask) >> __builtin_ctz(mask))));
 }
 
-static json_object *aer_total(const char *folder, const char *name,
-			      const char *key)
+static json_object *read_aer(const char *folder, const char *name,
+			     const char *key)
 {
-	const char *total;
 	char text[4096];
 
 	if (!sysfs_read(folder, name, text, sizeof(text)))
 		return NULL;
-	total = find_line(text, key);
-	return total ? must(json_object_new_uint64(strtoull(total, NULL, 10))) :
-		       NULL;
+	return aer_total(text, key);
 }
 
 static void add_hop(json_object *path, const char *bdf, bool answers)
@@ -72,11 +69,11 @@ static void add_hop(json_object *path, const char *bdf, bool answers)
 	add(hop, "payload", transfer_size(control, PCI_EXP_DEVCTL_PAYLOAD));
 	add(hop, "read_request", transfer_size(control, PCI_EXP_DEVCTL_READRQ));
 	add(hop, "aer_correctable",
-	    aer_total(folder, "aer_dev_correctable", "TOTAL_ERR_COR"));
+	    read_aer(folder, "aer_dev_correctable", "TOTAL_ERR_COR"));
 	add(hop, "aer_nonfatal",
-	    aer_total(folder, "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL"));
+	    read_aer(folder, "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL"));
 	add(hop, "aer_fatal",
-	    aer_total(folder, "aer_dev_fatal", "TOTAL_ERR_FATAL"));
+	    read_aer(folder, "aer_dev_fatal", "TOTAL_ERR_FATAL"));
 }
 
 void survey_pcie(json_object *chip)

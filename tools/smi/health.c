@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* What can go wrong with a chip that stays ready: its links, its bus and its heat. */
+#include <stdlib.h>
+
+#include "smi.h"
+
+/* The chip's own limits are not public. The alert rules have the same. */
+#define HOT_CELSIUS 95
+#define STALL_US 1000000
+
+json_object *aer_total(const char *text, const char *key)
+{
+	const char *total = find_line(text, key);
+
+	return total ? must(json_object_new_uint64(strtoull(total, NULL, 10))) :
+		       NULL;
+}
+
+json_object *health_aer(const char *bdf)
+{
+	static const char *const kinds[][2] = {
+		{ "correctable", "TOTAL_ERR_COR" },
+		{ "nonfatal", "TOTAL_ERR_NONFATAL" },
+		{ "fatal", "TOTAL_ERR_FATAL" },
+	};
+	json_object *aer = json_object_new_object();
+	char text[4096];
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct line path =
+			format(DRIVER_DIR "/%s/aer_dev_%s", bdf, kinds[i][0]);
+
+		add(aer, kinds[i][0],
+		    file_read(path.text, text, sizeof(text)) ?
+			    aer_total(text, kinds[i][1]) :
+			    NULL);
+	}
+	return aer;
+}
+
+json_object *health_links(const char *bdf)
+{
+	static const char *const sides[] = { "left", "right" };
+	json_object *links = json_object_new_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		json_object *link = append_object(links);
+
+		add_text(link, "side", sides[i]);
+		add(link, "state",
+		    chip_text(bdf, format("ctc/%s_state", sides[i]).text));
+		add(link, "lanes",
+		    chip_number(bdf, format("ctc/%s_width", sides[i]).text));
+		add(link, "drops",
+		    chip_number(bdf, format("ctc/%s_drops", sides[i]).text));
+	}
+	return links;
+}
+
+static struct line describe_stall(json_object *core)
+{
+	json_object *job = get(core, "job");
+
+	return format(
+		"core %s: job %s of %s[%s]%s, uid %s, has stood still for %.1f s of %.3g s",
+		get_text(core, "core"), get_text(job, "job"),
+		name_escape(get_text(job, "name")).text, get_text(job, "pid"),
+		get_number(job, "owner_gone") ? ", which is gone" : "",
+		get_text(job, "uid"), get_number(job, "still_us") / 1e6,
+		get_number(job, "timeout_us") / 1e6);
+}
+
+json_object *health_warnings(json_object *chip)
+{
+	double celsius =
+		json_object_get_double(get(chip, "temperature_celsius"));
+	json_object *warnings = json_object_new_object(), *link, *core;
+
+	for_each(link, get(chip, "chip_links")) {
+		const char *side = get_text(link, "side");
+
+		if (text_is(link, "state", "degraded") ||
+		    text_is(link, "state", "down"))
+			add_text(
+				warnings, format("link-%s", side).text,
+				format("its %s chip link is %s, with %s of 4 lanes",
+				       side, get_text(link, "state"),
+				       get_text(link, "lanes"))
+					.text);
+	}
+	if (celsius >= HOT_CELSIUS)
+		add_text(warnings, "temperature",
+			 format("it is at %.0f C", celsius).text);
+	for_each(core, get(chip, "cores")) {
+		json_object *job = get(core, "job");
+
+		if (get_number(job, "still_us") >= STALL_US)
+			add_text(
+				warnings,
+				format("stall-%s", get_text(core, "core")).text,
+				describe_stall(core).text);
+	}
+	return warnings;
+}
