@@ -128,11 +128,18 @@ int driver_bind(int chip)
 
 void module_reload(const char *extra)
 {
-	const char *memory = file_read("/sys/module/m50/parameters/memory_mib");
+	long memory = strtol(file_read("/sys/module/m50/parameters/memory_mib"),
+			     NULL, 10);
+	long selftest = strtol(
+		file_read("/sys/module/m50/parameters/selftest_timeout_ms"),
+		NULL, 10);
 	int fd = CHECK_SYS(open(getenv("M50_MODULE") ?: "", O_RDONLY));
-	char options[256];
+	char options[256], size[32] = "";
 
-	snprintf(options, sizeof(options), "memory_mib=%s %s", memory, extra);
+	if (memory)
+		snprintf(size, sizeof(size), "memory_mib=%ld", memory);
+	snprintf(options, sizeof(options), "%s selftest_timeout_ms=%ld %s",
+		 size, selftest, extra);
 	CHECK_SYS(syscall(SYS_delete_module, "m50", O_NONBLOCK));
 	CHECK_SYS(syscall(SYS_finit_module, fd, options, 0));
 	close(fd);

@@ -462,7 +462,8 @@ def test_json_with_no_chip(sh):
             assert words in done.json["error"] and words in done.err
             assert not done.json.get("devices")
         assert words in sh("hm_smi bundle --json").json["listing_error"]
-        assert samples(sh("hm_smi metrics", status).out) == {"m50_devices": 0}
+        metrics = samples(sh("hm_smi metrics", status).out)
+        assert metrics.pop("m50_collected_timestamp_seconds") and metrics == {"m50_devices": 0}
 
     sh("hm_smi watch -i 0.1 --json >/run/watch 2>&1 & echo $! >/run/watch.pid")
     until(sh, "[ -s /run/watch ]")
