@@ -109,11 +109,21 @@ static inline bool drm_gem_object_is_shared_for_memory_stats(struct drm_gem_obje
 }
 #endif
 
+#ifndef M50_HAS_DMEM_INIT
+struct dmem_cgroup_init {
+	u64 size;
+};
+#endif
+
 #ifdef M50_HAS_DMEM
 #include <linux/cgroup_dmem.h>
+#ifndef M50_HAS_DMEM_INIT
+#define drmm_cgroup_register_region(drm, name, init) \
+	drmm_cgroup_register_region(drm, name, (init)->size)
+#endif
 #else
 struct dmem_cgroup_region;
-#define drmm_cgroup_register_region(drm, name, size)		((void *)NULL)
+#define drmm_cgroup_register_region(drm, name, init)		((void)(init), (void *)NULL)
 #define dmem_cgroup_try_charge(region, size, pool, limit)	0
 #define dmem_cgroup_uncharge(pool, size)			do { } while (0)
 #endif

@@ -6,8 +6,9 @@
 
 int m50_quota_init(struct m50_device *mdev)
 {
-	mdev->dmem = drmm_cgroup_register_region(&mdev->drm, "ddr",
-						 mdev->memory.pools[M50_POOL_DDR].total);
+	const struct dmem_cgroup_init init = { .size = mdev->memory.pools[M50_POOL_DDR].total };
+
+	mdev->dmem = drmm_cgroup_register_region(&mdev->drm, "ddr", &init);
 	return PTR_ERR_OR_ZERO(mdev->dmem);
 }
 

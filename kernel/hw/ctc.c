@@ -86,7 +86,7 @@ static bool m50_ctc_poll(struct m50_ctc *ctc, u64 addr, u32 mask, u32 value, uns
 			return false;
 		usleep_range(us, us + M50_CTC_POLL_MIN_US);
 		waited += us;
-		us = min(2 * us, M50_CTC_POLL_MAX_US);
+		us = min_t(unsigned int, 2 * us, M50_CTC_POLL_MAX_US);
 	}
 	return true;
 }

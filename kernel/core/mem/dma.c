@@ -108,7 +108,7 @@ static int m50_dma_start(struct m50_dma *dma, struct m50_dma_request *request, u
 static void m50_dma_issue_one_way(struct m50_dma *dma, enum m50_way way)
 {
 	unsigned int first = way * M50_CHANNELS_EACH_WAY, chan;
-	unsigned int end = min(first + M50_CHANNELS_EACH_WAY, M50_DMA_CHANNELS);
+	unsigned int end = min_t(unsigned int, first + M50_CHANNELS_EACH_WAY, M50_DMA_CHANNELS);
 	struct m50_base *base = dma->base;
 	struct m50_dma_request *request;
 	int budget = M50_BUDGET;

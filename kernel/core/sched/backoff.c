@@ -9,7 +9,7 @@
 
 #include "backoff.h"
 
-#define M50_FREE_STRIKES	3
+#define M50_FREE_STRIKES	3U
 #define M50_PENALTY_TIMEOUTS	8
 
 static void m50_backoff_add(struct m50_backoff *b, ktime_t now, u64 timeout_ns)
