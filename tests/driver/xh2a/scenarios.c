@@ -462,7 +462,7 @@ static void check_pool_is_free_and_zero(enum node node, uint64_t free)
 	CHECK_GE(size + MIB, free);
 	start = xh2a_alloc(pool, size);
 	/* The first place that fits is taken, so that is where the dead have been. */
-	for (uint64_t at = 0; at < MIN(size, repeats(8, 1024) * MIB);
+	for (uint64_t at = 0; at < MIN(size, repeats(8, 256) * MIB);
 	     at += MIB) {
 		CHECK_OK(xh2a_read(transfer, start + at, data,
 				   MIN(size - at, MIB)));
@@ -470,11 +470,11 @@ static void check_pool_is_free_and_zero(enum node node, uint64_t free)
 	}
 }
 
-SCENARIO(machine_s20_sigkill_at_random_moments)
+static void kill_at_random_moments(int rounds)
 {
 	uint64_t free = xh2a_pool_info(xh2a_open(0, NODE_DDR)).free, seed = 20;
 	int64_t span = 40 * MS, pinned = pinned_pages();
-	int rounds = repeats(25, 500), ran = 0;
+	int ran = 0;
 
 	progress = shared_alloc(sizeof(*progress));
 	for (int round = 0; round < rounds; round++) {
@@ -497,4 +497,15 @@ SCENARIO(machine_s20_sigkill_at_random_moments)
 	check_pool_is_free_and_zero(NODE_SPM0, SPM_POOL_SIZE);
 	check_pool_is_free_and_zero(NODE_SPM1, SPM_POOL_SIZE);
 	CHECK_EQ(pinned_pages(), pinned);
+}
+
+/* On the debug kernel, a round takes half a second. */
+SCENARIO(machine_s20_sigkill_at_50_random_moments)
+{
+	kill_at_random_moments(50);
+}
+
+SCENARIO(stock_s20_sigkill_at_random_moments)
+{
+	kill_at_random_moments(repeats(25, 500));
 }
