@@ -32,12 +32,12 @@ VENDOR_NAMES = "$(DEST)/bin/hm_smi" "$(DEST)/include/tcim/tcim_runtime.h" \
 USER_MARK = $(DEST)/lib/m50/m50-import
 
 .PHONY: man install install-driver install-smi install-user install-man install-rules
-.PHONY: install-module check-names uninstall uninstall-user
+.PHONY: install-monitoring install-module check-names uninstall uninstall-user
 
-install: install-user install-man install-rules install-module
+install: install-user install-man install-monitoring install-rules install-module
 
 # Nothing in this has a name of the vendor's.
-install-driver: install-smi install-rules install-module
+install-driver: install-smi install-monitoring install-rules install-module
 
 # $(call fill,FILES,FOLDER) installs each packaging/FILE.in, with its @NAMES@ replaced.
 define fill
@@ -65,9 +65,6 @@ check-names:
 
 install-smi: $(SMI) $(SWITCH)
 	install -D -t "$(DEST)/bin" $(SMI) $(SWITCH)
-	install -D -m 644 -t "$(DEST)/share/m50" packaging/m50-alerts.yml
-	install -D -m 644 -t "$(DEST_UNITS)" packaging/m50-metrics.timer
-	$(call fill,m50-metrics.service,$(DEST_UNITS))
 	$(if $(SPHINX),install -D -m 644 -t "$(DEST)/share/man/man1" $(SMI_PAGES))
 
 install-user: check-names user
@@ -106,6 +103,11 @@ man install-man:
 	@echo "The man pages are left out: install python3-sphinx." >&2
 	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
 endif
+
+install-monitoring:
+	install -D -m 644 -t "$(DEST)/share/m50" packaging/m50-alerts.yml
+	install -D -m 644 -t "$(DEST_UNITS)" packaging/m50-metrics.timer
+	$(call fill,m50-metrics.service,$(DEST_UNITS))
 
 install-rules:
 	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/udev/70-m50.rules

@@ -48,7 +48,7 @@ driver or to the vendor's. No file has a name of the vendor's.
 make %{?_smp_mflags} %{settings} build/bin/m50-smi build/bin/m50-switch man
 
 %install
-make %{settings} DESTDIR=%{buildroot} install-smi install-rules
+make %{settings} DESTDIR=%{buildroot} install-smi install-monitoring install-rules
 install -d %{buildroot}%{source_dir}
 cp -a Kbuild kernel uapi %{buildroot}%{source_dir}
 rm -r %{buildroot}%{source_dir}/kernel/tests
