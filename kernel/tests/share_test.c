@@ -110,7 +110,7 @@ static void rest_earns_little_credit(struct kunit *test)
 }
 
 /* Its jobs are short enough to follow each other, so it never gives the cores back. */
-static void having_run_alone_is_no_debt(struct kunit *test)
+static void running_alone_leaves_no_debt(struct kunit *test)
 {
 	struct fake_load *load = fake_load(test->priv, 1);
 	struct fake_worker *first = fake_worker(load, 1, 0, 2 * FAKE_MS, 0x3, 8);
@@ -127,7 +127,7 @@ static void having_run_alone_is_no_debt(struct kunit *test)
 	KUNIT_EXPECT_GE(test, percent(first->busy, later[0]->busy + later[1]->busy), 20);
 }
 
-static void a_new_stream_for_each_job_buys_nothing(struct kunit *test)
+static void a_new_stream_per_job_buys_nothing(struct kunit *test)
 {
 	struct fake *f = test->priv;
 	struct m50_stream *old = fake_stream(f), *fresh[2] = { fake_stream(f), fake_stream(f) };
@@ -251,8 +251,8 @@ static struct kunit_case m50_share_cases[] = {
 	KUNIT_CASE_PARAM(short_job_waits_for_one_long_one, seed_gen_params),
 	KUNIT_CASE(each_priority_gets_16_times_the_one_below),
 	KUNIT_CASE(rest_earns_little_credit),
-	KUNIT_CASE(having_run_alone_is_no_debt),
-	KUNIT_CASE(a_new_stream_for_each_job_buys_nothing),
+	KUNIT_CASE(running_alone_leaves_no_debt),
+	KUNIT_CASE(a_new_stream_per_job_buys_nothing),
 	KUNIT_CASE(core_is_kept_only_for_a_client_that_came_back_soon),
 	KUNIT_CASE(healthy_core_works_while_a_two_core_job_waits),
 	KUNIT_CASE(new_code_passes_a_two_core_job_only_once),

@@ -33,8 +33,9 @@ def test_debian_11s_compilers_libraries_and_python():
               "print(sys.version_info[:2], runtime.get_device_num())")
     libraries = [f"{BUILD}/debian-11/lib", *(f"/usr/lib/x86_64-linux-gnu/{name}"
                                              for name in ("blas", "lapack"))]
-    assert output([*inside, "env", "PYTHONPATH=lib/python", f"LD_LIBRARY_PATH={':'.join(libraries)}",
-                   "/usr/bin/python3", "-B", "-c", script], ROOT).startswith("(3, 9) ")
+    assert output([*inside, "env", f"LD_LIBRARY_PATH={':'.join(libraries)}",
+                   "PYTHONPATH=lib/python", "/usr/bin/python3", "-B", "-c", script],
+                  ROOT).startswith("(3, 9) ")
 
 
 def test_the_shim_with_musl(tmp_path):
