@@ -113,15 +113,6 @@ static void m50_hostbo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
 
 M50_DEFINE_GEM_VMAP(m50_hostbo_vmap, m50_hostbo_vunmap)
 
-static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
-{
-	if (vma_is_cow_mapping(vma))
-		return m50_refuse(obj->dev, -EINVAL, "a host buffer cannot be mapped privately");
-
-	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
-	return 0;
-}
-
 static vm_fault_t m50_hostbo_fault(struct vm_fault *vmf)
 {
 	struct m50_bo *bo = to_m50_bo(vmf->vma->vm_private_data);
@@ -137,6 +128,17 @@ static const struct vm_operations_struct m50_hostbo_vm_ops = {
 	.open = drm_gem_vm_open,
 	.close = drm_gem_vm_close,
 };
+
+static int m50_hostbo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma)
+{
+	if (vma_is_cow_mapping(vma))
+		return m50_refuse(obj->dev, -EINVAL, "a host buffer cannot be mapped privately");
+
+	/* Before Linux 5.18, DRM leaves this to the driver. */
+	vma->vm_ops = &m50_hostbo_vm_ops;
+	vm_flags_set(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	return 0;
+}
 
 static const struct drm_gem_object_funcs m50_hostbo_funcs = {
 	.free = m50_hostbo_free,
