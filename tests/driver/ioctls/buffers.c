@@ -194,8 +194,8 @@ TEST(mmap_refuses_what_is_not_the_callers)
 	CHECK(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, other, offset) ==
 	      MAP_FAILED);
 	CHECK_EQ(errno, EACCES);
-	CHECK(mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, fd, offset) ==
-	      MAP_FAILED);
+	CHECK(mmap(NULL, 2UL * getpagesize(), PROT_READ, MAP_SHARED, fd,
+		   offset) == MAP_FAILED);
 	CHECK_EQ(errno, EINVAL);
 	CHECK(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED);
 	CHECK_EQ(errno, EINVAL);

@@ -295,7 +295,7 @@ TEST(fast_memory_belongs_to_its_file)
 	CHECK(all_bytes(b, 64 * KIB, 0));
 
 	/* The offset is ignored, and a mapping outlasts its file. */
-	again = fast_map(first, 64 * KIB, 4096);
+	again = fast_map(first, 64 * KIB, getpagesize());
 	CHECK(again != MAP_FAILED);
 	CHECK_SYS(close(first));
 	CHECK(pattern_matches(again, 64 * KIB, 1));
