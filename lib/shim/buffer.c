@@ -149,7 +149,8 @@ static enum tcim_status allocate(struct tcim_buffer *buffer)
 	fork_unblock();
 	if (!err)
 		return TCIM_OK;
-	drmCloseBufferHandle(device->fd, args.handle);
+	drmIoctl(device->fd, DRM_IOCTL_GEM_CLOSE,
+		 &(struct drm_gem_close){ .handle = args.handle });
 	return fail_create(buffer, err);
 }
 
@@ -212,7 +213,8 @@ void tcim_buffer_release(struct tcim_buffer *buffer)
 		munmap(buffer->map, buffer->size);
 	fork_unblock();
 	if (buffer->handle)
-		drmCloseBufferHandle(buffer->device->fd, buffer->handle);
+		drmIoctl(buffer->device->fd, DRM_IOCTL_GEM_CLOSE,
+			 &(struct drm_gem_close){ .handle = buffer->handle });
 	guard_call(buffer, release, buffer);
 	tcim_device_release(buffer->device);
 	if (buffer->origin)

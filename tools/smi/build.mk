@@ -9,7 +9,7 @@ PROGRAMS += $(SMI) $(B)/bin/hm_smi
 # library of ours, and no search path can lead it to one of the vendor's.
 $(SMI): $(SMI_OBJS) $(TCIM_OBJS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ $(COMMON_LIBS) -larchive -ludev -ldrm $(TCIM_PARSER_LIBS) -pthread
+	$(CC) $(LDFLAGS) -o $@ $^ $(COMMON_LIBS) -larchive -ludev -ldl -ldrm $(TCIM_PARSER_LIBS) -pthread
 
 $(B)/bin/hm_smi: $(SMI)
 	ln -sf $(<F) $@
