@@ -61,7 +61,7 @@ class RouteChoice(ctypes.Structure):
 
 def _open() -> ctypes.CDLL:
     """Prefer the library that was installed, or built, along with this package."""
-    for top in Path(__file__).resolve().parents[3:4]:
+    for top in list(Path(__file__).resolve().parents)[3:4]:
         for path in top / SONAME, top / "build/lib" / SONAME:
             if path.exists():
                 return ctypes.CDLL(str(path))
