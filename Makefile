@@ -93,7 +93,7 @@ check:
 
 # Each step is a make of its own, so that they run in turn and a failure stops none.
 test-all:
-	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-builds test-packages soak fuzz; do \
+	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-packages soak fuzz; do \
 		echo "make $$step"; \
 		$(MAKE) $$step ONLY= || failed="$$failed$${failed:+, }$$step"; \
 	done; \

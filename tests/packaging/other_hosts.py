@@ -23,7 +23,9 @@ def test_riscv64():
     assert [machine_of(path) for path in built] == ["RISC-V"] * 4
 
 
-def test_debian_11s_compilers_libraries_and_python():
+def test_debian_11s_compilers_libraries_and_python(tmp_path):
+    # In the checkout, the package would load the host's own build.
+    shutil.copytree(ROOT / "lib/python/tcim_lite", tmp_path / "tcim_lite")
     inside = toolchains.wrapper("bullseye", DEBIAN_11)
     output([*inside, *MAKE, "B=build/debian-11", "CC=gcc", "CXX=g++", "user"], ROOT)
     assert "m50-smi" in output([*inside, BUILD / "debian-11/bin/m50-smi", "--version"])
@@ -34,12 +36,12 @@ def test_debian_11s_compilers_libraries_and_python():
     libraries = [f"{BUILD}/debian-11/lib", *(f"/usr/lib/x86_64-linux-gnu/{name}"
                                              for name in ("blas", "lapack"))]
     assert output([*inside, "env", f"LD_LIBRARY_PATH={':'.join(libraries)}",
-                   "PYTHONPATH=lib/python", "/usr/bin/python3", "-B", "-c", script],
+                   f"PYTHONPATH={tmp_path}", "/usr/bin/python3", "-B", "-c", script],
                   ROOT).startswith("(3, 9) ")
 
 
 def test_the_shim_with_musl(tmp_path):
-    inside = toolchains.wrapper(cache.codename(), ["musl-tools", "libdrm-dev"])
+    inside = toolchains.wrapper(cache.codename(), ["musl-tools", "libdrm-dev", "linux-libc-dev"])
     # None of glibc's headers but the BSD lists, which musl systems have as a package.
     (tmp_path / "sys").mkdir()
     for name in ("linux", "asm-generic", "x86_64-linux-gnu/asm", "libdrm", "xf86drm.h"):
