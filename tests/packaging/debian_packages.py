@@ -86,7 +86,7 @@ def foreign_needs(folder):
 def machine(folder, staged):
     kernel, disk = kernels.stock(), folder.parent / "disk"
     below = output(["modinfo", "-F", "depends", next(staged.rglob("m50.ko*"))]).strip().split(",")
-    debian_root.write(disk, kernel, [*foreign_needs(folder), "pkgconf"], sorted(
+    debian_root.write(disk, kernel, [*foreign_needs(folder), "pkgconf", "systemd"], sorted(
         path.name.partition(".")[0] for path in initramfs.load_order(kernel, below)))
     try:
         with guest_shell.boot(folder, "--no-module", "--timeout", "7200",
