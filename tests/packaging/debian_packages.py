@@ -93,7 +93,9 @@ def machine(folder, staged):
                               "--qemu-arg=-drive", "--qemu-arg",
                               f"file={disk},format=raw,if=none,id=root,cache=unsafe",
                               "--qemu-arg=-device", "--qemu-arg=nvme,drive=root,serial=root") as sh:
-            sh("set -e; modprobe -a nvme crc32c_generic ext4; mkdir /run/root; "
+            # The system's own udev is to set the modes, not the VM's stand-in for it.
+            sh("set -e; kill $(pidof nodes); "
+               "modprobe -a nvme crc32c_generic ext4; mkdir /run/root; "
                "until [ -e /dev/nvme0n1 ]; do sleep 0.1; done; "
                "mount -t ext4 /dev/nvme0n1 /run/root; mount --bind . /run/root/mnt; "
                "mount -t tmpfs tmpfs /run/root/run; "
