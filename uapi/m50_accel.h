@@ -38,6 +38,9 @@ extern "C" {
 #define M50_MAX_LINKED 16 /* jobs of one linked submission */
 #define M50_MAX_HOST_SIZE (1ULL << 30) /* bytes of one host buffer */
 #define M50_MAX_CODE_SIZE 0xffff /* bytes in drm_m50_launch.code_size */
+#define M50_LARGE_BUFFERS 4096 /* buffers of a job with M50_SUBMIT_LARGE */
+#define M50_LARGE_COPIES 1024 /* its copies, in each direction */
+#define M50_NAME_SIZE 120 /* bytes of a model's or an operator's name, with its NUL */
 
 /* Where kernels find a job's scratchpad (SPM) block, and its largest size. */
 #define M50_SPM_ADDR 0x2002000
@@ -45,6 +48,18 @@ extern "C" {
 
 #define M50_DEFAULT_TIMEOUT_US 5000000
 #define M50_NO_DEADLINE 0x7fffffffffffffffLL
+
+/**
+ * struct drm_m50_array - An array in the caller's memory.
+ * @ptr: Pointer to the first element.
+ * @count: Elements. If 0, the other fields are ignored.
+ * @stride: The size of one element, at most 4096.
+ */
+struct drm_m50_array {
+	__u64 ptr;
+	__u32 count;
+	__u32 stride;
+};
 
 /**
  * enum drm_m50_state - What a chip can do now.
@@ -185,6 +200,33 @@ struct drm_m50_bo_validate {
 	__u64 generation;
 };
 
+/**
+ * struct drm_m50_operator - The name of a kernel.
+ * @offset: Where its parameters begin in the buffer; or its code, if those have no name.
+ * @name: Any bytes, ended by a NUL.
+ */
+struct drm_m50_operator {
+	__u64 offset;
+	char name[M50_NAME_SIZE];
+};
+
+/**
+ * struct drm_m50_bo_names - Argument of DRM_IOCTL_M50_BO_NAMES.
+ * @handle: A device buffer with the parameters or the code of kernels.
+ * @pad: Zero.
+ * @operators: &struct drm_m50_operator: at most M50_MAX_LAUNCHES.
+ * @model: What they belong to, ended by a NUL.
+ *
+ * The names are shown, to anybody, for a job that hangs or is on a core. They are
+ * given once, and last as long as the buffer.
+ */
+struct drm_m50_bo_names {
+	__u32 handle;
+	__u32 pad;
+	struct drm_m50_array operators;
+	char model[M50_NAME_SIZE];
+};
+
 /* Do not wait through a reset: submissions get EBUSY, queued jobs ECANCELED. */
 #define M50_STREAM_FAIL_FAST (1 << 0)
 /* Ask that a hang of this stream leave the chip untouched and failed. */
@@ -250,15 +292,23 @@ struct drm_m50_stream_control {
 };
 
 /**
- * struct drm_m50_array - An array in the caller's memory.
- * @ptr: Pointer to the first element.
- * @count: Elements. If 0, the other fields are ignored.
- * @stride: The size of one element, at most 4096.
+ * struct drm_m50_stream_hang - Argument of DRM_IOCTL_M50_STREAM_HANG.
+ * @stream: The stream.
+ * @pad: Zero.
+ * @seqno: Out: its latest job to hang on the cores. If that is 0, so is the rest.
+ * @kernel: Out: the first kernel that had not finished, counting from 0.
+ * @kernels: Out: the job's kernels.
+ * @model: Out: as given with DRM_IOCTL_M50_BO_NAMES, or empty.
+ * @op: Out: the kernel's name, likewise.
  */
-struct drm_m50_array {
-	__u64 ptr;
-	__u32 count;
-	__u32 stride;
+struct drm_m50_stream_hang {
+	__u32 stream;
+	__u32 pad;
+	__u64 seqno;
+	__u32 kernel;
+	__u32 kernels;
+	char model[M50_NAME_SIZE];
+	char op[M50_NAME_SIZE];
 };
 
 /* The job needs what the buffer held before the job. */
@@ -345,6 +395,8 @@ struct drm_m50_sync {
 #define M50_SUBMIT_WAIT (1 << 0)
 /* With M50_SUBMIT_WAIT: as M50_WAIT_ACK. */
 #define M50_SUBMIT_ACK (1 << 1)
+/* The limits on buffers and copies are M50_LARGE_BUFFERS and M50_LARGE_COPIES. */
+#define M50_SUBMIT_LARGE (1 << 2)
 
 /**
  * struct drm_m50_submit - Argument of DRM_IOCTL_M50_SUBMIT.
@@ -569,6 +621,9 @@ struct drm_m50_submit_linked {
 #define DRM_M50_EXCLUSIVE 0x0b
 #define DRM_M50_LINKS 0x0c
 #define DRM_M50_SUBMIT_LINKED 0x0d
+/* 0x0e is in m50_events.h. */
+#define DRM_M50_BO_NAMES 0x0f
+#define DRM_M50_STREAM_HANG 0x10
 
 #define DRM_IOCTL_M50(nr, type) DRM_IOWR(DRM_COMMAND_BASE + (nr), struct type)
 
@@ -586,6 +641,8 @@ struct drm_m50_submit_linked {
 #define DRM_IOCTL_M50_EXCLUSIVE DRM_IOCTL_M50(DRM_M50_EXCLUSIVE, drm_m50_exclusive)
 #define DRM_IOCTL_M50_LINKS DRM_IOCTL_M50(DRM_M50_LINKS, drm_m50_links)
 #define DRM_IOCTL_M50_SUBMIT_LINKED DRM_IOCTL_M50(DRM_M50_SUBMIT_LINKED, drm_m50_submit_linked)
+#define DRM_IOCTL_M50_BO_NAMES DRM_IOCTL_M50(DRM_M50_BO_NAMES, drm_m50_bo_names)
+#define DRM_IOCTL_M50_STREAM_HANG DRM_IOCTL_M50(DRM_M50_STREAM_HANG, drm_m50_stream_hang)
 
 #if defined(__cplusplus)
 }

@@ -29,6 +29,8 @@ extern "C" {
  * @M50_EVENT_PHASE: The &enum drm_m50_phase in @where ended. @first is the rung.
  * @M50_EVENT_SYSDMA: A transfer of the value's bytes within the chip, for a call that
  *                    copies, fills or clears a buffer. @first is as for %M50_EVENT_DMA.
+ * @M50_EVENT_HANG: The cores in @where stood still in kernel number @first of the count,
+ *                  until the job was stopped. The value is the address of its parameters.
  */
 enum drm_m50_event_type {
 	M50_EVENT_SUBMIT,
@@ -38,6 +40,7 @@ enum drm_m50_event_type {
 	M50_EVENT_JOB,
 	M50_EVENT_PHASE,
 	M50_EVENT_SYSDMA,
+	M50_EVENT_HANG,
 };
 
 /**

@@ -209,6 +209,32 @@ static int m50_buffer_check_range(struct m50_bo *bo, u64 offset, u64 size)
 }
 
 /**
+ * m50_buffer_name() - Name the kernels whose parameters or code are in a buffer.
+ * @bo: A device buffer.
+ * @names: From kvmalloc(), with a NUL in each name. On success the buffer takes it over.
+ *
+ * Return: 0, -EINVAL, or -EEXIST if it has names already.
+ */
+int m50_buffer_name(struct m50_bo *bo, struct m50_names *names)
+{
+	struct drm_device *drm = bo->memory->drm;
+	u32 i;
+
+	if (!bo->contents.device)
+		return m50_refuse(drm, -EINVAL, "a host buffer holds no kernels");
+	for (i = 0; i < names->count; i++) {
+		if (names->operators[i].offset >= bo->size)
+			return m50_refuse(drm, -EINVAL, "operator %u is not within the buffer", i);
+	}
+
+	guard(m50_lock)(&bo->memory->base->lock);
+	if (bo->names)
+		return m50_refuse(drm, -EEXIST, "the buffer has names already");
+	bo->names = names;
+	return 0;
+}
+
+/**
  * m50_buffer_copy() - Copy between a device buffer and the calling process.
  * @bo: The buffer.
  * @offset: First byte within it.

@@ -45,6 +45,21 @@ struct m50_buffer_info {
 	u64 chip_address;
 };
 
+/**
+ * struct m50_names - What a client calls the kernels in a device buffer.
+ * @model: What they belong to.
+ * @count: The length of @operators.
+ * @operators: For each kernel, where its parameters or its code begin, and its name.
+ */
+struct m50_names {
+	char model[M50_NAME_SIZE];
+	u32 count;
+	struct {
+		u64 offset;
+		char name[M50_NAME_SIZE];
+	} operators[];
+};
+
 struct m50_bo *m50_buffer_create(struct m50_client *client, u64 size, enum m50_buffer_kind kind);
 struct m50_bo *m50_buffer_create_in(struct m50_client *client, enum m50_pool_id id, u64 size,
 				    enum m50_buffer_kind kind);
@@ -56,6 +71,7 @@ struct m50_bo *m50_buffer_of(struct drm_gem_object *obj);
 struct m50_buffer_info m50_buffer_info(struct m50_bo *bo);
 bool m50_buffer_lost(struct m50_bo *bo);
 int m50_buffer_validate(struct m50_bo *bo, u64 generation);
+int m50_buffer_name(struct m50_bo *bo, struct m50_names *names);
 int m50_buffer_copy(struct m50_bo *bo, u64 offset, void __user *data, u64 size, bool to_chip);
 int m50_buffer_move(struct m50_bo *to, u64 to_offset, struct m50_bo *from, u64 from_offset,
 		    u64 size);

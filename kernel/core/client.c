@@ -57,7 +57,7 @@ EXPORT_SYMBOL_GPL(m50_client_close);
  * @client: The client.
  * @on: Which of the two.
  *
- * Return: 0, or -EBUSY if another client uses or holds the chip.
+ * Return: 0; -EBUSY if another client uses or holds the chip; -ESHUTDOWN if it is drained.
  */
 int m50_client_set_exclusive(struct m50_client *client, bool on)
 {

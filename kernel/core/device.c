@@ -19,6 +19,7 @@
 #include "report.h"
 #include "sched/sched.h"
 #include "sched/wake.h"
+#include "users.h"
 
 /**
  * m50_device_drm() - A chip's DRM device, which its caller registers and unplugs.
@@ -46,6 +47,7 @@ struct m50_device *to_m50_device(struct drm_device *drm)
 static void m50_device_release_reset(struct drm_device *drm, void *reset)
 {
 	m50_reset_fini(reset);
+	put_pid(to_m50_device(drm)->hung_process);
 }
 
 /* The part that lasts for as long as any file or buffer does. */
@@ -315,6 +317,16 @@ void m50_device_set_auto_reset(struct m50_device *mdev, enum m50_auto_reset choi
 {
 	guard(m50_lock)(&mdev->base.lock);
 	mdev->sched.auto_reset = choice;
+}
+
+/**
+ * m50_device_set_drained() - Refuse new clients, or take them again.
+ * @mdev: The chip.
+ * @on: From now on, only the processes that have it open get streams and device buffers.
+ */
+void m50_device_set_drained(struct m50_device *mdev, bool on)
+{
+	m50_users_set_drained(mdev, on);
 }
 
 /**

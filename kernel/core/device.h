@@ -49,6 +49,7 @@ void m50_device_unpark(struct m50_device *mdev, u32 causes);
 
 int m50_device_set_limits(struct m50_device *mdev, const struct m50_limits *limits);
 void m50_device_set_auto_reset(struct m50_device *mdev, enum m50_auto_reset choice);
+void m50_device_set_drained(struct m50_device *mdev, bool on);
 void m50_device_retrain(struct m50_device *mdev);
 void m50_device_time_lock(struct m50_device *mdev, bool on);
 

@@ -54,7 +54,9 @@ struct m50_engine {
  * @monitored: @monitor is to be called.
  * @change: What is known so far of the recovery under way.
  * @evidence: Room for that of a fault.
- * @history: Its past.
+ * @resets: As in &struct m50_status.
+ * @hang: The latest hang.
+ * @hung_process: A reference to its process, or NULL.
  * @temperature: The latest reading, as from m50_chip_temperature().
  * @temperature_expires: When that is too old, in CLOCK_BOOTTIME.
  * @users_lock: Protects the rest, the like fields of each client, m50_user.refs and
@@ -64,6 +66,7 @@ struct m50_engine {
  * @nr_clients: How many there are.
  * @nr_using: Clients that use the chip.
  * @exclusive: The one that holds it, or NULL.
+ * @drained: It refuses new clients.
  */
 struct m50_device {
 	struct drm_device drm;
@@ -84,7 +87,9 @@ struct m50_device {
 	bool monitored;
 	struct m50_change change;
 	struct m50_evidence evidence;
-	struct m50_history history;
+	u64 resets[M50_NR_CAUSES];
+	struct m50_job_status hang;
+	struct pid *hung_process;
 	long temperature;
 	ktime_t temperature_expires;
 
@@ -93,6 +98,7 @@ struct m50_device {
 	unsigned int nr_clients;
 	unsigned int nr_using;
 	struct m50_client *exclusive;
+	bool drained;
 };
 
 /**
@@ -104,6 +110,8 @@ struct m50_device {
  * @bo_owner: Stands for it in its device buffers.
  * @link: In m50_device.clients, while it is open. This and the rest are under
  *        m50_device.users_lock.
+ * @opener: The process that opened it.
+ * @welcome: It may go on while the chip is drained.
  * @uses: It counts in m50_device.nr_using.
  * @device_buffers: Those that it has made, and that are still there.
  * @pid: The process that last made one.
@@ -117,6 +125,8 @@ struct m50_client {
 	struct m50_bo_owner bo_owner;
 
 	struct list_head link;
+	pid_t opener;
+	bool welcome;
 	bool uses;
 	unsigned int device_buffers;
 	pid_t pid;

@@ -72,13 +72,14 @@ static void m50_job_free(struct m50_lazy_ref *ref)
 
 static int m50_job_check_spec(struct m50_device *mdev, const struct m50_job_spec *spec)
 {
+	u32 copies = spec->large ? M50_LARGE_COPIES : M50_MAX_COPIES;
 	const struct {
 		u64 count, limit;
 		const char *name;
 	} *row, rows[] = {
-		{ spec->buffers, M50_MAX_BUFFERS, "buffers" },
-		{ spec->copies_in, M50_MAX_COPIES, "copies in" },
-		{ spec->copies_out, M50_MAX_COPIES, "copies out" },
+		{ spec->buffers, spec->large ? M50_LARGE_BUFFERS : M50_MAX_BUFFERS, "buffers" },
+		{ spec->copies_in, copies, "copies in" },
+		{ spec->copies_out, copies, "copies out" },
 		{ spec->kernels, M50_MAX_LAUNCHES, "kernels" },
 		{ spec->waits, M50_MAX_SYNCS, "fences to wait for" },
 		{ spec->spm_size, M50_SPM_SIZE, "bytes of scratchpad" },

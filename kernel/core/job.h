@@ -25,6 +25,7 @@ struct m50_job;
  * @deadline_us: If not 0, it has hung after this long in the rings, whatever its progress
  *               and its stream's time-out. The administrator's limits apply.
  * @code_serial: For an opaque job, m50_shared_serial() of its first kernel's code.
+ * @large: It has the limits of %M50_SUBMIT_LARGE.
  * @awaited: Somebody will wait for it, so its end is to be seen at once.
  * @fenced: It is to have a fence: see m50_job_fence().
  */
@@ -40,6 +41,7 @@ struct m50_job_spec {
 	u64 generation;
 	u64 deadline_us;
 	u64 code_serial;
+	bool large;
 	bool awaited;
 	bool fenced;
 };

@@ -11,6 +11,7 @@
 
 /* One for each core and each channel would do; the rest is for jobs behind those. */
 #define M50_EVIDENCE_JOBS	64
+#define M50_EVIDENCE_NAMES	4
 
 struct m50_device;
 struct m50_monitor;
@@ -55,20 +56,24 @@ struct m50_job_snapshot {
  * @causes: M50_CAUSE_* bits.
  * @reset_count: Recoveries until then.
  * @generation: That of device memory.
+ * @memory_lost: Device memory is gone already, whatever the recovery will do.
  * @has_registers: The chip answered.
  * @registers: What it said, for m50_dump_print().
  * @nr_jobs: Jobs that had reached the hardware. The first of them are in @jobs.
  * @jobs: Those to blame come first.
+ * @names: Those of the first few.
  */
 struct m50_evidence {
 	struct timespec64 time;
 	u32 causes;
 	u64 reset_count;
 	u64 generation;
+	bool memory_lost;
 	bool has_registers;
 	struct m50_hw_dump registers;
 	unsigned int nr_jobs;
 	struct m50_job_snapshot jobs[M50_EVIDENCE_JOBS];
+	struct m50_job_names names[M50_EVIDENCE_NAMES];
 };
 
 /**
@@ -76,6 +81,7 @@ struct m50_evidence {
  * @outcome: With %M50_STATE_RESETTING, only the state and the causes are known.
  * @reset_count: As it is after this.
  * @culprit: The job to blame; its seqno is 0 if there is none.
+ * @names: Its names.
  * @refused: No reset was tried.
  * @refuser: The process that asked for that; pid 0 for the administrator.
  */
@@ -83,6 +89,7 @@ struct m50_change {
 	struct m50_outcome outcome;
 	u64 reset_count;
 	struct m50_job_snapshot culprit;
+	struct m50_job_names names;
 	bool refused;
 	struct m50_owner refuser;
 };

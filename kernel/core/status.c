@@ -4,6 +4,7 @@
 #include "hw/hw.h"
 #include "internal.h"
 #include "link/topology.h"
+#include "names.h"
 #include "recovery/reset.h"
 #include "sched/load.h"
 #include "sched/watchdog.h"
@@ -45,12 +46,12 @@ void m50_status_get(struct m50_device *mdev, struct m50_status *status)
 		.auto_reset = mdev->sched.auto_reset,
 		.limits = s->limits,
 		.stats = mdev->base.stats,
-		.history = mdev->history,
 		.admitted_jobs = s->nr_admitted,
 		.busy_channels = mdev->dma.busy,
 		.stuck_channels = mdev->dma.stuck,
 		.longest_hold_ns = mdev->base.lock.longest_ns,
 	};
+	memcpy(status->resets, mdev->resets, sizeof(status->resets));
 	/* Recovery chooses it anew. */
 	if (status->live)
 		status->ring_bar = mdev->hw.ring_window->bar;
@@ -65,24 +66,29 @@ EXPORT_SYMBOL_GPL(m50_status_get);
  * m50_status_running() - Take a snapshot of what a core works on.
  * @mdev: The chip.
  * @core: The core.
- * @running: Filled in.
+ * @job: Filled in.
  */
-void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_running *running)
+void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_job_status *job)
 {
 	const struct m50_stream *stream;
 
-	*running = (struct m50_running){};
+	job->seqno = 0;
 	guard(m50_lock)(&mdev->base.lock);
 	stream = mdev->sched.owner[core];
 	if (stream && stream->last_in_rings)
-		*running = (struct m50_running){
-			.owner = stream->owner,
-			.closed = stream->account->closed,
-			.stream = stream->id,
-			.seqno = m50_stream_head(stream)->seqno,
-			.still_ns = m50_base_now(&mdev->base) - stream->moved,
-			.timeout_ns = m50_stream_timeout_ns(stream),
-		};
+		m50_names_status(m50_stream_head(stream), job);
+}
+
+/**
+ * m50_status_last_hang() - The latest job to hang, as it was when work had stopped for it.
+ * @mdev: The chip.
+ * @job: Filled in.
+ */
+void m50_status_last_hang(struct m50_device *mdev, struct m50_job_status *job)
+{
+	guard(m50_lock)(&mdev->base.lock);
+	*job = mdev->hang;
+	job->pid = pid_vnr(mdev->hung_process);
 }
 
 /**
@@ -110,6 +116,18 @@ unsigned int m50_status_clients(struct m50_device *mdev)
 {
 	guard(mutex)(&mdev->users_lock);
 	return mdev->nr_clients;
+}
+
+/**
+ * m50_status_drained() - What m50_device_set_drained() was last given.
+ * @mdev: The chip.
+ *
+ * Return: whether it refuses new clients.
+ */
+bool m50_status_drained(struct m50_device *mdev)
+{
+	guard(mutex)(&mdev->users_lock);
+	return mdev->drained;
 }
 
 /**

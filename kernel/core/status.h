@@ -27,45 +27,27 @@ struct m50_properties {
 };
 
 /**
- * struct m50_hang - A job that hung.
- * @time: When work had stopped because of it, in CLOCK_REALTIME.
+ * struct m50_job_status - A job that is on the cores, or hung there.
+ * @time: When this was so, in CLOCK_REALTIME.
  * @owner: Who made its stream.
- * @stream: The stream's id.
- * @seqno: The job's number there; 0 if there is no such job.
- */
-struct m50_hang {
-	ktime_t time;
-	struct m50_owner owner;
-	u32 stream;
-	u64 seqno;
-};
-
-/**
- * struct m50_history - A chip's past, for monitors that were not there.
- * @resets: For each M50_CAUSE_* bit, its recoveries that left the chip ready.
- * @hang: The latest hang.
- */
-struct m50_history {
-	u64 resets[M50_NR_CAUSES];
-	struct m50_hang hang;
-};
-
-/**
- * struct m50_running - The oldest job in a core's rings.
- * @owner: Who made its stream.
- * @closed: That client is gone.
+ * @pid: That process in the PID namespace of whoever asks; 0 if it is not there.
+ * @closed: Its client is gone.
  * @stream: The stream's id.
  * @seqno: The job's number there; 0 if there is no such job.
  * @still_ns: For how long it has not been seen to advance.
  * @timeout_ns: For how long it may stand still.
+ * @names: Its names.
  */
-struct m50_running {
+struct m50_job_status {
+	ktime_t time;
 	struct m50_owner owner;
+	pid_t pid;
 	bool closed;
 	u32 stream;
 	u64 seqno;
 	u64 still_ns;
 	u64 timeout_ns;
+	struct m50_job_names names;
 };
 
 /**
@@ -85,7 +67,7 @@ struct m50_running {
  * @auto_reset: Who decides on resets.
  * @limits: Settings.
  * @stats: Counters.
- * @history: Its past.
+ * @resets: For each M50_CAUSE_* bit, its recoveries that left the chip ready.
  * @admitted_jobs: Jobs that are past %M50_JOB_QUEUED.
  * @busy_channels: A bit for each DMA channel in use.
  * @stuck_channels: Those of them that need a reset.
@@ -107,7 +89,7 @@ struct m50_status {
 	enum m50_auto_reset auto_reset;
 	struct m50_limits limits;
 	struct m50_stats stats;
-	struct m50_history history;
+	u64 resets[M50_NR_CAUSES];
 	unsigned int admitted_jobs;
 	unsigned long busy_channels;
 	unsigned long stuck_channels;
@@ -116,9 +98,11 @@ struct m50_status {
 
 const struct m50_properties *m50_status_properties(struct m50_device *mdev);
 void m50_status_get(struct m50_device *mdev, struct m50_status *status);
-void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_running *running);
+void m50_status_running(struct m50_device *mdev, unsigned int core, struct m50_job_status *job);
+void m50_status_last_hang(struct m50_device *mdev, struct m50_job_status *job);
 s64 m50_status_generation(struct m50_device *mdev);
 unsigned int m50_status_clients(struct m50_device *mdev);
+bool m50_status_drained(struct m50_device *mdev);
 void m50_status_check_bus(struct m50_device *mdev);
 u64 m50_status_memory_used(struct m50_device *mdev);
 int m50_status_temperature(struct m50_device *mdev, long *value);

@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "base/params.h"
+#include "names.h"
 #include "sched/backoff.h"
 #include "sched/learn.h"
 #include "sched/sched.h"
@@ -21,6 +22,7 @@ static void m50_stream_release(struct kref *kref)
 		m50_sched_remove_stream(stream);
 	m50_users_leave(stream->client->mdev, stream->user);
 	m50_users_put(stream->client);
+	put_pid(stream->process);
 	kvfree(stream);
 }
 
@@ -63,7 +65,8 @@ static int m50_stream_need_lessons(struct m50_client *client)
  * @flags: M50_STREAM_* bits. The caller has checked the right to a high priority.
  * @id: Set to its id within @client, which is never 0.
  *
- * Return: 0, -EBUSY if another client holds the chip, -EINVAL, -ENOSPC or -ENOMEM.
+ * Return: 0, -EBUSY if another client holds the chip, -ESHUTDOWN if it is drained, -EINVAL,
+ * -ENOSPC or -ENOMEM.
  */
 int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 *id)
 {
@@ -80,7 +83,8 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 	stream = kvzalloc(sizeof(*stream), GFP_KERNEL_ACCOUNT);
 	if (!stream)
 		return -ENOMEM;
-	stream->user = m50_users_join(mdev);
+	if (!m50_names_cgroup(stream->cgroup))
+		stream->user = m50_users_join(mdev);
 	if (!stream->user) {
 		kvfree(stream);
 		return -ENOMEM;
@@ -89,6 +93,7 @@ int m50_stream_create(struct m50_client *client, u64 timeout_us, u32 flags, u32 
 	kref_get(&client->kref);
 	stream->client = client;
 	stream->fence_context = dma_fence_context_alloc(1);
+	stream->process = get_pid(task_tgid(current));
 	stream->owner.uid = current_uid();
 	stream->owner.pid = task_tgid_nr(current);
 	get_task_comm(stream->owner.comm, current->group_leader);
@@ -188,6 +193,20 @@ void m50_stream_control(struct m50_stream *stream, bool cancel, bool ack,
 
 	if (ack)
 		stream->error = 0;
+}
+
+/**
+ * m50_stream_last_hang() - The latest of a stream's jobs to hang on the cores.
+ * @stream: The stream.
+ * @names: Filled in.
+ *
+ * Return: its sequence number, or 0 if there is none.
+ */
+u64 m50_stream_last_hang(struct m50_stream *stream, struct m50_job_names *names)
+{
+	guard(m50_lock)(&stream->sched->base->lock);
+	*names = stream->hung_names;
+	return stream->hung_seqno;
 }
 
 struct m50_waiter {

@@ -33,6 +33,7 @@ struct m50_stream *m50_stream_lookup(struct m50_client *client, u32 id);
 void m50_stream_put(struct m50_stream *stream);
 void m50_stream_control(struct m50_stream *stream, bool cancel, bool ack,
 			struct m50_stream_status *status);
+u64 m50_stream_last_hang(struct m50_stream *stream, struct m50_job_names *names);
 int m50_stream_wait(struct m50_stream *stream, struct m50_wait *wait);
 
 DEFINE_FREE(m50_stream, struct m50_stream *, if (!IS_ERR_OR_NULL(_T)) m50_stream_put(_T))

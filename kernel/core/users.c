@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who uses a chip: for shares of its time, for exclusive use, and for the wish for a reset. */
+/* Who uses a chip: for shares of its time, exclusive use, draining and the wish for a reset. */
 
 #include <linux/cgroup.h>
 #include <linux/slab.h>
@@ -40,12 +40,33 @@ static void m50_users_buffer_freed(struct m50_bo_owner *owner, struct m50_bo *bo
 /* The client is new, and comes from kmalloc(). It gets its first reference. */
 void m50_users_add(struct m50_client *client)
 {
+	struct m50_device *mdev = client->mdev;
+	struct m50_client *other;
+
 	kref_init(&client->kref);
 	client->bo_owner.freed = m50_users_buffer_freed;
+	client->opener = task_tgid_nr(current);
 
-	guard(mutex)(&client->mdev->users_lock);
-	list_add(&client->link, &client->mdev->clients);
-	client->mdev->nr_clients++;
+	guard(mutex)(&mdev->users_lock);
+	/* A process may need further files to finish its work. */
+	if (mdev->drained) {
+		list_for_each_entry(other, &mdev->clients, link)
+			client->welcome |= other->welcome && other->opener == client->opener;
+	}
+	list_add(&client->link, &mdev->clients);
+	mdev->nr_clients++;
+}
+
+void m50_users_set_drained(struct m50_device *mdev, bool on)
+{
+	struct m50_client *client;
+
+	guard(mutex)(&mdev->users_lock);
+	if (on && !mdev->drained) {
+		list_for_each_entry(client, &mdev->clients, link)
+			client->welcome = true;
+	}
+	mdev->drained = on;
 }
 
 /* The client is closed. This drops that reference. */
@@ -65,6 +86,12 @@ int m50_users_begin(struct m50_client *client, bool declines_resets)
 	struct m50_device *mdev = client->mdev;
 
 	guard(mutex)(&mdev->users_lock);
+	if (mdev->drained && !client->welcome) {
+		/* The vendor's runtime would not say why it fails. */
+		dev_notice_ratelimited(mdev->drm.dev, "drained, so process %d is refused\n",
+				       task_tgid_nr(current));
+		return -ESHUTDOWN;
+	}
 	if (mdev->exclusive && mdev->exclusive != client)
 		return m50_refuse(&mdev->drm, -EBUSY, "another client holds the chip");
 	mdev->nr_using += !client->uses;
@@ -148,6 +175,8 @@ int m50_users_set_exclusive(struct m50_client *client, bool on)
 
 	guard(mutex)(&mdev->users_lock);
 	others_hold = mdev->exclusive && mdev->exclusive != client;
+	if (on && mdev->drained && !client->welcome)
+		return m50_refuse(&mdev->drm, -ESHUTDOWN, "the chip is drained");
 	if (on && (others_hold || mdev->nr_using > client->uses))
 		return m50_refuse(&mdev->drm, -EBUSY, "another client uses or holds the chip");
 	if (!others_hold)

@@ -5,6 +5,7 @@
 #include "internal.h"
 
 void m50_users_add(struct m50_client *client);
+void m50_users_set_drained(struct m50_device *mdev, bool on);
 void m50_users_remove(struct m50_client *client);
 void m50_users_put(struct m50_client *client);
 int m50_users_begin(struct m50_client *client, bool declines_resets);

@@ -13,6 +13,7 @@
 #include "file.h"
 #include "ioctl.h"
 #include "linked.h"
+#include "names.h"
 #include "submit.h"
 
 static int m50_ioctl_info(struct drm_device *drm, void *data, struct drm_file *file)
@@ -253,4 +254,6 @@ const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS] = {
 	DRM_IOCTL_DEF_DRV(M50_LINKS, m50_ioctl_links, M50_NODE_IOCTL),
 	DRM_IOCTL_DEF_DRV(M50_SUBMIT_LINKED, m50_ioctl_submit_linked, M50_NODE_IOCTL),
 	DRM_IOCTL_DEF_DRV(M50_EVENTS, m50_ioctl_events, M50_NODE_IOCTL),
+	DRM_IOCTL_DEF_DRV(M50_BO_NAMES, m50_ioctl_bo_names, M50_NODE_IOCTL),
+	DRM_IOCTL_DEF_DRV(M50_STREAM_HANG, m50_ioctl_stream_hang, M50_NODE_IOCTL),
 };

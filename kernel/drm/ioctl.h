@@ -6,7 +6,7 @@
 
 #include "m50_events.h"
 
-#define M50_NR_IOCTLS	(DRM_M50_EVENTS + 1)
+#define M50_NR_IOCTLS	(DRM_M50_STREAM_HANG + 1)
 
 extern const struct drm_ioctl_desc m50_ioctls[M50_NR_IOCTLS];
 

@@ -134,12 +134,13 @@ static int m50_submit_read(struct m50_submit *submit, const struct drm_m50_array
 
 static int m50_submit_check(struct drm_device *drm, const struct drm_m50_submit *args)
 {
-	if (args->flags == M50_SUBMIT_ACK)
+	if ((args->flags & M50_SUBMIT_ACK) && !(args->flags & M50_SUBMIT_WAIT))
 		return m50_refuse(drm, -EINVAL, "M50_SUBMIT_ACK without M50_SUBMIT_WAIT");
 	if (args->signals.count > M50_MAX_SYNCS)
 		return m50_refuse(drm, -E2BIG, "%u syncobjs to signal, where a job can have %u",
 				  args->signals.count, M50_MAX_SYNCS);
-	return m50_args_flags(drm, args->flags, M50_SUBMIT_WAIT | M50_SUBMIT_ACK, 0);
+	return m50_args_flags(drm, args->flags,
+			      M50_SUBMIT_WAIT | M50_SUBMIT_ACK | M50_SUBMIT_LARGE, 0);
 }
 
 static int m50_submit_create(struct m50_submit *submit)
@@ -156,6 +157,7 @@ static int m50_submit_create(struct m50_submit *submit)
 		.kernels = args->launches.count,
 		.waits = args->waits.count,
 		.spm_size = args->spm_size,
+		.large = args->flags & M50_SUBMIT_LARGE,
 		.awaited = args->flags & M50_SUBMIT_WAIT,
 		.fenced = args->signals.count,
 	};

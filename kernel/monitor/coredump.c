@@ -11,6 +11,21 @@
 #include "coredump.h"
 #include "names.h"
 
+static void m50_coredump_print_name(struct drm_printer *p, const char *key, const char *name)
+{
+	char text[M50_ESCAPED_SIZE];
+
+	if (*name)
+		drm_printf(p, "  %s: %s\n", key, m50_escape(name, text, sizeof(text)));
+}
+
+static void m50_coredump_print_names(struct drm_printer *p, const struct m50_job_names *names)
+{
+	m50_coredump_print_name(p, "model", names->model);
+	m50_coredump_print_name(p, "operator", names->op);
+	m50_coredump_print_name(p, "cgroup", names->cgroup);
+}
+
 static void m50_coredump_print_job(struct drm_printer *p, const struct m50_job_snapshot *job)
 {
 	static const char *const phases[] = {
@@ -62,12 +77,18 @@ static size_t m50_coredump_print(struct device *dev, const struct m50_evidence *
 	drm_printf(&p, "device: %s\n", dev_name(dev));
 	drm_printf(&p, "linux: %s\n", init_utsname()->release);
 	drm_printf(&p, "time: %ptT UTC\n", &evidence->time.tv_sec);
+	drm_printf(&p, "time in us: %lld\n", ktime_to_us(timespec64_to_ktime(evidence->time)));
 	drm_printf(&p, "cause: %s\n", m50_causes_name(evidence->causes, causes));
 	drm_printf(&p, "earlier resets: %llu\n", evidence->reset_count);
 	drm_printf(&p, "memory generation: %llu\n", evidence->generation);
+	if (evidence->memory_lost)
+		drm_printf(&p, "memory: lost with this fault\n");
 
-	for (i = 0; i < min_t(u32, evidence->nr_jobs, M50_EVIDENCE_JOBS); i++)
+	for (i = 0; i < min_t(u32, evidence->nr_jobs, M50_EVIDENCE_JOBS); i++) {
 		m50_coredump_print_job(&p, &evidence->jobs[i]);
+		if (i < M50_EVIDENCE_NAMES)
+			m50_coredump_print_names(&p, &evidence->names[i]);
+	}
 	if (i < evidence->nr_jobs)
 		drm_printf(&p, "\nother jobs left out: %u\n", evidence->nr_jobs - i);
 
@@ -79,12 +100,71 @@ static size_t m50_coredump_print(struct device *dev, const struct m50_evidence *
 	return iter.offset;
 }
 
-/* The dump needs nothing of the driver's, so it can still be read after an unbind. */
-void m50_coredump_publish(struct device *dev, const struct m50_evidence *evidence)
+/* Makes @text the newest dump, and lets the oldest go. */
+static void m50_coredump_keep(struct m50_chip_monitor *monitor, char *text)
 {
-	size_t size = m50_coredump_print(dev, evidence, NULL, INT_MAX);
-	char *text = vmalloc(size);
+	unsigned int i;
 
-	if (text)
-		dev_coredumpv(dev, text, m50_coredump_print(dev, evidence, text, size), GFP_KERNEL);
+	guard(mutex)(&monitor->dumps_lock);
+	for (i = 0; i < M50_COREDUMPS; i++)
+		swap(monitor->dumps[i], text);
+	kvfree(text);
 }
+
+/*
+ * Dumps m50_chip_monitor.evidence. devcoredump's copy can still be read after an unbind,
+ * but that keeps only the first of several faults.
+ */
+void m50_coredump_publish(struct m50_chip_monitor *monitor)
+{
+	struct device *dev = m50_chip_monitor_dev(monitor);
+	size_t size = m50_coredump_print(dev, &monitor->evidence, NULL, INT_MAX);
+	char *text = kvzalloc(size + 1, GFP_KERNEL), *copy;
+
+	if (!text)
+		return;
+	m50_coredump_print(dev, &monitor->evidence, text, size);
+	copy = vmalloc(size);
+	if (copy)
+		dev_coredumpv(dev, memcpy(copy, text, size), size, GFP_KERNEL);
+	m50_coredump_keep(monitor, text);
+}
+
+void m50_coredump_forget(struct m50_chip_monitor *monitor)
+{
+	unsigned int i;
+
+	for (i = 0; i < M50_COREDUMPS; i++)
+		m50_coredump_keep(monitor, NULL);
+}
+
+/* A file's name is its dump's age. */
+static ssize_t m50_coredump_read(struct file *filp, struct kobject *kobj,
+				 M50_BIN_CONST struct bin_attribute *attr, char *buf, loff_t offset,
+				 size_t count)
+{
+	struct m50_device *mdev = dev_get_drvdata(kobj_to_dev(kobj));
+	struct m50_chip_monitor *monitor = to_m50_chip_monitor(m50_monitor_of(mdev));
+	const char *text;
+
+	/* Whoever has seen a hang in last_hang/ finds its dump here. */
+	flush_work(&monitor->work);
+
+	guard(mutex)(&monitor->dumps_lock);
+	text = monitor->dumps[attr->attr.name[0] - '0'];
+	return text ? memory_read_from_buffer(buf, count, &offset, text, strlen(text)) : -ENODATA;
+}
+
+static BIN_ATTR(0, 0400, m50_coredump_read, NULL, 0);
+static BIN_ATTR(1, 0400, m50_coredump_read, NULL, 0);
+static BIN_ATTR(2, 0400, m50_coredump_read, NULL, 0);
+static BIN_ATTR(3, 0400, m50_coredump_read, NULL, 0);
+
+static M50_BIN_CONST struct bin_attribute *m50_coredump_attrs[M50_COREDUMPS + 1] = {
+	&bin_attr_0, &bin_attr_1, &bin_attr_2, &bin_attr_3,
+};
+
+const struct attribute_group m50_coredumps_group = {
+	.name = "coredumps",
+	.bin_attrs = m50_coredump_attrs,
+};

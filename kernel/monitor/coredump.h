@@ -2,8 +2,11 @@
 #ifndef M50_MONITOR_COREDUMP_H
 #define M50_MONITOR_COREDUMP_H
 
-#include "core/monitor.h"
+#include "types.h"
 
-void m50_coredump_publish(struct device *dev, const struct m50_evidence *evidence);
+extern const struct attribute_group m50_coredumps_group;
+
+void m50_coredump_publish(struct m50_chip_monitor *monitor);
+void m50_coredump_forget(struct m50_chip_monitor *monitor);
 
 #endif

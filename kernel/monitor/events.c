@@ -62,6 +62,8 @@ static void m50_events_trace(struct device *dev, const struct drm_m50_event *eve
 		return trace_m50_recovery_phase(dev, event);
 	case M50_EVENT_SYSDMA:
 		return trace_m50_sysdma(dev, event);
+	case M50_EVENT_HANG:
+		return trace_m50_job_hang(dev, event);
 	}
 }
 

@@ -5,6 +5,5 @@
 #include <linux/sysfs.h>
 
 extern const struct attribute_group m50_resets_group;
-extern const struct attribute_group m50_hang_group;
 
 #endif

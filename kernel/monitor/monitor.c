@@ -3,6 +3,7 @@
 
 #include <drm/drm_managed.h>
 
+#include "coredump.h"
 #include "debugfs.h"
 #include "events.h"
 #include "hwmon.h"
@@ -32,6 +33,7 @@ int m50_monitor_start(struct m50_device *mdev)
 
 	monitor->base.ops = &m50_monitor_ops;
 	monitor->mdev = mdev;
+	mutex_init(&monitor->dumps_lock);
 	spin_lock_init(&monitor->lock);
 	INIT_LIST_HEAD(&monitor->recorders);
 	m50_notify_init(monitor);
@@ -47,4 +49,5 @@ void m50_monitor_stop(struct m50_device *mdev)
 	debugfs_remove(xchg(&monitor->debugfs, NULL));
 	m50_monitor_mute(mdev);
 	flush_work(&monitor->work);
+	m50_coredump_forget(monitor);
 }

@@ -8,7 +8,7 @@
  * This folder shows a chip to operators and profilers. It reads snapshots from the core,
  * and is called back through &struct m50_monitor_ops. It never waits for the chip.
  *
- * sysfs.c, history.c, links.c, hwmon.c and fdinfo.c have the stable files, and debugfs.c
+ * sysfs.c, history.c, jobs.c, links.c, hwmon.c and fdinfo.c have the stable files, debugfs.c
  * the internals. notify.c tells the operator of each change of state, and coredump.c
  * writes the evidence of a fault out. events.c hands events to tracepoints and recorders.
  *

@@ -37,12 +37,17 @@ const char *m50_causes_name(u32 causes, char buf[M50_CAUSES_SIZE])
 	return len ? buf : "none";
 }
 
-/* A process names itself. Unlike %pE, this gives plain ASCII, and can be undone. */
+/* Clients choose their names. Unlike %pE, this gives plain ASCII, and can be undone. */
+char *m50_escape(const char *text, char *buf, size_t size)
+{
+	size_t len = string_escape_str(text, buf, size, ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND,
+				       "\\\"'");
+
+	buf[min(len, size - 1)] = '\0';
+	return buf;
+}
+
 const char *m50_owner_name(const struct m50_owner *owner, char buf[M50_OWNER_NAME_SIZE])
 {
-	int len = string_escape_str(owner->comm, buf, M50_OWNER_NAME_SIZE,
-				    ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\\"'");
-
-	buf[len] = '\0';
-	return buf;
+	return m50_escape(owner->comm, buf, M50_OWNER_NAME_SIZE);
 }

@@ -2,6 +2,7 @@
 /* Telling the operator of each change of state: sysfs, uevent, tracepoint and log. */
 
 #include <linux/seq_buf.h>
+#include <linux/slab.h>
 
 #include <drm/drm_file.h>
 
@@ -10,6 +11,17 @@
 #include "names.h"
 #include "notify.h"
 #include "trace.h"
+
+/* Three names this long leave room for the rest of a uevent, or of a line in the log. */
+#define M50_UEVENT_NAME		400
+#define M50_LOG_NAME		240
+
+/* What one change is told with. It is too large for the stack. */
+struct m50_notify_room {
+	char name[M50_ESCAPED_SIZE];
+	char names[3 * (M50_LOG_NAME + 16)];
+	struct kobj_uevent_env env;
+};
 
 /* For m50_monitor_ops.changed. */
 void m50_notify_changed(struct m50_monitor *base, const struct m50_change *change)
@@ -68,7 +80,7 @@ static void m50_notify_failure(struct seq_buf *line, struct device *dev,
 }
 
 static void m50_notify_log(struct device *dev, const struct m50_change *change,
-			   const char *causes)
+			   const char *causes, const char *names)
 {
 	const struct m50_outcome *outcome = &change->outcome;
 	const struct m50_job_snapshot *job = &change->culprit;
@@ -83,51 +95,74 @@ static void m50_notify_log(struct device *dev, const struct m50_change *change,
 	}
 
 	if (outcome->state == M50_STATE_READY) {
-		dev_notice_ratelimited(dev, "%s: ready after reset %s in %lld us, memory %s\n",
+		dev_notice_ratelimited(dev, "%s: ready after reset %s in %lld us, memory %s%s\n",
 				       seq_buf_str(&line), m50_rung_name(outcome->rung),
 				       ktime_to_us(outcome->duration),
-				       outcome->memory_lost ? "lost" : "kept");
+				       outcome->memory_lost ? "lost" : "kept", names);
 	} else {
 		m50_notify_failure(&line, dev, change);
-		dev_err(dev, "%s\n", seq_buf_str(&line));
+		dev_err(dev, "%s%s\n", seq_buf_str(&line), names);
 	}
 }
 
-static void m50_notify_uevent(struct m50_device *mdev, const struct m50_change *change,
-			      const char *causes)
+/* The end of a path says most, so that is kept. */
+static const char *m50_notify_fit(struct m50_notify_room *room, const char *name, size_t limit)
 {
-	char state[24], cause[16 + M50_CAUSES_SIZE], rung[24], lost[24], count[40];
-	char pid[24], comm[16 + M50_OWNER_NAME_SIZE], name[M50_OWNER_NAME_SIZE];
-	char *env[8] = { state, cause, rung, lost, count };
+	while (strlen(m50_escape(name, room->name, sizeof(room->name))) > limit)
+		name++;
+	return room->name;
+}
 
-	snprintf(state, sizeof(state), "M50_STATE=%s", m50_state_name(change->outcome.state));
-	snprintf(cause, sizeof(cause), "M50_CAUSE=%s", causes);
-	snprintf(rung, sizeof(rung), "M50_RUNG=%s", m50_rung_name(change->outcome.rung));
-	snprintf(lost, sizeof(lost), "M50_MEMORY_LOST=%d", change->outcome.memory_lost);
-	snprintf(count, sizeof(count), "M50_RESET_COUNT=%llu", change->reset_count);
-	if (change->culprit.seqno) {
-		const struct m50_owner *owner = &change->culprit.owner;
+/* Adds one of the culprit's names, if it has that, to the log's line and to the uevent. */
+static void m50_notify_name(struct m50_notify_room *room, const char *word, const char *key,
+			    const char *name)
+{
+	size_t used = strlen(room->names);
 
-		snprintf(pid, sizeof(pid), "M50_PID=%d", owner->pid);
-		snprintf(comm, sizeof(comm), "M50_COMM=%s", m50_owner_name(owner, name));
-		env[5] = pid;
-		env[6] = comm;
-	}
-	kobject_uevent_env(&m50_node_minor(m50_device_drm(mdev))->kdev->kobj, KOBJ_CHANGE, env);
+	if (!*name)
+		return;
+	snprintf(room->names + used, sizeof(room->names) - used, "%s %s '%s'", used ? "," : ";",
+		 word, m50_notify_fit(room, name, M50_LOG_NAME));
+	add_uevent_var(&room->env, "%s%s", key, m50_notify_fit(room, name, M50_UEVENT_NAME));
+}
+
+static void m50_notify_describe(struct m50_notify_room *room, const struct m50_change *change,
+				const char *causes)
+{
+	const struct m50_owner *owner = &change->culprit.owner;
+	struct kobj_uevent_env *env = &room->env;
+
+	add_uevent_var(env, "M50_STATE=%s", m50_state_name(change->outcome.state));
+	add_uevent_var(env, "M50_CAUSE=%s", causes);
+	add_uevent_var(env, "M50_RUNG=%s", m50_rung_name(change->outcome.rung));
+	add_uevent_var(env, "M50_MEMORY_LOST=%d", change->outcome.memory_lost);
+	add_uevent_var(env, "M50_RESET_COUNT=%llu", change->reset_count);
+	if (!change->culprit.seqno)
+		return;
+
+	add_uevent_var(env, "M50_PID=%d", owner->pid);
+	add_uevent_var(env, "M50_COMM=%s", m50_owner_name(owner, room->name));
+	m50_notify_name(room, "model", "M50_MODEL=", change->names.model);
+	m50_notify_name(room, "operator", "M50_OPERATOR=", change->names.op);
+	m50_notify_name(room, "cgroup", "M50_CGROUP=", change->names.cgroup);
 }
 
 static void m50_notify_publish(struct m50_device *mdev, const struct m50_change *change)
 {
-	struct device *dev = m50_device_drm(mdev)->dev;
+	struct m50_notify_room *room __free(kfree) = kzalloc(sizeof(*room), GFP_KERNEL);
+	struct drm_device *drm = m50_device_drm(mdev);
 	char buf[M50_CAUSES_SIZE];
 	const char *causes = m50_causes_name(change->outcome.causes, buf);
 
+	if (room)
+		m50_notify_describe(room, change, causes);
 	if (change->outcome.state != M50_STATE_RESETTING)
-		m50_notify_log(dev, change, causes);
+		m50_notify_log(drm->dev, change, causes, room ? room->names : "");
 	if (change->outcome.state == M50_STATE_READY)
-		sysfs_notify(&dev->kobj, NULL, "reset_count");
-	sysfs_notify(&dev->kobj, NULL, "state");
-	m50_notify_uevent(mdev, change, causes);
+		sysfs_notify(&drm->dev->kobj, NULL, "reset_count");
+	sysfs_notify(&drm->dev->kobj, NULL, "state");
+	if (room)
+		kobject_uevent_env(&m50_node_minor(drm)->kdev->kobj, KOBJ_CHANGE, room->env.envp);
 }
 
 /* A coredump is there before the change that ends its recovery is told. */
@@ -135,21 +170,20 @@ static void m50_notify_work(struct work_struct *work)
 {
 	struct m50_chip_monitor *monitor = container_of(work, struct m50_chip_monitor, work);
 	bool has_change, has_evidence;
-	struct m50_change change;
 
 	do {
 		scoped_guard(spinlock_irq, &monitor->lock) {
-			has_change = kfifo_get(&monitor->changes, &change);
+			has_change = kfifo_get(&monitor->changes, &monitor->told);
 			has_evidence = monitor->has_evidence;
 		}
 
 		if (has_evidence) {
-			m50_coredump_publish(m50_chip_monitor_dev(monitor), &monitor->evidence);
+			m50_coredump_publish(monitor);
 			guard(spinlock_irq)(&monitor->lock);
 			monitor->has_evidence = false;
 		}
 		if (has_change)
-			m50_notify_publish(monitor->mdev, &change);
+			m50_notify_publish(monitor->mdev, &monitor->told);
 	} while (has_change);
 }
 
@@ -167,8 +201,9 @@ void m50_notify_init(struct m50_chip_monitor *monitor)
 		 properties->irq_vectors,
 		 properties->features & M50_FEATURE_SELFTEST_KERNEL ? "with" : "without");
 	m50_status_get(monitor->mdev, &status);
+	monitor->told.outcome = status.last;
 	if (status.last.state != M50_STATE_READY)
-		m50_notify_log(dev, &(struct m50_change){ .outcome = status.last }, "probe");
+		m50_notify_log(dev, &monitor->told, "probe", "");
 
 	INIT_WORK(&monitor->work, m50_notify_work);
 	INIT_KFIFO(monitor->changes);

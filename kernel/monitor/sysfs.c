@@ -6,10 +6,11 @@
 
 #include "core/device.h"
 #include "core/status.h"
+#include "coredump.h"
 #include "history.h"
+#include "jobs.h"
 #include "links.h"
 #include "names.h"
-#include "running.h"
 #include "sysfs.h"
 
 #define M50_LIMIT_MAX_MS	(24 * 60 * 60 * 1000)
@@ -263,6 +264,13 @@ static ssize_t last_reset_duration_us_show(struct device *dev, struct device_att
 }
 static DEVICE_ATTR_RO(last_reset_duration_us);
 
+static ssize_t last_reset_memory_lost_show(struct device *dev, struct device_attribute *attr,
+					   char *buf)
+{
+	return sysfs_emit(buf, "%d\n", m50_sysfs_last(dev).memory_lost);
+}
+static DEVICE_ATTR_RO(last_reset_memory_lost);
+
 static ssize_t last_reset_error_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	const char *error = m50_sysfs_status(dev).reset_error;
@@ -321,6 +329,25 @@ static ssize_t hang_detection_store(struct device *dev, struct device_attribute 
 }
 static DEVICE_ATTR_RW(hang_detection);
 
+static ssize_t drained_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", m50_status_drained(dev_get_drvdata(dev)));
+}
+
+static ssize_t drained_store(struct device *dev, struct device_attribute *attr, const char *buf,
+			     size_t count)
+{
+	struct m50_device *mdev = dev_get_drvdata(dev);
+	bool on;
+
+	if (kstrtobool(buf, &on))
+		return m50_refuse(m50_device_drm(mdev), -EINVAL, "drained takes 0 or 1");
+	m50_device_set_drained(mdev, on);
+	dev_info(dev, "%s\n", on ? "drained: new clients are refused" : "open to new clients");
+	return count;
+}
+static DEVICE_ATTR_RW(drained);
+
 static struct attribute *m50_attrs[] = {
 	&dev_attr_state.attr,
 	&m50_attr_reset_count.attr.attr,
@@ -340,7 +367,9 @@ static struct attribute *m50_attrs[] = {
 	&dev_attr_last_reset_rung.attr,
 	&dev_attr_last_reset_cause.attr,
 	&dev_attr_last_reset_duration_us.attr,
+	&dev_attr_last_reset_memory_lost.attr,
 	&dev_attr_last_reset_error.attr,
+	&dev_attr_drained.attr,
 	&dev_attr_auto_reset.attr,
 	&dev_attr_hang_detection.attr,
 	&m50_attr_timeout_min_ms.attr.attr,
@@ -382,6 +411,6 @@ static const struct attribute_group m50_stats_group = {
 };
 
 const struct attribute_group *m50_sysfs_groups[] = {
-	&m50_group, &m50_stats_group, &m50_resets_group, &m50_hang_group, &m50_links_group,
-	&m50_running_groups[0], &m50_running_groups[1], NULL
+	&m50_group, &m50_stats_group, &m50_resets_group, &m50_links_group, &m50_core0_job_group,
+	&m50_core1_job_group, &m50_last_hang_group, &m50_coredumps_group, NULL
 };

@@ -94,6 +94,7 @@ DECLARE_EVENT_CLASS(m50_event,
 M50_DEFINE_EVENT(m50_job_submit);
 M50_DEFINE_EVENT(m50_job_run);
 M50_DEFINE_EVENT(m50_job_kernels);
+M50_DEFINE_EVENT(m50_job_hang);
 M50_DEFINE_EVENT(m50_dma);
 M50_DEFINE_EVENT(m50_sysdma);
 M50_DEFINE_EVENT(m50_job_end);

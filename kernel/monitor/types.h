@@ -9,6 +9,7 @@
 #include "core/monitor.h"
 
 #define M50_NOTIFY_CHANGES	16
+#define M50_COREDUMPS		4
 
 /**
  * struct m50_chip_monitor - What this folder keeps for one chip.
@@ -16,6 +17,9 @@
  * @mdev: The chip.
  * @debugfs: Its folder there.
  * @work: Tells the operator. Unlike a recovery, it may wait for memory.
+ * @told: The change that @work is telling.
+ * @dumps_lock: Protects @dumps.
+ * @dumps: The latest coredumps, newest first, as strings from kvmalloc(); or NULL.
  * @lock: Protects the rest. It nests inside the chip's lock.
  * @changes: Not yet told. If they come too fast, the oldest are dropped.
  * @has_evidence: @evidence belongs to @work.
@@ -27,6 +31,9 @@ struct m50_chip_monitor {
 	struct m50_device *mdev;
 	struct dentry *debugfs;
 	struct work_struct work;
+	struct m50_change told;
+	struct mutex dumps_lock; /* see above */
+	char *dumps[M50_COREDUMPS];
 	spinlock_t lock; /* see above */
 	DECLARE_KFIFO(changes, struct m50_change, M50_NOTIFY_CHANGES);
 	bool has_evidence;

@@ -14,6 +14,7 @@ static const char *const settings[] = {
 	"auto_reset",	"timeout_max_ms",   "timeout_min_ms",
 	"job_limit_ms", "backoff_limit_ms", "drain_limit_ms",
 	"drain_ms",	"hang_detection",   "user_memory_mib",
+	"drained",
 };
 
 #define PARAMETERS "/sys/module/m50/parameters/"

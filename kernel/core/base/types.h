@@ -76,6 +76,24 @@ struct m50_owner {
 	char comm[TASK_COMM_LEN];
 };
 
+#define M50_CGROUP_SIZE		256
+
+/**
+ * struct m50_job_names - What people know a job by.
+ * @kernel: The first of its kernels that has not finished.
+ * @kernels: How many it has; 0 unless it is on the cores.
+ * @model: As its client named it, or empty.
+ * @op: That kernel, likewise.
+ * @cgroup: The path of the cgroup in which its stream was made; or the end of that.
+ */
+struct m50_job_names {
+	u32 kernel;
+	u32 kernels;
+	char model[M50_NAME_SIZE];
+	char op[M50_NAME_SIZE];
+	char cgroup[M50_CGROUP_SIZE];
+};
+
 /* Who asked for a job or a copy. */
 struct m50_caller {
 	kuid_t uid;

@@ -74,6 +74,7 @@ static void m50_bo_free(struct drm_gem_object *obj)
 	if (bo->owner)
 		bo->owner->freed(bo->owner, bo);
 	drm_gem_object_release(obj);
+	kvfree(bo->names);
 	kfree(bo);
 }
 

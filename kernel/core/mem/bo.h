@@ -13,6 +13,7 @@
 struct dmem_cgroup_pool_state;
 struct m50_backing;
 struct m50_bo;
+struct m50_names;
 struct m50_user;
 
 /**
@@ -83,6 +84,7 @@ struct m50_bo_owner {
  * @charged: The bytes that count towards the user's limit, and towards @dmem's.
  * @dmem: Its cgroup's part of the DDR, or NULL.
  * @backing: Its host memory, if it is preserved.
+ * @names: Those of the kernels in it, from kvmalloc(); or NULL. They are set once.
  * @pool: A device buffer's memory.
  * @node: Its chip addresses there.
  * @shared: Whoever knows those may use it.
@@ -107,6 +109,7 @@ struct m50_bo {
 	u64 charged;
 	struct dmem_cgroup_pool_state *dmem;
 	struct m50_backing *backing;
+	struct m50_names *names;
 	struct m50_pool *pool;
 	struct drm_mm_node node;
 	bool shared;

@@ -87,8 +87,8 @@ static void m50_step_keep_evidence(struct m50_reset *reset, bool answers)
 	if (dump)
 		m50_dump_take(reset->hw, dump, READ_ONCE(m50_params.dump_tiles));
 
-	guard(m50_lock)(reset->recovery.lock);
-	reset->sched->base->stats.ipu_errors += dump && m50_dump_has_error(dump);
+	scoped_guard(m50_lock, reset->recovery.lock)
+		reset->sched->base->stats.ipu_errors += dump && m50_dump_has_error(dump);
 	reset->ops->faulted(reset, dump);
 }
 

@@ -24,7 +24,7 @@ struct m50_reset;
  *           administrator if that is NULL.
  * @ended: The recovery is over, and no job has been told yet.
  *
- * All but @wanted run under the chip's lock.
+ * All but @wanted and @faulted run under the chip's lock.
  */
 struct m50_reset_ops {
 	bool (*wanted)(struct m50_reset *reset, pid_t refuser);

@@ -67,6 +67,23 @@ void m50_event_run(struct m50_job *job, int status, ktime_t now)
 	});
 }
 
+/* The job has hung, and is still in the rings. */
+void m50_event_hang(struct m50_job *job, ktime_t now)
+{
+	u32 kernel = m50_job_kernel_at(job);
+
+	m50_event_send(job, &(struct drm_m50_event){
+		.type = M50_EVENT_HANG,
+		.status = -ETIMEDOUT,
+		.start_ns = max(job->stream->head_since, job->stream->moved),
+		.end_ns = now,
+		.where = job->stream->cores,
+		.first = kernel,
+		.count = job->nr_kernels,
+		.value = job->kernels[kernel].param,
+	});
+}
+
 /* The job has ended. */
 void m50_event_job(struct m50_job *job)
 {

@@ -261,6 +261,10 @@ struct m50_account {
  * struct m50_stream - An ordered queue of jobs.
  * @kref: Its id has a reference, and so has each of its jobs and waiters.
  * @client: Its client, of which the scheduler knows nothing.
+ * @process: The process that made it, likewise; and so on down to @hung_names.
+ * @cgroup: As in &struct m50_job_names.
+ * @hung_seqno: Its latest job to hang on the cores, or 0.
+ * @hung_names: That job's names.
  * @fence_context: That of its jobs' fences.
  * @waited_ns: How soon the job of the latest wait ended. A hint, so it has no lock.
  * @sched: Its scheduler.
@@ -301,6 +305,10 @@ struct m50_account {
 struct m50_stream {
 	struct kref kref;
 	struct m50_client *client;
+	struct pid *process;
+	char cgroup[M50_CGROUP_SIZE];
+	u64 hung_seqno;
+	struct m50_job_names hung_names;
 	u64 fence_context;
 	s64 waited_ns;
 
@@ -522,6 +530,12 @@ static inline u32 m50_job_kernels_done(const struct m50_job *job)
 {
 	return job->nr_kernels -
 	       min(job->nr_kernels, m50_progress_left(&job->stream->progress, job->mark));
+}
+
+/* Of such a job, the kernel that it is at. */
+static inline u32 m50_job_kernel_at(const struct m50_job *job)
+{
+	return min(m50_job_kernels_done(job), job->nr_kernels - 1);
 }
 
 #endif

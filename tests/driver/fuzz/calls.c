@@ -17,7 +17,7 @@
 #define CALLS_IN_CHILD 10
 #define MOST 4
 #define SMALLEST 256
-#define ARGS_ROOM 256
+#define ARGS_ROOM 320
 
 const struct kernel_text kernels[] = {
 	{ "M50S", 1, OP_NOP, 0, 0, 0 },
@@ -327,6 +327,23 @@ static void reset(void)
 	CALL(RESET, reset, .flags = one_in(8));
 }
 
+static void names(void)
+{
+	struct drm_m50_operator operators[ARRAY_SIZE(kernels)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(kernels); i++)
+		operators[i] = (struct drm_m50_operator){ i * sizeof(*kernels),
+							  "a\\'\n\xff" };
+	if (one_in(4))
+		mutate(operators, sizeof(operators));
+	CALL(BO_NAMES, bo_names,
+	     .handle = one_in(2) ? file.text_bo : ANY(file.device_bos),
+	     .model = "fuzz",
+	     .operators = { (uintptr_t)operators, ARRAY_SIZE(operators),
+			    sizeof(*operators) });
+	CALL(STREAM_HANG, stream_hang, .stream = ANY(file.streams));
+}
+
 static void signal_soon(void)
 {
 	const struct itimerval once = { .it_value.tv_usec = 1 + below(10000) };
@@ -361,7 +378,7 @@ static void make_calls(int count)
 		void (*run)(void);
 	} choices[] = {
 		{ 70, submit },	       { 2, links },
-		{ 22, wait_for_job },  { 22, control },
+		{ 22, wait_for_job },  { 18, control },
 		{ 14, copy },	       { 13, new_buffer },
 		{ 10, load_text },     { 8, new_stream },
 		{ 5, validate },       { 5, map },
@@ -369,7 +386,7 @@ static void make_calls(int count)
 		{ 3, import_foreign }, { 6, access_shared },
 		{ 6, take_events },    { 1, record_briefly },
 		{ 1, fork_and_call },  { 2, hold },
-		{ 2, reset },
+		{ 2, reset },	       { 4, names },
 	};
 
 	for (int i = 0; i < count && !totals->stop; i++) {

@@ -26,6 +26,8 @@ static const int documented[IOCTLS][8] = {
 	[DRM_M50_SUBMIT_LINKED] = { ENOENT, E2BIG, EBUSY, ENOSPC, EIO, ENODEV,
 				    EBADF },
 	[DRM_M50_EVENTS] = { E2BIG },
+	[DRM_M50_BO_NAMES] = { ENOENT, E2BIG, EEXIST },
+	[DRM_M50_STREAM_HANG] = { ENOENT },
 };
 
 static bool injecting;

@@ -29,7 +29,7 @@ static void check_events(int fd)
 		return;
 	CHECK_LE(args.count, ROOM);
 	for (uint32_t i = 0; i < args.count; i++) {
-		CHECK_LE(events[i].type, M50_EVENT_SYSDMA);
+		CHECK_LE(events[i].type, M50_EVENT_HANG);
 		CHECK_LE(events[i].status, 0);
 		CHECK_LE(events[i].start_ns, events[i].end_ns);
 	}

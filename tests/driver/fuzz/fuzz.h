@@ -13,7 +13,7 @@
 
 #define CHIPS 2
 #define FAULTY_CHIP 1
-#define IOCTLS (DRM_M50_EVENTS + 1)
+#define IOCTLS (DRM_M50_STREAM_HANG + 1)
 #define XH2A_REQUESTS 31
 #define SLOTS 3
 #define MAX_SIZE (2 * MIB)

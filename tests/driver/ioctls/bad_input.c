@@ -58,7 +58,10 @@ TEST(unknown_flags_and_padding)
 	CHECK_BITS(STREAM_CONTROL, stream_control, flags,
 		   M50_CONTROL_CANCEL | M50_CONTROL_ACK, .stream = id);
 	CHECK_BITS(STREAM_CONTROL, stream_control, pad, 0, .stream = id);
-	CHECK_BITS(SUBMIT, submit, flags, M50_SUBMIT_WAIT, .stream = id);
+	CHECK_BITS(SUBMIT, submit, flags, M50_SUBMIT_WAIT | M50_SUBMIT_LARGE,
+		   .stream = id);
+	CHECK_BITS(BO_NAMES, bo_names, pad, 0, .handle = bo);
+	CHECK_BITS(STREAM_HANG, stream_hang, pad, 0, .stream = id);
 	CHECK_BITS(WAIT, wait, flags, M50_WAIT_ACK, .stream = id, .seqno = 1,
 		   .deadline_ns = M50_NO_DEADLINE);
 	CHECK_BITS(STREAM_DESTROY, stream_destroy, pad, 0, .stream = id);
@@ -95,6 +98,8 @@ static void check_unknown(int fd, uint32_t bo, uint32_t id)
 	CHECK_EQ(IOCTL(fd, BO_VALIDATE, bo_validate, .handle = bo), -ENOENT);
 	CHECK_EQ(IOCTL(fd, STREAM_CONTROL, stream_control, .stream = id),
 		 -ENOENT);
+	CHECK_EQ(IOCTL(fd, BO_NAMES, bo_names, .handle = bo), -ENOENT);
+	CHECK_EQ(IOCTL(fd, STREAM_HANG, stream_hang, .stream = id), -ENOENT);
 	CHECK_EQ(IOCTL(fd, SUBMIT, submit, .stream = id), -ENOENT);
 	CHECK_EQ(IOCTL(fd, WAIT, wait, .stream = id, .seqno = 1), -ENOENT);
 	CHECK_EQ(IOCTL(fd, STREAM_DESTROY, stream_destroy, .stream = id),
@@ -121,7 +126,7 @@ TEST(bad_argument_pointer_or_number)
 	int fd = chip_open(0);
 	uint64_t checked = 0;
 
-	for (int nr = DRM_M50_INFO; nr <= DRM_M50_EVENTS; nr++) {
+	for (int nr = DRM_M50_INFO; nr <= DRM_M50_STREAM_HANG; nr++) {
 		unsigned long request = DRM_IOCTL_M50(nr, drm_m50_exclusive);
 
 		context("ioctl %d", nr);

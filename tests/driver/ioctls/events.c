@@ -172,6 +172,12 @@ TEST(a_recovery_shows_its_phases_the_guilty_and_the_rerun)
 	CHECK_EQ(find(M50_EVENT_RUN, 0)->status, -ETIMEDOUT);
 	CHECK_EQ(find(M50_EVENT_RUN, 1)->status, -ECANCELED);
 	CHECK_EQ(find(M50_EVENT_RUN, 2)->count, 1);
+	CHECK_EQ(find(M50_EVENT_HANG, 0)->where, 1);
+	CHECK_EQ(find(M50_EVENT_HANG, 0)->value,
+		 guilty->text.addr + guilty->launches->param_offset);
+	CHECK_GE(find(M50_EVENT_HANG, 0)->end_ns -
+			 find(M50_EVENT_HANG, 0)->start_ns,
+		 100 * MS);
 }
 
 static void run_as_another_user(void *unused)

@@ -284,3 +284,36 @@ TEST(access_decides_what_lost_memory_costs)
 	CHECK_OK(job_run(copy, stream));
 	CHECK(bo_matches(&b, 8));
 }
+
+TEST(a_large_job_has_higher_limits)
+{
+	static struct drm_m50_buffer_ref refs[M50_LARGE_BUFFERS + 1];
+	static struct drm_m50_copy copies[M50_LARGE_COPIES + 1];
+	int fd = chip_open(0);
+	struct bo host = bo_host(fd, M50_LARGE_COPIES),
+		  device = bo_device(fd, M50_LARGE_COPIES);
+	struct drm_m50_submit args = {
+		.stream = stream_create(fd, 0, 0).id,
+		.flags = M50_SUBMIT_LARGE | M50_SUBMIT_WAIT,
+		.buffers = { (uintptr_t)refs, M50_LARGE_BUFFERS + 1,
+			     sizeof(*refs) },
+		.copies_in = { (uintptr_t)copies, M50_LARGE_COPIES,
+			       sizeof(*copies) },
+		.deadline_ns = M50_NO_DEADLINE,
+	};
+
+	bo_fill(&host, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(refs); i++)
+		refs[i] = i ? (struct drm_m50_buffer_ref){ device.handle,
+							   WRITE } :
+			      (struct drm_m50_buffer_ref){ host.handle, READ };
+	for (size_t i = 0; i < M50_LARGE_COPIES; i++)
+		copies[i] = (struct drm_m50_copy){ 0, 4 * i + 3, i, i, 1 };
+	CHECK_EQ(try_ioctl(fd, DRM_IOCTL_M50_SUBMIT, &args), -E2BIG);
+	args.buffers.count--;
+	args.copies_in.count++;
+	CHECK_EQ(try_ioctl(fd, DRM_IOCTL_M50_SUBMIT, &args), -E2BIG);
+	args.copies_in.count--;
+	CHECK_OK(try_ioctl(fd, DRM_IOCTL_M50_SUBMIT, &args));
+	CHECK(!args.status && bo_matches(&device, 1));
+}

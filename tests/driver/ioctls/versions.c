@@ -132,6 +132,12 @@ static void use_every_ioctl(bool newer)
 	struct drm_m50_stream_control control = { .stream = stream.stream };
 	CALL(STREAM_CONTROL, control, error_seqno);
 	CHECK_EQ(control.finished, 1);
+	struct drm_m50_bo_names names = { .handle = from.handle };
+	CALL(BO_NAMES, names, model);
+	struct drm_m50_stream_hang hang = { .stream = stream.stream,
+					    .seqno = 9 };
+	CALL(STREAM_HANG, hang, model);
+	CHECK_EQ(hang.seqno, 0);
 	struct drm_m50_stream_destroy destroy = { .stream = stream.stream };
 	CALL(STREAM_DESTROY, destroy, pad);
 	CHECK_EQ(job_try(job, (struct stream){ fd, stream.stream }, 0),
