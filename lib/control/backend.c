@@ -15,7 +15,7 @@ enum tcim_status tcim_backend_check(const char *name)
 	else if (!name || !*name)
 		name = secure_getenv("TCIM_BACKEND");
 	if (!name || !*name || !strcmp(name, "Xh2HalBackend") ||
-	    !strcmp(name, "Xh2aHalBackend"))
+	    !strcmp(name, "Xh2aHalBackend") || !strcmp(name, "xh2"))
 		return TCIM_OK;
 	return fail(
 		TCIM_UNSUPPORTED,

@@ -8,13 +8,34 @@ namespace tcim
 {
 using namespace detail;
 
+/*
+ * Data() of device memory has this bit, the chip and the address. On x86-64, arm64 and
+ * riscv64 no process has memory there. With narrower pointers it is null.
+ */
+static constexpr uint64_t kDeviceBit = 1ULL << 55;
+static constexpr int kChipShift = 44;
+
+static Status CheckHostMemory(const void *data, const char *what)
+{
+	if (!data)
+		return Fail(INVALID_ARGUMENT, "the %s is null", what);
+	if (reinterpret_cast<uintptr_t>(data) & kDeviceBit)
+		return Fail(
+			INVALID_ARGUMENT,
+			"the %s is the Data() of a device buffer, and not host memory",
+			what);
+	return OK;
+}
+
 Buffer Buffer::CreateHostBuffer(size_t size, void *data)
 {
 	auto state = std::make_shared<BufferState>();
 
+	if (data && CheckHostMemory(data, "memory"))
+		return Access::Failed<Buffer>(INVALID_ARGUMENT);
 	if (!data) {
 		data = calloc(size ? size : 1, 1);
-		state->allocation.reset(data);
+		state->allocation.reset(data, free);
 	}
 	if (!data)
 		return Access::Failed<Buffer>(
@@ -56,6 +77,18 @@ Buffer Buffer::CreateDeviceBuffer(size_t size, int device_id,
 	return NewDeviceBuffer(chip, size);
 }
 
+Buffer Buffer::CreateDeviceBuffer(size_t size, int device_id,
+				  const std::string &backend,
+				  const std::string &kind)
+{
+	if (!kind.empty() && kind != "reserved")
+		return Access::Failed<Buffer>(Fail(
+			UNSUPPORTED,
+			"there is no kind of memory '%s'; give \"\" or \"reserved\"",
+			kind.c_str()));
+	return CreateDeviceBuffer(size, device_id, backend);
+}
+
 size_t Buffer::Size() const
 {
 	return state_ ? state_->size : 0;
@@ -63,7 +96,21 @@ size_t Buffer::Size() const
 
 void *Buffer::Data() const
 {
-	return state_ ? state_->host : nullptr;
+	if (!state_ || !state_->device || sizeof(void *) < sizeof(kDeviceBit))
+		return state_ ? state_->host : nullptr;
+
+	uint64_t chip = std::get_deleter<ChipTag>(state_->chip)->serial;
+	uint64_t address =
+		tcim_buffer_address(state_->device.get()) + state_->offset;
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return reinterpret_cast<void *>(kDeviceBit | chip << kChipShift |
+					address);
+}
+
+void *Buffer::HostData() const
+{
+	return Device() == CPU ? Data() : nullptr;
 }
 
 Device Buffer::Device() const
@@ -83,17 +130,68 @@ static Status CheckRange(const Buffer &buffer, size_t size, size_t offset)
 	return OK;
 }
 
+Buffer Buffer::GetSubBuffer(size_t size, size_t offset) const
+{
+	if (Status status = CheckRange(*this, size, offset))
+		return Access::Failed<Buffer>(status);
+
+	auto part = std::make_shared<BufferState>(*state_);
+
+	part->size = size;
+	part->offset += offset;
+	part->host = part->host ? part->host + offset : nullptr;
+	part->is_part = true;
+	return Access::Made<Buffer>(part);
+}
+
+/* A part becomes a slice only to be bound, since a slice lasts as long as its whole. */
+Status detail::DeviceHandle(const Buffer &buffer,
+			    std::shared_ptr<tcim_buffer> *handle)
+{
+	const BufferState &state = Access::Of(buffer);
+	tcim_buffer *slice;
+
+	*handle = state.device;
+	if (!state.is_part || !state.size)
+		return OK;
+	if (Status status = Check(tcim_buffer_slice(
+		    state.device.get(), state.offset, state.size, &slice)))
+		return status;
+	*handle = BufferOwner(slice);
+	return OK;
+}
+
+Status Buffer::CopyTo(const Buffer &to) const
+{
+	Status status = CheckMade(*this, "Buffer");
+
+	if (!status)
+		status = CheckRange(to, Size(), 0);
+	if (status)
+		return status;
+	if (Device() == CPU)
+		return to.CopyFromHost(Data(), Size());
+	if (to.Device() == CPU)
+		return CopyToHost(to.Data(), Size());
+
+	Buffer between = CreateHostBuffer(Size());
+
+	status = between ? CopyTo(between) : between.GetInitStatus();
+	return status ? status : between.CopyTo(to);
+}
+
 Status Buffer::CopyFromHost(const void *data, size_t size, size_t offset) const
 {
 	Status status = CheckRange(*this, size, offset);
 
 	if (status || !size)
 		return status;
-	if (!data)
-		return Fail(INVALID_ARGUMENT, "the source is null");
+	if (CheckHostMemory(data, "source"))
+		return INVALID_ARGUMENT;
 	if (state_->device)
-		return Check(tcim_buffer_write(state_->device.get(), offset,
-					       data, size));
+		return Check(tcim_buffer_write(state_->device.get(),
+					       state_->offset + offset, data,
+					       size));
 	memmove(state_->host + offset, data, size);
 	return OK;
 }
@@ -104,11 +202,12 @@ Status Buffer::CopyToHost(void *data, size_t size, size_t offset) const
 
 	if (status || !size)
 		return status;
-	if (!data)
-		return Fail(INVALID_ARGUMENT, "the destination is null");
+	if (CheckHostMemory(data, "destination"))
+		return INVALID_ARGUMENT;
 	if (state_->device)
-		return Check(tcim_buffer_read(state_->device.get(), offset,
-					      data, size));
+		return Check(tcim_buffer_read(state_->device.get(),
+					      state_->offset + offset, data,
+					      size));
 	memmove(data, state_->host + offset, size);
 	return OK;
 }

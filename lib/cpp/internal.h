@@ -19,6 +19,15 @@ template <class T, void (*release)(T *)>
 using Owner = std::unique_ptr<T, Releaser<T, release>>;
 
 using Chip = std::shared_ptr<tcim_device>;
+/* The deleter of a Chip, which also carries a number that no other chip has. */
+struct ChipTag {
+	unsigned int serial;
+	void operator()(tcim_device *device) const
+	{
+		tcim_device_release(device);
+	}
+};
+
 using BufferOwner = Owner<tcim_buffer, tcim_buffer_release>;
 using StreamOwner = Owner<tcim_stream, tcim_stream_release>;
 
@@ -32,9 +41,12 @@ struct InfoState {
 struct BufferState {
 	size_t size = 0;
 	char *host = nullptr;
-	Owner<void, free> allocation; /* of @host, unless that is the caller's */
+	std::shared_ptr<void>
+		allocation; /* of @host, unless that is the caller's */
 	Chip chip;
-	BufferOwner device;
+	std::shared_ptr<tcim_buffer> device;
+	size_t offset = 0; /* within @device */
+	bool is_part = false;
 };
 
 struct TensorState {
@@ -113,6 +125,7 @@ Status StreamOn(const Stream &stream, const Chip &chip, tcim_stream **handle);
 /* buffer.cpp */
 Buffer NewDeviceBuffer(const Chip &chip, size_t size);
 Buffer WrapDeviceBuffer(const Chip &chip, BufferOwner buffer, size_t size);
+Status DeviceHandle(const Buffer &buffer, std::shared_ptr<tcim_buffer> *handle);
 
 /* tensor.cpp */
 size_t ElementSize(DataType type);

@@ -379,8 +379,13 @@ static Status Bind(const Model &model, tcim_side side, const std::string &name,
 			INVALID_ARGUMENT,
 			"only a contiguous tensor on the module's device can be bound to '%s'",
 			name.c_str());
+
+	std::shared_ptr<tcim_buffer> handle;
+
+	if (Status status = DeviceHandle(tensor.Buffer(), &handle))
+		return status;
 	return Check(tcim_module_bind(model.Handle(), side, name.c_str(),
-				      buffer.device.get()));
+				      handle.get()));
 }
 
 Status Module::SetDevInput(const std::string &name, const Tensor &tensor)
@@ -484,6 +489,17 @@ Status Module::SetStream(const Stream &stream)
 	return Check(tcim_module_set_stream(model.Handle(), handle));
 }
 
+Module::RunOption &Module::RunOption::Rounds(int64_t rounds)
+{
+	reserved_[0] = static_cast<uint64_t>(rounds) - 1;
+	return *this;
+}
+
+int64_t Module::RunOption::Rounds() const
+{
+	return static_cast<int64_t>(reserved_[0] + 1);
+}
+
 Status Module::Run(bool wait, const RunOption &option)
 {
 	Model model = state_->Get();
@@ -491,15 +507,22 @@ Status Module::Run(bool wait, const RunOption &option)
 	if (!model)
 		return model.GetInitStatus();
 
+	if (option.Rounds() < 1)
+		return Fail(INVALID_ARGUMENT,
+			    "a run has at least 1 round, not %lld",
+			    static_cast<long long>(option.Rounds()));
+
 	std::lock_guard guard(model->run_lock);
 
 	if (Status status = Check(
 		    tcim_module_set_cores(model.Handle(), option.CoreMask())))
 		return status;
 
-	tcim_status status =
-		tcim_module_run(model.Handle(), wait ? TCIM_RUN_WAIT : 0);
+	tcim_status status = TCIM_OK;
 
+	for (int64_t left = option.Rounds(); !status && left; left--)
+		status = tcim_module_run(model.Handle(),
+					 wait && left == 1 ? TCIM_RUN_WAIT : 0);
 	if (!status && wait)
 		status = tcim_module_report(model.Handle());
 	return Check(status);

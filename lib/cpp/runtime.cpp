@@ -112,6 +112,7 @@ struct OpenChips {
 	BriefLock lock;
 	/* A chip's number changes when one before it comes or goes. */
 	std::map<std::string, std::weak_ptr<tcim_device>> by_address;
+	std::map<std::string, unsigned int> serials;
 };
 
 /* Never destroyed, as other threads may outlive main(). */
@@ -120,6 +121,14 @@ OpenChips &TheChips()
 	static auto &chips = *new OpenChips;
 
 	return chips;
+}
+
+unsigned int SerialOf(const std::string &address)
+{
+	std::lock_guard guard(TheChips().lock);
+	auto &serials = TheChips().serials;
+
+	return serials.try_emplace(address, serials.size()).first->second;
 }
 
 /* Records @fresh for the chip, unless a handle other than @stale is known already. */
@@ -163,7 +172,8 @@ Status detail::OpenChip(int device_id, const std::string &backend, Chip *chip)
 	}
 	if (Status status = Check(tcim_device_open(device_id, &device)))
 		return status;
-	*chip = Share(location.bdf, known, Chip(device, tcim_device_release));
+	*chip = Share(location.bdf, known,
+		      Chip(device, ChipTag{ SerialOf(location.bdf) }));
 	return OK;
 }
 

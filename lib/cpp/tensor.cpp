@@ -319,17 +319,24 @@ Tensor Tensor::ToHost(bool contiguous) const
 
 Tensor Tensor::Clone() const
 {
-	Tensor bytes = ToHost();
+	return Clone(true);
+}
 
-	if (!bytes || Device() == CPU)
-		return bytes;
+Tensor Tensor::Clone(bool copy) const
+{
+	if (CheckMade(*this, "Tensor"))
+		return *this;
 
-	Tensor copy(Info(), NewDeviceBuffer(Access::Of(state_->buffer).chip,
-					    MemSize()));
-	Status status = copy.GetInitStatus();
+	Tensor clone(Info(),
+		     Device() == CPU ?
+			     tcim::Buffer::CreateHostBuffer(MemSize()) :
+			     NewDeviceBuffer(Access::Of(state_->buffer).chip,
+					     MemSize()));
+	Status status = clone.GetInitStatus();
 
-	if (!status)
-		status = copy.Buffer().CopyFromHost(bytes.Data(), MemSize());
-	return status ? Access::Failed<Tensor>(status) : copy;
+	if (!status && copy)
+		status =
+			Buffer().GetSubBuffer(MemSize()).CopyTo(clone.Buffer());
+	return status ? Access::Failed<Tensor>(status) : clone;
 }
 }

@@ -18,11 +18,11 @@
 #define PARAM_ALIGN_WORDS 8
 
 /*
- * Code, parameters, weights and scratch, and two buffers for each tensor. A stage
+ * Code, parameters, weights, scratch and snapshots, and two buffers for each tensor. A stage
  * has a hop in place of the tensors of each side that it lacks.
  */
-_Static_assert(4 + 2 * 2 * MAX_TENSORS <= M50_MAX_BUFFERS &&
-		       MAX_TENSORS <= M50_MAX_COPIES &&
+_Static_assert(5 + 2 * 2 * MAX_TENSORS <= M50_LARGE_BUFFERS &&
+		       MAX_TENSORS <= M50_LARGE_COPIES &&
 		       MAX_LAUNCHES <= M50_MAX_LAUNCHES,
 	       "every module fits in one job");
 
@@ -34,7 +34,7 @@ struct draft {
 	struct tcim_buffer *params;
 	struct tcim_kernel kernels[MAX_LAUNCHES];
 	struct tcim_copy copies_in[MAX_TENSORS];
-	struct tcim_copy copies_out[M50_MAX_COPIES];
+	struct tcim_copy copies_out[M50_LARGE_COPIES];
 	struct tcim_use uses[3 + 2 * MAX_TENSORS];
 	struct tcim_buffer *snapshots;
 };
@@ -50,7 +50,7 @@ static uint64_t resolve(const struct draft *draft, const struct arg *arg)
 	else if (arg->base == ARG_TENSOR)
 		buffer = draft->module->ports[arg->side][arg->index].device;
 	if (buffer)
-		return buffer->address + arg->value;
+		return buffer_address(buffer) + arg->value;
 	/* Empty weights or scratch have no buffer, but 0 is not an address. */
 	return arg->base == ARG_CONSTANT ? arg->value :
 					   draft->part->code->address;
@@ -139,7 +139,9 @@ static void add_port(struct draft *draft, enum tcim_side side,
 	} else {
 		add_use(draft, port->device,
 			TCIM_ACCESS_READ |
-				(tensor->state ? TCIM_ACCESS_WRITE : 0) |
+				(tensor->state || idempotent ?
+					 TCIM_ACCESS_WRITE :
+					 0) |
 				(idempotent ? TCIM_ACCESS_IDEMPOTENT : 0));
 	}
 }

@@ -162,15 +162,36 @@ static enum tcim_status parse_code_range(const struct image *image,
 	return TCIM_OK;
 }
 
+static enum tcim_status read_opcode(const struct image *image,
+				    struct launch *launch)
+{
+	uint8_t head[8] = { 0 };
+	enum tcim_status status;
+
+	launch->opcode = NO_OPCODE;
+	if (launch->code_size < sizeof(head))
+		return TCIM_OK;
+	status = source_read(&image->source,
+			     image->code.offset + launch->code_offset, head,
+			     sizeof(head));
+	launch->opcode = head[6] | head[7] << 8;
+	return status;
+}
+
 static enum tcim_status parse_launch(const struct image *image,
 				     const struct stage *stage,
 				     struct json_object *json,
 				     struct launch *launch)
 {
+	const char *name = json_text(json_member(json, "name"));
 	struct json_object *args = json_member(json, "args");
 	enum tcim_status status;
 
-	status = parse_code_range(image, json_member(json, "code"), launch);
+	launch->name = *name ? strdup(name) : NULL;
+	if (*name && !launch->name)
+		return fail_no_memory();
+	status = parse_code_range(image, json_member(json, "code"), launch) ?:
+			 read_opcode(image, launch);
 	if (status)
 		return status;
 	status = json_list(args, "args", 0, MAX_ARGS, &launch->num_args);
@@ -313,8 +334,10 @@ void description_free(struct image *image)
 	for (unsigned int n = 0; n < image->num_stages; n++) {
 		struct stage *stage = &image->stages[n];
 
-		for (unsigned int i = 0; i < stage->num_launches; i++)
+		for (unsigned int i = 0; i < stage->num_launches; i++) {
+			free(stage->launches[i].name);
 			free(stage->launches[i].args);
+		}
 		free(stage->launches);
 	}
 }

@@ -9,7 +9,7 @@
 
 /* The limits of Documentation/module-format.rst. */
 #define MAX_HEADER (1U << 20)
-#define MAX_TENSORS 255
+#define MAX_TENSORS 1000
 #define MAX_NAME 255
 #define MAX_TENSOR_SIZE (1ULL << 30)
 #define MAX_REGION_SIZE (1ULL << 40)
@@ -36,9 +36,13 @@ struct arg {
 	uint64_t value;
 };
 
+#define NO_OPCODE UINT16_MAX
+
 struct launch {
 	uint64_t code_offset;
 	uint32_t code_size;
+	uint16_t opcode; /* of Documentation/standin.rst, or NO_OPCODE */
+	char *name; /* or NULL */
 	unsigned int num_args;
 	struct arg *args;
 };

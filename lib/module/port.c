@@ -145,7 +145,8 @@ static bool is_input(const struct tcim_module *module,
 		     const struct tcim_buffer *buffer)
 {
 	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_INPUT); i++)
-		if (outer_buffer(&module->ports[TCIM_INPUT][i]) == buffer)
+		if (buffers_overlap(outer_buffer(&module->ports[TCIM_INPUT][i]),
+				    buffer))
 			return true;
 	return false;
 }
@@ -158,7 +159,8 @@ bool port_is_updated(const struct tcim_module *module, unsigned int input)
 		return false;
 	for (unsigned int i = 0; i < tcim_module_count(module, TCIM_OUTPUT);
 	     i++)
-		if (module->ports[TCIM_OUTPUT][i].device == port->device &&
+		if (buffers_overlap(module->ports[TCIM_OUTPUT][i].device,
+				    port->device) &&
 		    module->image->tensors[TCIM_OUTPUT][i].size)
 			return true;
 	return module->image->tensors[TCIM_INPUT][input].state;
@@ -245,6 +247,12 @@ static enum tcim_status check_binding(const struct tcim_module *module,
 		return fail(TCIM_INVALID_ARGUMENT,
 			    "'%s' needs %zu bytes, but the buffer has %" PRIu64,
 			    tensor->name, tensor->size, buffer->size);
+	if (buffer->offset % tcim_dtype_size(tensor->layout.dtype))
+		return fail(
+			TCIM_INVALID_ARGUMENT,
+			"'%s' cannot begin at byte %" PRIu64
+			" of a buffer, which is no multiple of its elements' size",
+			tensor->name, buffer->offset);
 	if (tensor->state && buffer->map)
 		return fail(TCIM_INVALID_ARGUMENT,
 			    "'%s' is state, which needs a device buffer",

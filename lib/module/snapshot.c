@@ -19,7 +19,7 @@ enum tcim_status snapshot_plan(const struct tcim_module *module,
 			       struct tcim_buffer **host)
 {
 	const struct image *image = module->image;
-	uint32_t most = M50_MAX_COPIES - image->num_tensors[TCIM_OUTPUT];
+	uint32_t most = M50_LARGE_COPIES - image->num_tensors[TCIM_OUTPUT];
 	enum tcim_status status;
 	uint64_t size = 0;
 
@@ -60,7 +60,10 @@ enum tcim_status snapshot_plan(const struct tcim_module *module,
 void snapshot_mark(struct job *job)
 {
 	for_each_snapshot(copy, job)
-		job->buffers[copy->device].has_snapshot = true;
+		for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+			job->buffers[i].has_snapshot |= buffer_is_within(
+				job->buffers[i].buffer,
+				job->buffers[copy->device].buffer, copy->size);
 }
 
 bool snapshot_undo(struct run *run)

@@ -83,10 +83,12 @@ static void inherit(void *object)
 	buffer->handle = 0;
 	buffer->address_stale = buffer->address_given;
 	pthread_mutex_init(&buffer->claim_lock, NULL);
-	buffer->changed_by = buffer->needed_by = 0;
 	if (!kept && (buffer->written || buffer->map))
 		buffer->left_behind = true;
-	guard_call(buffer, inherit, buffer);
+	for_each_part(part, buffer) {
+		part->changed_by = part->needed_by = 0;
+		guard_call(part, inherit, part);
+	}
 }
 
 static const struct fork_ops fork_ops = { FORK_RESOURCES, take_snapshot,
@@ -99,6 +101,7 @@ struct tcim_buffer *buffer_new(struct tcim_device *device, uint64_t size)
 	if (!buffer)
 		return NULL;
 	buffer->refs = 1;
+	buffer->whole = buffer;
 	buffer->device = device_get(device);
 	buffer->size = size;
 	pthread_mutex_init(&buffer->claim_lock, NULL);
@@ -158,6 +161,7 @@ enum tcim_status buffer_claim(struct tcim_buffer *buffer)
 {
 	enum tcim_status status = TCIM_OK;
 
+	buffer = buffer->whole;
 	if (buffer->handle)
 		return TCIM_OK;
 	pthread_mutex_lock(&buffer->claim_lock);
@@ -199,14 +203,15 @@ enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 
 struct tcim_buffer *buffer_get(struct tcim_buffer *buffer)
 {
-	ref_get(&buffer->refs);
+	ref_get(&buffer->whole->refs);
 	return buffer;
 }
 
 void tcim_buffer_release(struct tcim_buffer *buffer)
 {
-	if (!buffer || !ref_put(&buffer->refs))
+	if (!buffer || !ref_put(&buffer->whole->refs))
 		return;
+	buffer = buffer->whole;
 	fork_block();
 	fork_unwatch(&buffer->watch);
 	if (buffer->map)
@@ -215,11 +220,14 @@ void tcim_buffer_release(struct tcim_buffer *buffer)
 	if (buffer->handle)
 		drmIoctl(buffer->device->fd, DRM_IOCTL_GEM_CLOSE,
 			 &(struct drm_gem_close){ .handle = buffer->handle });
-	guard_call(buffer, release, buffer);
 	tcim_device_release(buffer->device);
 	if (buffer->origin)
 		buffer->release_origin(buffer->origin);
-	free(buffer);
+	for (struct tcim_buffer *next; buffer; buffer = next) {
+		next = buffer->next;
+		guard_call(buffer, release, buffer);
+		free(buffer);
+	}
 }
 
 uint64_t tcim_buffer_size(const struct tcim_buffer *buffer)
@@ -229,14 +237,13 @@ uint64_t tcim_buffer_size(const struct tcim_buffer *buffer)
 
 uint64_t tcim_buffer_address(const struct tcim_buffer *buffer)
 {
-	/* Only in a forked child is there more to do than to look. */
-	struct tcim_buffer *own = (struct tcim_buffer *)buffer;
+	struct tcim_buffer *own = buffer->whole;
 
 	if (own->map || buffer_claim(own))
 		return 0;
 	own->address_given = true;
 	own->address_stale = false;
-	return own->address;
+	return buffer_address(buffer);
 }
 
 void *tcim_buffer_data(const struct tcim_buffer *buffer)
@@ -255,6 +262,39 @@ static enum tcim_status check_range(const struct tcim_buffer *buffer,
 			    size, offset, buffer->size);
 	if (size && !data)
 		return fail(TCIM_INVALID_ARGUMENT, "the data to copy is NULL");
+	return TCIM_OK;
+}
+
+enum tcim_status tcim_buffer_slice(struct tcim_buffer *buffer, uint64_t offset,
+				   uint64_t size, struct tcim_buffer **slicep)
+{
+	enum tcim_status status = check_range(buffer, offset, buffer, size);
+	struct tcim_buffer *whole = buffer->whole, *slice = whole;
+
+	if (status)
+		return status;
+	if (buffer->map || !size)
+		return fail(TCIM_INVALID_ARGUMENT,
+			    "a slice is at least one byte of a device buffer");
+
+	/* Equal slices are one, and what has befallen it is never forgotten. */
+	offset += buffer->offset;
+	pthread_mutex_lock(&whole->claim_lock);
+	while (slice && (slice->offset != offset || slice->size != size))
+		slice = slice->next;
+	if (!slice && (slice = calloc(1, sizeof(*slice)))) {
+		slice->device = whole->device;
+		slice->flags = whole->flags;
+		slice->whole = whole;
+		slice->offset = offset;
+		slice->size = size;
+		slice->next = whole->next;
+		whole->next = slice;
+	}
+	pthread_mutex_unlock(&whole->claim_lock);
+	if (!slice)
+		return fail_no_memory();
+	*slicep = buffer_get(slice);
 	return TCIM_OK;
 }
 
@@ -286,6 +326,8 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 
 	if (status || !size)
 		return status;
+	offset += buffer->offset;
+	buffer = buffer->whole;
 	if (!buffer->map)
 		status = copy_by_dma(buffer, offset, data, size, false);
 	if (status)
@@ -300,11 +342,16 @@ enum tcim_status tcim_buffer_write(struct tcim_buffer *buffer, uint64_t offset,
 	if (buffer->map)
 		memmove((char *)buffer->map + offset, data, size);
 	buffer->written = true;
-	buffer->written_after = run_newest();
 	if (size == buffer->size)
 		buffer->left_behind = false;
-	if (!offset)
-		guard_call(buffer, written, buffer, size);
+	for_each_part(part, buffer) {
+		if (!buffer_touches(part, offset, size))
+			continue;
+		part->written_after = run_newest();
+		if (offset <= part->offset)
+			guard_call(part, written, part,
+				   offset + size - part->offset);
+	}
 	fork_unblock();
 	if (inherited)
 		pthread_mutex_unlock(&buffer->claim_lock);
@@ -319,11 +366,18 @@ enum tcim_status tcim_buffer_read(struct tcim_buffer *buffer, uint64_t offset,
 
 	if (status || !size)
 		return status;
+	offset += buffer->offset;
+	buffer = buffer->whole;
 	if (buffer->left_behind)
 		return fail(
 			TCIM_SESSION_EXPIRED,
 			"cannot read a buffer: its contents stayed with the parent when this process was forked; write all of it again, or copy it to the host before the fork");
-	status = guard_check(buffer, check_read, offset);
+	for_each_part(part, buffer)
+		if (!status && buffer_touches(part, offset, size))
+			status = guard_check(part, check_read,
+					     offset > part->offset ?
+						     offset - part->offset :
+						     0);
 	if (status)
 		return status;
 	if (!buffer->map)

@@ -2,6 +2,7 @@
 /* An open chip. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,6 +43,26 @@ enum tcim_status device_call(struct tcim_device *device, unsigned long request,
 	return err ? device_fail(device, what, err) : status;
 }
 
+/* Returns NULL unless that job hung on this chip's cores. */
+static char *locate_hang(struct tcim_device *device, uint32_t stream,
+			 uint64_t seqno)
+{
+	struct drm_m50_stream_hang hang = { .stream = stream };
+	char text[MESSAGE_SIZE];
+	int length = 0;
+
+	if (device_ioctl(device, DRM_IOCTL_M50_STREAM_HANG, &hang) ||
+	    hang.seqno != seqno || !hang.kernels)
+		return NULL;
+	if (*hang.model)
+		length += sprintf(text, "model '%s', ", hang.model);
+	if (*hang.op)
+		length += sprintf(text + length, "operator '%s', ", hang.op);
+	sprintf(text + length, "kernel %u of %u", hang.kernel + 1,
+		hang.kernels);
+	return strdup(text);
+}
+
 int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
 		int64_t deadline_ns, struct reach *reach)
 {
@@ -57,6 +78,8 @@ int device_wait(struct tcim_device *device, uint32_t stream, uint64_t seqno,
 	if (reach) {
 		reach->started |= args.start_ns != 0;
 		reach->got_cores |= args.core_mask != 0;
+		if (args.status == -ETIMEDOUT && !reach->hung_in)
+			reach->hung_in = locate_hang(device, stream, seqno);
 	}
 	if (args.status)
 		return -args.status;

@@ -9,9 +9,10 @@
 #include "fork.h"
 #include "status.h"
 
-#define DRM_ARRAY(elements, n)                             \
-	((struct drm_m50_array){ (uintptr_t)(elements), n, \
-				 sizeof(*(elements)) })
+#define DRM_ARRAY(elements, n)                                 \
+	((struct drm_m50_array){ .ptr = (uintptr_t)(elements), \
+				 .count = (n),                 \
+				 .stride = sizeof(*(elements)) })
 
 struct tcim_device {
 	atomic_uint refs;
@@ -45,6 +46,7 @@ enum tcim_status device_check_same(const struct tcim_device *device,
 struct reach {
 	bool started; /* on the chip, if only with a copy */
 	bool got_cores;
+	char *hung_in; /* for a message, from malloc(); or NULL */
 };
 
 /*

@@ -17,9 +17,6 @@
 #include "refusal.h"
 #include "status.h"
 
-/* A kernel without the accel class gives each chip a render node. */
-#define NODES "/dev/{accel/accel,dri/renderD}*"
-
 struct node {
 	struct tcim_location location;
 	bool withheld;
@@ -91,11 +88,12 @@ static struct chips scan(void)
 {
 	struct chips chips = { 0 };
 	size_t found = 0;
-	glob_t names;
+	glob_t names = { 0 };
 
-	if (glob(NODES, GLOB_BRACE, NULL, &names))
-		return chips;
-	chips.nodes = calloc(names.gl_pathc, sizeof(*chips.nodes));
+	/* A kernel without the accel class gives each chip a render node. */
+	glob("/dev/accel/accel*", 0, NULL, &names);
+	glob("/dev/dri/renderD*", GLOB_APPEND, NULL, &names);
+	chips.nodes = calloc(names.gl_pathc + 1, sizeof(*chips.nodes));
 	for (size_t i = 0; chips.nodes && i < names.gl_pathc; i++)
 		found += identify(names.gl_pathv[i], &chips.nodes[found]);
 	globfree(&names);

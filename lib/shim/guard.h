@@ -18,7 +18,7 @@ struct guard_ops {
 	/* Whether a run may read the buffer, which @name stands for in a message. */
 	enum tcim_status (*check_input)(struct tcim_buffer *buffer,
 					const char *name);
-	/* The caller has written the first @size bytes. */
+	/* The caller has written the first @size bytes, which may pass the end. */
 	void (*written)(struct tcim_buffer *buffer, uint64_t size);
 
 	/* As job_begin(), job_queued() and job_settle(), for one buffer. */

@@ -34,9 +34,6 @@ static enum tcim_status use(struct job *job, struct tcim_buffer *buffer,
 
 	while (i < *count && job->buffers[i].buffer != buffer)
 		i++;
-	if (i == M50_MAX_BUFFERS)
-		return fail(TCIM_OUT_OF_RANGE, "a job names at most %u buffers",
-			    M50_MAX_BUFFERS);
 	if (i == *count) {
 		job->buffers[i].buffer = buffer_get(buffer);
 		++*count;
@@ -57,6 +54,18 @@ use_contents(struct job *job, struct tcim_buffer *buffer, uint32_t *index)
 	return status;
 }
 
+/* The driver knows only whole buffers, and checks the ranges in those. */
+static enum tcim_status place(const struct tcim_buffer *buffer, uint64_t offset,
+			      uint64_t size, __u64 *in_whole)
+{
+	*in_whole = buffer->offset + offset;
+	if (buffer != buffer->whole &&
+	    (offset > buffer->size || size > buffer->size - offset))
+		return fail(TCIM_INVALID_ARGUMENT,
+			    "a job reaches past the end of a slice");
+	return TCIM_OK;
+}
+
 static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
 				 bool out, struct drm_m50_copy *copy)
 {
@@ -64,7 +73,6 @@ static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
 	enum tcim_status status;
 
 	copy->host_offset = spec->host_offset;
-	copy->device_offset = spec->device_offset;
 	copy->size = spec->size;
 	status = check_reserved(spec, "tcim_copy");
 	if (!status)
@@ -73,11 +81,13 @@ static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
 			     &copy->host);
 	if (status)
 		return status;
-	if (out)
-		return use_contents(job, spec->device, &copy->device);
 	if (spec->device && spec->size == spec->device->size)
 		access |= M50_ACCESS_WHOLE;
-	return use(job, spec->device, access, &copy->device);
+	status = out ? use_contents(job, spec->device, &copy->device) :
+		       use(job, spec->device, access, &copy->device);
+	return status ?:
+			place(spec->device, spec->device_offset, spec->size,
+			      &copy->device_offset);
 }
 
 static enum tcim_status add_kernel(struct job *job,
@@ -86,16 +96,19 @@ static enum tcim_status add_kernel(struct job *job,
 {
 	enum tcim_status status = check_flags(spec->flags, TCIM_KERNEL_ICACHE);
 
-	launch->code_offset = spec->code_offset;
 	launch->code_size = spec->code_size;
 	launch->param_offset = spec->params_offset;
 	launch->flags = spec->flags | (spec->params ? 0 : M50_LAUNCH_PARAM_SPM);
 	if (!status)
 		status = check_reserved(spec, "tcim_kernel");
 	if (!status)
-		status = use_contents(job, spec->code, &launch->code);
+		status = use_contents(job, spec->code, &launch->code) ?:
+				 place(spec->code, spec->code_offset,
+				       spec->code_size, &launch->code_offset);
 	if (!status && spec->params)
-		status = use_contents(job, spec->params, &launch->param);
+		status = use_contents(job, spec->params, &launch->param) ?:
+				 place(spec->params, spec->params_offset, 1,
+				       &launch->param_offset);
 	return status;
 }
 
@@ -105,6 +118,34 @@ static enum tcim_status add_use(struct job *job, const struct tcim_use *spec)
 	uint32_t index;
 
 	return status ? status : use(job, spec->buffer, spec->access, &index);
+}
+
+/* A job that reads bytes through one handle, and writes them through another, updates them. */
+static void join_overlaps(struct job *job, struct job_buffer *entry)
+{
+	if (!entry->buffer->whole->next || !(entry->access & M50_ACCESS_WRITE))
+		return;
+	for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+		if (buffers_overlap(entry->buffer, job->buffers[i].buffer))
+			entry->access |= job->buffers[i].access &
+					 M50_ACCESS_READ;
+}
+
+/*
+ * To the driver a slice is its whole. A write to one mends nothing; and unless it is an
+ * update, it spoils nothing that the job reads from the others.
+ */
+static struct drm_m50_buffer_ref refer_to(const struct job_buffer *entry)
+{
+	const struct tcim_buffer *whole = entry->buffer->whole;
+	uint32_t access = entry->access;
+
+	if (entry->buffer != whole) {
+		access &= ~M50_ACCESS_WHOLE;
+		if ((access & UPDATE) == M50_ACCESS_WRITE)
+			access |= M50_ACCESS_IDEMPOTENT;
+	}
+	return (struct drm_m50_buffer_ref){ whole->handle, access };
 }
 
 /* Goes in the order in which the job acts, which use_contents() relies on. */
@@ -139,9 +180,13 @@ static enum tcim_status fill(struct job *job, const struct tcim_job *spec)
 		status = add_copy(job, &spec->copies_out[i], true,
 				  &copies_out[i]);
 	for (i = 0; i < job->submit.buffers.count; i++) {
-		job->buffer_refs[i].handle = job->buffers[i].buffer->handle;
-		job->buffer_refs[i].access = job->buffers[i].access;
+		join_overlaps(job, &job->buffers[i]);
+		job->buffer_refs[i] = refer_to(&job->buffers[i]);
 	}
+	if (job->submit.buffers.count > M50_MAX_BUFFERS ||
+	    spec->num_copies_in > M50_MAX_COPIES ||
+	    spec->num_copies_out > M50_MAX_COPIES)
+		job->submit.flags = M50_SUBMIT_LARGE;
 	return status;
 }
 
@@ -152,15 +197,6 @@ enum tcim_status job_create(struct tcim_device *device,
 	size_t buffers = 1 + spec->num_uses + 2 * (copies + spec->num_kernels);
 	enum tcim_status status;
 	struct job *job;
-
-	if (spec->num_kernels > M50_MAX_LAUNCHES ||
-	    spec->num_copies_in > M50_MAX_COPIES ||
-	    spec->num_copies_out > M50_MAX_COPIES ||
-	    spec->num_uses > M50_MAX_BUFFERS)
-		return fail(
-			TCIM_OUT_OF_RANGE,
-			"a job has at most %u kernels, %u copies each way and %u buffers",
-			M50_MAX_LAUNCHES, M50_MAX_COPIES, M50_MAX_BUFFERS);
 
 	job = calloc(1, sizeof(*job));
 	if (!job)
@@ -227,7 +263,7 @@ static bool list_buffers(const struct job *first, uint32_t access,
 		else
 			length += sprintf(list + length,
 					  "%sthe buffer at %#" PRIx64, comma,
-					  use->buffer->address);
+					  buffer_address(use->buffer));
 	}
 	if (left_out)
 		sprintf(list + length, " and %u more", left_out);
@@ -237,7 +273,7 @@ static bool list_buffers(const struct job *first, uint32_t access,
 static bool is_left_behind(const struct job_buffer *use, const struct run *run)
 {
 	(void)run;
-	return use->buffer->left_behind;
+	return use->buffer->whole->left_behind;
 }
 
 enum tcim_status job_check_inputs(const struct job *first)
@@ -250,17 +286,21 @@ enum tcim_status job_check_inputs(const struct job *first)
 			TCIM_SESSION_EXPIRED,
 			"the contents of %s stayed with the parent when this process was forked; write all of it again here",
 			names);
-	for_each_use(use, first)
-		if (!status && (use->access & M50_ACCESS_READ))
-			status = guard_check(use->buffer, check_input,
-					     use->name ?: "buffer");
+	for_each_use(use, first) {
+		if (!(use->access & M50_ACCESS_READ))
+			continue;
+		for_each_part(part, use->buffer)
+			if (!status && buffers_overlap(part, use->buffer))
+				status = guard_check(part, check_input,
+						     use->name ?: "buffer");
+	}
 	return status;
 }
 
 static bool is_lost_for_good(const struct job_buffer *use,
 			     const struct run *run)
 {
-	struct tcim_buffer *buffer = use->buffer;
+	struct tcim_buffer *buffer = use->buffer->whole;
 	struct drm_m50_bo_info args = { .handle = buffer->handle };
 
 	(void)run;
@@ -285,12 +325,10 @@ enum tcim_status job_check_lost(const struct job *first)
 
 bool job_changed_preserved(const struct job *first, const struct run *run)
 {
-	const uint32_t update = M50_ACCESS_READ | M50_ACCESS_WRITE;
-
 	for_each_use(use, first)
 		if (run->reach.got_cores &&
 		    (use->buffer->flags & M50_BO_PRESERVED) &&
-		    (use->access & (update | M50_ACCESS_IDEMPOTENT)) == update)
+		    (use->access & (UPDATE | M50_ACCESS_IDEMPOTENT)) == UPDATE)
 			return true;
 	return false;
 }
@@ -299,8 +337,26 @@ void job_begin(const struct job *first, struct run *run)
 {
 	for_each_use(use, first) {
 		if (use->access & M50_ACCESS_WRITE)
-			use->buffer->written = true;
+			use->buffer->whole->written = true;
 		guard_call(use->buffer, begin, use, run);
+	}
+}
+
+/* Tells the other handles to the bytes that @use replaces. */
+static void replace_parts(const struct job_buffer *use, struct run *run)
+{
+	const struct tcim_buffer *buffer = use->buffer;
+	uint64_t size = use->access & M50_ACCESS_WHOLE ? buffer->size :
+							 use->output_size;
+
+	if (!size)
+		return;
+	for_each_part(part, buffer) {
+		struct job_buffer write = { .buffer = part,
+					    .access = M50_ACCESS_WRITE };
+
+		if (part != buffer && buffer_is_within(part, buffer, size))
+			guard_call(part, queued, &write, run, true);
 	}
 }
 
@@ -310,6 +366,8 @@ void job_queued(const struct job *first, struct run *run, bool queued)
 		if (queued && (use->access & M50_ACCESS_WHOLE))
 			use->buffer->left_behind = false;
 		guard_call(use->buffer, queued, use, run, queued);
+		if (queued)
+			replace_parts(use, run);
 	}
 }
 
@@ -324,7 +382,10 @@ static bool overwrites(const struct job_buffer *use, const struct run *run,
 	if (!(use->access & M50_ACCESS_WRITE))
 		return false;
 	buffer->changed_by = run->number;
-	return (use->access & M50_ACCESS_READ) || buffer->needed_by > synced;
+	for_each_part(part, buffer)
+		if (part->needed_by > synced && buffers_overlap(part, buffer))
+			return true;
+	return use->access & M50_ACCESS_READ;
 }
 
 bool job_settle(const struct job *first, struct run *run, uint64_t failure,

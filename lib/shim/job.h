@@ -53,6 +53,7 @@ struct job {
 	void *owner;
 };
 
+/* The caller has checked that @spec is within the limits of M50_SUBMIT_LARGE. */
 enum tcim_status job_create(struct tcim_device *device,
 			    const struct tcim_job *spec, struct job **job);
 void job_put(struct job *job);

@@ -24,7 +24,7 @@ static bool any_path(const char *pattern, bool (*test)(const char *path))
 	bool found = false;
 	glob_t paths;
 
-	if (glob(pattern, GLOB_BRACE, NULL, &paths))
+	if (glob(pattern, 0, NULL, &paths))
 		return false;
 	for (size_t i = 0; !found && i < paths.gl_pathc; i++)
 		found = !test || test(paths.gl_pathv[i]);
@@ -55,6 +55,12 @@ static bool has_another_driver(const char *modalias)
 	       strcmp(driver, DRIVER_DIR) != 0;
 }
 
+static bool driver_has_a_card(void)
+{
+	return any_path(DRIVER_DIR "/*/accel", NULL) ||
+	       any_path(DRIVER_DIR "/*/drm", NULL);
+}
+
 enum tcim_status refuse_no_chip(void)
 {
 	/* To glob(), a folder that it cannot open is an empty one. */
@@ -74,16 +80,15 @@ enum tcim_status refuse_no_chip(void)
 		return fail(
 			TCIM_OUT_OF_RANGE,
 			"no M50 card is on the PCI bus; check with 'lspci -d 1f6b:0c00', or use the model in tools/m50-vm");
-	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL) &&
-	    any_path(CARDS, has_another_driver))
+	if (!driver_has_a_card() && any_path(CARDS, has_another_driver))
 		return fail(
 			TCIM_UNINITIALIZED,
-			"another driver has the M50 card, as 'lspci -k' shows; the manual's page 'Installing' says how to switch");
+			"another driver has the M50 card, as 'lspci -k' shows; m50-switch changes that");
 	if (access(DRIVER_DIR, F_OK))
 		return fail(
 			TCIM_UNINITIALIZED,
 			"an M50 card is present, but the m50 driver is not loaded; run 'modprobe m50' as root");
-	if (!any_path(DRIVER_DIR "/*/{accel,drm}", NULL))
+	if (!driver_has_a_card())
 		return fail(
 			TCIM_UNINITIALIZED,
 			"the m50 driver is loaded, but has not taken the card; see 'dmesg | grep m50'");
@@ -143,6 +148,6 @@ enum tcim_status refuse_access(const struct tcim_location *chip)
 	return fail(
 		TCIM_PERMISSION_DENIED,
 		"chip %s: no permission to open %s, which has mode %04o and owner %u:%u; have root give it mode 0660 and the group 'render', as the udev rule 70-m50.rules does",
-		chip->bdf, chip->node, st.st_mode & ALLPERMS, st.st_uid,
+		chip->bdf, chip->node, st.st_mode & ~S_IFMT, st.st_uid,
 		st.st_gid);
 }

@@ -32,6 +32,7 @@ void run_put(struct run *run)
 		return;
 	tcim_device_release(run->device);
 	free(run->linked);
+	free(run->reach.hung_in);
 	free(run->cause);
 	free(run->damaged);
 	free(run);

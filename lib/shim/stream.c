@@ -6,6 +6,7 @@
  * job that ends with no error pending in the driver proves that all before it succeeded.
  */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "call.h"
@@ -173,7 +174,7 @@ static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 		status = run->job->ops->submit(run, stream);
 	} else {
 		args.stream = stream->own.id;
-		args.flags = wait ? M50_SUBMIT_WAIT : 0;
+		args.flags |= wait ? M50_SUBMIT_WAIT : 0;
 		args.deadline_ns = wait ? M50_NO_DEADLINE : 0;
 		status = device_call(device, DRM_IOCTL_M50_SUBMIT, &args,
 				     "cannot queue the job");
@@ -186,7 +187,8 @@ static enum tcim_status enqueue(struct tcim_stream *stream, struct run *run,
 	stream->queued++;
 	if (run->err)
 		recover(stream, M50_NO_DEADLINE);
-	else if (args.flags && !args.status && !args.stream_error)
+	else if ((args.flags & M50_SUBMIT_WAIT) && !args.status &&
+		 !args.stream_error)
 		retire(stream, args.seqno);
 	return TCIM_OK;
 }
@@ -230,6 +232,17 @@ static int wait_for(struct run *run, int64_t deadline_ns)
 			   &run->reach);
 }
 
+static enum tcim_status explain(const struct run *run)
+{
+	const char *where = run->err == ETIMEDOUT ? run->reach.hung_in : NULL;
+	char what[MESSAGE_SIZE];
+
+	snprintf(what, sizeof(what), "the job%s failed%s%s",
+		 spans_chips(run->job) ? " that spans chips from there" : "",
+		 where ? " in " : "", where ?: "");
+	return device_fail(run->culprit, what, run->err);
+}
+
 /*
  * A queued job has failed, so the driver is cancelling all behind it. If it only
  * lacked memory or a link that can be restored, rerun it and them. One of the others
@@ -263,12 +276,7 @@ static bool recover(struct tcim_stream *stream, int64_t deadline_ns)
 				acknowledge(stream);
 		} else if (run->err &&
 			   (!rerun || job_changed_preserved(run->job, run))) {
-			status = device_fail(
-				run->culprit,
-				spans_chips(run->job) ?
-					"the job that spans chips from there failed" :
-					"the job failed",
-				run->err);
+			status = explain(run);
 		}
 		if (rerun && !status)
 			status = enqueue(stream, run, false);

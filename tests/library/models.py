@@ -10,6 +10,7 @@ decode   cache += x; y = cache + w
 hang     as add, and then it hangs
 slow     as add, after 0.25 s
 split    y = x + w + w, on two chips
+wide     copies each of 1000 inputs, x0 and so on, to its output
 mirror   copies inputs of other types and shapes to its outputs
 """
 
@@ -67,6 +68,9 @@ def modules():
         "slow": module(launch(DELAY, 250_000), add(Y, X, W)),
         "mirror": module(launch(COPY, Y, X, 4), launch(COPY, ["output", 1, 0], ["input", 1, 0], 6),
                          inputs=mixed, outputs=mixed),
+        "wide": module(*(launch(COPY, ["output", i, 0], ["input", i, 0], 32) for i in range(1000)),
+                       inputs=[tensor(f"x{i}") for i in range(1000)],
+                       outputs=[tensor(f"y{i}") for i in range(1000)]),
         "split": module(stages=[
             {"scratch_size": 32, "send": [0, 32],
              "launches": [add(SCRATCH, X, W), launch(SEND, SCRATCH, 1, 32)]},

@@ -133,7 +133,7 @@ def test_checksum_covers_every_piece_of_large_weights(load):
 
 @pytest.mark.parametrize("path, value, words", [
     ("inputs", None, "inputs must be a list"),
-    ("outputs", ports(256), "the limit is 255"),
+    ("outputs", ports(1001), "the limit is 1000"),
     ("inputs.0", 7, "input 0: name must be"),
     ("inputs.0.name", "a\0b", "name must be"),
     ("inputs.0.name", "é" * 128, "1 to 255 bytes"),
@@ -168,7 +168,8 @@ def test_bad_description(load, path, value, words):
 
 
 @pytest.mark.parametrize("path, value", [
-    ("outputs", ports(255)),
+    ("outputs", ports(1000)),
+    ("launches.0.name", 7),
     ("inputs.0.name", "é" * 127 + "x"),
     ("inputs.0.shape", [1] * 8),
     ("inputs.0.shape", []),
@@ -267,6 +268,6 @@ def test_importer_and_library_agree_on_the_most_inputs(load, tmp_path):
         onnx.save(model, str(tmp_path / "a.onnx"))
         return convert(tmp_path / "a.onnx", 1)
 
-    assert len(load(imported(255)).tensors[0]) == 255
-    with pytest.raises(Refusal, match="at most 255 inputs"):
-        imported(256)
+    assert len(load(imported(1000)).tensors[0]) == 1000
+    with pytest.raises(Refusal, match="at most 1000 inputs"):
+        imported(1001)

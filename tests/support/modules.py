@@ -57,3 +57,11 @@ def pack(head=None, weights=WEIGHTS, code=CODE):
     text = head if isinstance(head, bytes) else json.dumps(head or header(None, weights)).encode()
     body = struct.pack("<Q", len(text)) + text + code + weights
     return body + struct.pack("<I", zlib.crc32(body))
+
+
+def hanging(name: str) -> bytes:
+    """Return a module with no tensors, whose second kernel of three has this name and hangs."""
+    nop, hang = {"code": [0, 8], "args": []}, {"code": [8, 8], "args": [], "name": name}
+    description = {"inputs": [], "outputs": [], "scratch_size": 0, "launches": [nop, hang, nop]}
+    code = b"".join(struct.pack("<4sHH", b"M50S", 1, opcode) for opcode in (0, 2))
+    return pack(header(description, b"", code), b"", code)

@@ -3,7 +3,7 @@
 
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Union
 
 import onnx
 from google.protobuf.message import DecodeError
@@ -104,6 +104,11 @@ def _check_operators(graph: onnx.GraphProto) -> None:
     require(not lines, f"{''.join(lines)}; see --help")
 
 
+def _text(name: Union[str, bytes]) -> str:
+    """Protobuf gives bytes for a name that is not UTF-8."""
+    return (name.decode(errors="replace") if isinstance(name, bytes) else name).replace("\0", "?")
+
+
 def convert(path: Path, batch: int, chips: int = 1, **metadata: str) -> bytes:
     """Return the module file for an ONNX file."""
     graph, opset = _load(path)
@@ -132,10 +137,12 @@ def convert(path: Path, batch: int, chips: int = 1, **metadata: str) -> bytes:
             node = Node(proto, [find(name) if name else None for name in proto.input], opset,
                         path.parent)
             node.ignore("consumed_inputs")
+            module.naming = f"{_text(proto.name) or f'#{index}'} ({proto.op_type})"
             values[proto.output[0]] = OPERATORS[proto.op_type](module, node)
             node.check_all_taken()
     for value in graph.output:
         with _about(f"output {value.name!r}"):
             _check_output(value, find(value.name))
+            module.naming = f"output {_text(value.name)}"
             module.add_output(value.name, find(value.name))
     return module.serialise(split(module, chips), **metadata)

@@ -19,7 +19,10 @@ ALIGNMENT = 64
 MAX_SIZE = (1 << 31) - 1
 MAX_RANK = 8
 MAX_LAUNCHES = 1023
-MAX_PORTS = 255
+MAX_PORTS = 1000
+MAX_HEADER = 1 << 20
+# The driver shows no more of a launch's name.
+NAME_SHOWN = 119
 MAX_PORT_BYTES = 1 << 30
 MAX_NAME_BYTES = 255
 MAX_SCRATCH = 1 << 40
@@ -66,6 +69,7 @@ class Launch:
     op: Op
     result: Tensor
     args: tuple[Union[int, Tensor], ...]
+    name: str = ""
 
 
 def aligned(size: int) -> int:
@@ -96,14 +100,15 @@ class Stage:
         for launch in launches:
             if launch.result.address[0] == "result":
                 self.places[launch.result.address] = self.allocate(launch.result.size * FLOAT)
-            self.emit(launch.op, launch.result, *launch.args)
+            self.emit(launch.op, launch.result, *launch.args, name=launch.name)
 
-    def emit(self, op: Op, *args: Union[int, Tensor, Address]) -> None:
+    def emit(self, op: Op, *args: Union[int, Tensor, Address], name: str = "") -> None:
         """Append one kernel."""
         require(len(self._launches) < MAX_LAUNCHES, TOO_MANY_LAUNCHES)
         self._launches.append({
             "code": [8 * (op - Op.COPY), 8],
-            "args": [self.address(arg) if isinstance(arg, Tensor) else arg for arg in args]})
+            "args": [self.address(arg) if isinstance(arg, Tensor) else arg for arg in args],
+            **({"name": name[-NAME_SHOWN:]} if name else {})})
 
     def address(self, tensor: Tensor) -> Address:
         """Return a tensor's relocation. A constant enters the weights at its first use."""
@@ -128,6 +133,7 @@ class Module:
     def __init__(self) -> None:
         self._ports: dict[str, list[dict[str, object]]] = {"input": [], "output": []}
         self.launches: list[Launch] = []
+        self.naming = ""  # the name of the launches that are added next
 
     def add_input(self, name: str, shape: Shape) -> Tensor:
         """Declare an input."""
@@ -166,6 +172,8 @@ class Module:
             offset += size
         text = json.dumps(header).encode()
         text += b" " * (-len(text) % 8)
+        require(len(text) <= MAX_HEADER,
+                "its names and launches need a header of more than 1 MiB; shorten the names")
         body = b"".join([struct.pack("<Q", len(text)), text, code,
                          *(stage.weights for stage in stages)])
         return body + struct.pack("<I", zlib.crc32(body))
@@ -188,4 +196,4 @@ class Module:
             if isinstance(arg, Tensor) and arg.data is not None:
                 require(arg.data.dtype == np.float32,
                         f"a constant has type {arg.data.dtype}; only float32 is supported")
-        self.launches.append(Launch(op, result, args))
+        self.launches.append(Launch(op, result, args, self.naming))

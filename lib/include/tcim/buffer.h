@@ -30,6 +30,20 @@ enum tcim_status tcim_buffer_create(struct tcim_device *device, uint64_t size,
 				    struct tcim_buffer **buffer);
 
 /**
+ * tcim_buffer_slice() - Get a handle to a part of a device buffer, with the same memory.
+ * @buffer: The buffer, which stays until its slices are released too.
+ * @offset: First byte of the part.
+ * @size: Bytes, at least 1.
+ * @slice: The result, which serves wherever a device buffer does.
+ *
+ * If the buffer is lost, or its contents stayed with the parent of a fork, neither a
+ * write to a slice nor a run into one mends it: write all of the buffer.
+ * Each different part takes a little host memory for as long as the buffer lasts.
+ */
+enum tcim_status tcim_buffer_slice(struct tcim_buffer *buffer, uint64_t offset,
+				   uint64_t size, struct tcim_buffer **slice);
+
+/**
  * tcim_buffer_release() - Give up a buffer handle.
  * @buffer: The buffer.
  */

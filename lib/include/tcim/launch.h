@@ -110,6 +110,28 @@ struct tcim_job {
 	uint64_t reserved[8];
 };
 
+/**
+ * struct tcim_operator - The name of a kernel.
+ * @offset: Where its parameters begin in a buffer; or its code, if those have no name.
+ * @name: Any text. Of more than 119 bytes, the end is kept.
+ */
+struct tcim_operator {
+	uint64_t offset;
+	const char *name;
+};
+
+/**
+ * tcim_buffer_name() - Name kernels, for the message of a hang and for operators.
+ * @buffer: The device buffer with their parameters or their code. It is named once,
+ *          and again in a forked child.
+ * @model: What they belong to, as for &struct tcim_operator.
+ * @operators: Their names.
+ * @count: At most 1023.
+ */
+enum tcim_status tcim_buffer_name(struct tcim_buffer *buffer, const char *model,
+				  const struct tcim_operator *operators,
+				  uint32_t count);
+
 /* Sync the stream too, in the same system call. */
 #define TCIM_RUN_WAIT (1U << 0)
 

@@ -11,8 +11,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <iosfwd>
 #include <memory>
+/* Programs that were written for the vendor's header count on these two. */
+#include <sstream>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -141,10 +143,16 @@ public:
 	static Buffer CreateHostBuffer(size_t size, void *data = nullptr);
 	static Buffer CreateDeviceBuffer(size_t size, int device_id = 0,
 					 const std::string &backend = "");
+	/* The @kind is "" or "reserved", and both are the same memory. */
+	static Buffer CreateDeviceBuffer(size_t size, int device_id,
+					 const std::string &backend,
+					 const std::string &kind);
+	/* A part of this buffer, with the same memory, which it keeps alive. */
+	Buffer GetSubBuffer(size_t size, size_t offset = 0) const;
 
 	size_t Size() const;
-	/* Null for device memory. */
-	void *Data() const;
+	/* For device memory this only tells buffers apart. Reading through it faults. */
+	[[gnu::abi_tag("v2")]] void *Data() const;
 	tcim::Device Device() const;
 
 	/* @offset is within the buffer. */
@@ -152,6 +160,12 @@ public:
 			    size_t offset = 0) const;
 	Status CopyToHost(void *data, size_t size, size_t offset = 0) const;
 	Status MemSet(int value, size_t size, size_t offset = 0) const;
+	Status MemSet(int value) const { return MemSet(value, Size()); }
+	/* All of this buffer, to the start of one that is at least as large. */
+	Status CopyTo(const Buffer &to) const;
+
+	/* Null for device memory. Its symbol is the Data() of programs that count on that. */
+	void *HostData() const __asm__("_ZNK4tcim6Buffer4DataEv");
 };
 
 /* A TensorInfo and the Buffer that holds its elements. */
@@ -168,8 +182,7 @@ public:
 
 	const TensorInfo &Info() const;
 	tcim::Buffer Buffer() const;
-	/* Null on the device. */
-	void *Data() const { return Buffer().Data(); }
+	[[gnu::abi_tag("v2")]] void *Data() const { return Buffer().Data(); }
 	size_t MemSize() const { return Info().MemSize(); }
 	tcim::Device Device() const { return Buffer().Device(); }
 
@@ -183,6 +196,21 @@ public:
 	Tensor ToHost(bool contiguous = false) const;
 	/* A copy in the same kind of memory, on the same device. */
 	Tensor Clone() const;
+	/* Unless @copy, the new memory is left as zeros. */
+	Tensor Clone(bool copy) const;
+};
+
+/* A tensor that is split across chips. Ours never are, so each is its own one part. */
+class CompTensor : public Tensor {
+public:
+	explicit CompTensor(const Tensor &tensor)
+		: Tensor(tensor)
+	{
+	}
+	std::vector<Tensor> SubTensors() const
+	{
+		return std::vector<Tensor>(*this ? 1 : 0, *this);
+	}
 };
 
 /* The chips that a module is to use: one for each of its stages, in order. */
@@ -274,10 +302,13 @@ public:
 			return *this;
 		}
 		uint32_t CoreMask() const { return core_mask_; }
+		/* Run this often, at least once, on the same inputs. */
+		RunOption &Rounds(int64_t rounds);
+		int64_t Rounds() const;
 
 	private:
 		uint32_t core_mask_;
-		[[maybe_unused]] uint64_t reserved_[4]; /* for later options */
+		uint64_t reserved_[4]; /* the rounds less one, and later options */
 	};
 
 	/* How the data of a split module goes from stage @hop to the next. */

@@ -7,16 +7,21 @@ import enum
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from . import _libtcim as c
 from ._device import Chip, DeviceId, or_default
 from ._status import invalid
 
-Array = NDArray[Any]
+# Debian 11's NumPy has no types.
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+    Array = NDArray[Any]
+else:
+    DTypeLike, Array = Any, np.ndarray
+
 DTYPES = [np.dtype(code) for code in "i1 u1 i2 u2 i4 u4 f2 f4".split()]
 
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Helpers, and the tests of what belongs to no object. */
-#include <sstream>
-
 #include "api.h"
 
 void Expect(const char *file, int line, Status got, Status wanted,
@@ -127,6 +125,7 @@ TEST(backend_names)
 	EXPECT(DevManager::Create(0, "Xh1"), UNSUPPORTED, "no backend 'Xh1'");
 	CHECK(!dev_ctrl::HalDeviceFactory::Create("Xh1"));
 	CHECK(dev_ctrl::HalDeviceFactory::Create("Xh2aHalBackend"));
+	MUST(DevManager::Create(0, "xh2"));
 
 	setenv("TCIM_BACKEND", "other", 1);
 	EXPECT(Module(PathOf("add")), UNSUPPORTED, "no backend 'other'");

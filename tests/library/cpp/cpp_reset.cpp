@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Hangs, device control and reset callbacks. */
-#include <stdexcept>
-
 #include "api.h"
 
 using dev_ctrl::DvfsMode;
@@ -44,7 +42,8 @@ TEST(each_module_of_a_stream_learns_that_its_run_failed)
 
 	MUST(hang.Run());
 	MUST(add.Run());
-	EXPECT(stream.Sync(), TIMEOUT, "hung");
+	EXPECT(stream.Sync(), TIMEOUT,
+	       "/hang.m50', operator 'Hang', kernel 2 of 2: it hung");
 	MUST(stream.Sync());
 	EXPECT(add.Sync(), ERR_KERNEL, "cancelled");
 	EXPECT(hang.Sync(), TIMEOUT, "hung");

@@ -64,7 +64,7 @@ TEST(buffers_copy_and_fill_within_bounds)
 		char text[9] = "........";
 
 		CHECK_EQ(buffer.Size(), 8);
-		CHECK_EQ(buffer.Device() == HDPL, !buffer.Data());
+		CHECK(buffer.Data());
 		MUST(buffer.CopyToHost(text, 8));
 		CHECK(all_bytes(text, 8, 0));
 		MUST(buffer.CopyFromHost("abcdefgh", 8));
@@ -117,7 +117,7 @@ TEST(tensors_go_between_host_and_chips)
 	Tensor first = Tensor::CreateDeviceTensor(Matrix());
 	Tensor second = Tensor::CreateDeviceTensor(Matrix(), 64, 1);
 
-	CHECK(first.Device() == HDPL && !first.Data() &&
+	CHECK(first.Device() == HDPL && first.Data() != second.Data() &&
 	      first.Info() == Matrix());
 	CHECK(second.MemSize() == 32 && second.Buffer().Size() == 64);
 	MUST(Filled(3).CopyTo(first));

@@ -66,10 +66,6 @@ def sh(machine):
     return machine
 
 
-def until(sh, condition):
-    sh(f"for _ in $(seq 1200); do if {condition}; then exit 0; fi; sleep 0.05; done; exit 1")
-
-
 def errors(report):
     return re.findall(r"^xh2a_error=\d+:(\w+)", report, re.M)
 
@@ -79,7 +75,7 @@ def background(sh, name, command):
     """Runs a command that must succeed by the end of the block, with its output in NAME.log."""
     sh(f"rm -f /run/{name}; ({command} >{name}.log 2>&1; echo $? >/run/{name}) >/dev/null 2>&1 &")
     yield
-    until(sh, f"[ -s /run/{name} ]")
+    sh.until(f"[ -s /run/{name} ]")
     assert sh(f"cat /run/{name}").out == "0\n", sh(f"cat {name}.log").out
 
 
@@ -136,7 +132,7 @@ class TestMnist:
         feed = "until [ -s /run/native ]; do cat mnist.in; done"
         sh("rm -f /run/native mnist.out")
         with background(sh, "vendor", f"{feed} | {CLIENT} {LONG} mnist.plan /dev/stdin mnist.out"):
-            until(sh, "[ -s mnist.out ]")
+            sh.until("[ -s mnist.out ]")
             with background(sh, "native", f"{self.NATIVE} --repeat 30"):
                 pass
         assert self.outcome(folder) == ([], {})
@@ -160,7 +156,7 @@ def bundle(sh, folder):
 
 
 def test_only_the_group_render_may_use_the_nodes(sh):
-    until(sh, "[ \"$(stat -c '%a %G' /dev/xh2a_* | sort -u)\" = '660 render' ]")
+    sh.until("[ \"$(stat -c '%a %G' /dev/xh2a_* | sort -u)\" = '660 render' ]")
     run = f"./{CLIENT} add.plan add.in /dev/null"
     assert "xh2a_runs=1" in sh(f"{MEMBER} render {run}").out
     assert "Permission denied" in sh(f"{MEMBER} 5000 {run}", 1).err
@@ -186,7 +182,7 @@ def test_it_is_among_the_processes_and_metrics(sh):
 
 def test_its_hang_is_in_the_listing_the_coredump_and_the_timeline(sh, folder):
     sh(f"echo 1 >{CHIP}/devcoredump/data", None)
-    until(sh, f"[ ! -e {CHIP}/devcoredump ]")
+    sh.until(f"[ ! -e {CHIP}/devcoredump ]")
     before = listing(sh)["devices"][0]["stats"]["hangs"]
     report = sh("m50-fault 0 hang --core 0; "
                 f"tcim-prof record --all -o prof -- {CLIENT} add.plan add.in add.out").out
@@ -197,7 +193,7 @@ def test_its_hang_is_in_the_listing_the_coredump_and_the_timeline(sh, folder):
     hang = listing(sh)["devices"][0]["last_hang"]
     assert (hang["pid"], hang["name"]) == (pid, CLIENT)
     assert metrics(sh)[f'm50_hangs_total{{device="0",bdf="{BDFS[0]}"}}'] == before + 1
-    until(sh, f"[ -e {CHIP}/devcoredump ]")
+    sh.until(f"[ -e {CHIP}/devcoredump ]")
     files = bundle(sh, folder)
     assert f"process: {CLIENT}\n  pid: {pid}\n" in files["0000-01-00.0/coredump.txt"].decode()
     assert f"hang in {CLIENT}[{pid}]" in files["kernel.log"].decode()
