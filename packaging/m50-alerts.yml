@@ -25,7 +25,7 @@ groups:
         expr: increase(m50_hangs_total[15m]) > 3
         labels: {severity: warning}
         annotations:
-          summary: "Jobs keep hanging on chip {{ $labels.bdf }}. m50-smi names the last process."
+          summary: "Jobs keep hanging on chip {{ $labels.bdf }}. m50-smi names the pod, model and operator of the last."
       - alert: M50MemoryLost
         expr: delta(m50_memory_generation[15m]) > 0
         labels: {severity: warning}
@@ -35,7 +35,7 @@ groups:
         expr: m50_core_stall_seconds > 30
         labels: {severity: warning}
         annotations:
-          summary: "A job stands still on chip {{ $labels.bdf }}. m50-smi names its process."
+          summary: "A job stands still on chip {{ $labels.bdf }}. m50-smi names its pod, model and operator."
       - alert: M50Penalty
         expr: m50_process_penalty_seconds > 0
         for: 2m
@@ -54,6 +54,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Chip {{ $labels.bdf }} has lost PCIe lanes. Run m50-smi check."
+      - alert: M50PcieSlower
+        expr: m50_pcie_transfers_per_second < max_over_time(m50_pcie_transfers_per_second[1d])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The PCIe link of chip {{ $labels.bdf }} has slowed down. Run m50-smi check."
       - alert: M50PcieErrors
         expr: >-
           increase(m50_pcie_errors_total{kind!="correctable"}[15m]) > 0
@@ -67,3 +73,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Chip {{ $labels.bdf }} is hot. See to its cooling."
+      - alert: M50LeftDrained
+        expr: m50_drained == 1
+        for: 2h
+        labels: {severity: warning}
+        annotations:
+          summary: "Chip {{ $labels.bdf }} still refuses new clients. Run m50-smi undrain {{ $labels.bdf }}."

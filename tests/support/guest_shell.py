@@ -42,6 +42,11 @@ class Shell:
         assert status in (None, actual), result
         return result
 
+    def until(self, condition, seconds=60):
+        """Wait until a command line succeeds."""
+        self(f"for _ in $(seq {10 * seconds}); do if {condition}; then exit 0; fi; sleep 0.1; "
+             "done; exit 1")
+
     def _part(self):
         text = ""
         while not text.endswith(f"{self.mark}\n"):

@@ -14,6 +14,8 @@
 
 #define DRM_MAJOR 226
 #define ACCEL_MAJOR 261
+/* The kernel gives its initial PID namespace this inode number. */
+#define HOST_PID_NAMESPACE 0xEFFFFFFCU
 
 struct line format(const char *fmt, ...)
 {
@@ -80,4 +82,39 @@ bool is_chip_node(DIR *fds, const char *fd)
 	       (st.stx_rdev_major == ACCEL_MAJOR ||
 		st.stx_rdev_major == DRM_MAJOR ||
 		is_xh2a_major(st.stx_rdev_major));
+}
+
+bool file_read(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	got = read(fd, text, size - 1);
+	close(fd);
+	if (got < 0)
+		return false;
+	text[got - (got && text[got - 1] == '\n')] = '\0';
+	return true;
+}
+
+bool in_host_pid_namespace(void)
+{
+	struct stat st;
+
+	return stat("/proc/self/ns/pid", &st) ||
+	       st.st_ino == HOST_PID_NAMESPACE;
+}
+
+void make_folders(const char *path)
+{
+	char *folder = must(strdup(path));
+
+	for (char *end = folder; *end && (end = strchr(end + 1, '/'));
+	     *end = '/') {
+		*end = '\0';
+		mkdir(folder, 0777);
+	}
+	free(folder);
 }

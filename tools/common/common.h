@@ -9,6 +9,7 @@
 
 #include "../../lib/shim/address.h"
 
+#define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
@@ -36,5 +37,14 @@ bool is_whole_number(const char *text, unsigned int min, unsigned int max);
 
 /* Whether @fd, an entry of a /proc/PID/fd, could be a chip. */
 bool is_chip_node(DIR *fds, const char *fd);
+
+/* Reads a small file, less its last newline. */
+bool file_read(const char *path, char *text, size_t size);
+
+/* Those that the file @path is in. One that cannot be made shows when the file cannot be. */
+void make_folders(const char *path);
+
+/* Whether process ids in uevents and tracepoints are those of this process's /proc. */
+bool in_host_pid_namespace(void);
 
 #endif

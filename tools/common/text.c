@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistr.h>
 
@@ -40,4 +42,41 @@ void html_escape(FILE *out, const char *text)
 		else
 			putc(c, out);
 	}
+}
+
+#define ESCAPE_SIZE 4
+
+struct line name_escape(const char *name)
+{
+	struct line line = { "" };
+	size_t used = 0;
+
+	for (; *name && used + ESCAPE_SIZE < sizeof(line.text); name++) {
+		unsigned char c = *name;
+
+		if (c < ' ' || c > '~' || strchr("\\\"'", c))
+			used += sprintf(line.text + used, "\\x%02x", c);
+		else
+			line.text[used++] = c;
+	}
+	return line;
+}
+
+struct line name_unescape(const char *text)
+{
+	struct line line = { "" };
+
+	for (size_t used = 0; *text && used + 1 < sizeof(line.text); used++) {
+		if (text[0] == '\\' && text[1] == 'x' &&
+		    isxdigit((unsigned char)text[2]) &&
+		    isxdigit((unsigned char)text[3])) {
+			char digits[] = { text[2], text[3], '\0' };
+
+			line.text[used] = strtoul(digits, NULL, 16);
+			text += ESCAPE_SIZE;
+		} else {
+			line.text[used] = *text++;
+		}
+	}
+	return line;
 }

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -17,6 +18,7 @@
 #define FOLDER "m50-support"
 #define DEBUGFS_DIR "/sys/kernel/debug/m50"
 #define RECORD_SIZE 8192
+#define COREDUMPS 4
 
 struct bundle {
 	struct archive *archive;
@@ -81,22 +83,27 @@ static int copy(FILE *out, const char *path)
 	return error;
 }
 
-static void pack_chip_path(struct bundle *bundle, const char *bdf,
-			   const char *path, const char *name)
+static struct line chip_member(const char *bdf, const char *name)
 {
 	struct line member = format("%s/%s", bdf, name);
 
 	/* tar would take the colons for a host's name. */
 	for (char *colon; (colon = strchr(member.text, ':'));)
 		*colon = '-';
-	end(bundle, member.text, copy(begin(bundle), path));
+	return member;
 }
 
-/* A file that does not exist is not missed: most chips have no coredump. */
-static void pack_chip_file(struct bundle *bundle, const char *bdf,
-			   const char *source, const char *name)
+static void pack_chip_path(struct bundle *bundle, const char *bdf,
+			   const char *path, const char *name)
 {
-	struct line path = format(DRIVER_DIR "/%s/%s", bdf, source);
+	end(bundle, chip_member(bdf, name).text, copy(begin(bundle), path));
+}
+
+/* A file that does not exist is not missed: not every host has AER. */
+static void pack_chip_file(struct bundle *bundle, const char *bdf,
+			   const char *name)
+{
+	struct line path = format(DRIVER_DIR "/%s/%s", bdf, name);
 
 	if (!access(path.text, F_OK))
 		pack_chip_path(bundle, bdf, path.text, name);
@@ -109,6 +116,61 @@ static void pack_debug_file(struct bundle *bundle, const char *bdf,
 		       format(DEBUGFS_DIR "/%s/%s", bdf, name).text, name);
 }
 
+/* When the dump at @path was made, or 0. */
+static uint64_t dump_time(const char *path)
+{
+	struct line head;
+
+	if (!file_read(path, head.text, sizeof(head.text)))
+		return 0;
+	return strtoull(find_line(head.text, "time in us:") ?: "", NULL, 10);
+}
+
+/* A new fault moves the dumps on, maybe between two reads. Returns 0 or an errno. */
+static int copy_dump(struct bundle *bundle, const char *path, uint64_t *time)
+{
+	for (;;) {
+		int error;
+
+		*time = dump_time(path);
+		error = copy(begin(bundle), path);
+		if (error || dump_time(path) == *time)
+			return error;
+		document_close(&bundle->member);
+		free(bundle->member.data);
+	}
+}
+
+/*
+ * The newest is coredump.txt, unless the listing has a later hang. The others go by their
+ * times. The last of all is devcoredump's, which is the first of a row of faults.
+ */
+static void pack_coredumps(struct bundle *bundle, json_object *chip)
+{
+	uint64_t hang = get_number(get(chip, "last_hang"), "time_us"),
+		 newer = UINT64_MAX;
+	const char *bdf = get_text(chip, "bdf");
+
+	for (int age = 0; age <= COREDUMPS; age++) {
+		struct line path =
+			age < COREDUMPS ?
+				format(DRIVER_DIR "/%s/coredumps/%d", bdf,
+				       age) :
+				format(DRIVER_DIR "/%s/devcoredump/data", bdf);
+		uint64_t time = dump_time(path.text);
+		struct line name = format("coredump.txt");
+		int error;
+
+		if (time ? time >= newer : age || !hang)
+			continue;
+		error = copy_dump(bundle, path.text, &time);
+		if (!error && (age || time < hang))
+			name = format("earlier-coredump-%" PRIu64 ".txt", time);
+		end(bundle, chip_member(bdf, name.text).text, error);
+		newer = time;
+	}
+}
+
 static void pack_chip(struct bundle *bundle, json_object *chip)
 {
 	static const char *const files[] = { "resource", "aer_dev_correctable",
@@ -116,12 +178,12 @@ static void pack_chip(struct bundle *bundle, json_object *chip)
 					     "aer_dev_fatal" };
 	const char *bdf = get_text(chip, "bdf");
 
-	pack_chip_file(bundle, bdf, "devcoredump/data", "coredump.txt");
+	pack_coredumps(bundle, chip);
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		pack_chip_file(bundle, bdf, files[i], files[i]);
+		pack_chip_file(bundle, bdf, files[i]);
 	/* Reading this would wait for a reset by the PCI core. */
 	if (chip_state_is(bdf, "ready") || chip_state_is(bdf, "failed"))
-		pack_chip_file(bundle, bdf, "config", "config");
+		pack_chip_file(bundle, bdf, "config");
 	pack_debug_file(bundle, bdf, "msi_routes");
 	if (chip_state_is(bdf, "ready"))
 		pack_debug_file(bundle, bdf, "telemetry");

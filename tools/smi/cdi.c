@@ -36,7 +36,8 @@ static void add_chip(json_object *nodes, json_object *chip)
 		add_node(nodes, json_object_get_string(path));
 }
 
-static json_object *make_spec(json_object *chips, json_object *xh2a)
+static json_object *make_spec(json_object *chips, json_object *xh2a,
+			      bool numbers)
 {
 	json_object *spec = json_object_new_object(), *devices, *all, *chip;
 
@@ -44,7 +45,12 @@ static json_object *make_spec(json_object *chips, json_object *xh2a)
 	add_text(spec, "kind", CDI_KIND);
 	devices = add(spec, "devices", json_object_new_array());
 	for_each(chip, chips)
-		add_chip(add_device(devices, get_text(chip, "device"), xh2a),
+		if (numbers)
+			add_chip(add_device(devices, get_text(chip, "device"),
+					    xh2a),
+				 chip);
+	for_each(chip, chips)
+		add_chip(add_device(devices, get_text(chip, "bdf"), xh2a),
 			 chip);
 	all = add_device(devices, "all", xh2a);
 	for_each(chip, chips)
@@ -63,7 +69,8 @@ bool cdi_run(const struct options *options, json_object *report)
 	if (!chips_collect(options, report))
 		return false;
 	spec = add(report, "cdi",
-		   make_spec(get(report, "devices"), get(report, "xh2a")));
+		   make_spec(get(report, "devices"), get(report, "xh2a"),
+			     !(options->given & OPT_BY_ADDRESS)));
 
 	document_open(&text);
 	print_json(text.out, spec, INDENTED);

@@ -7,7 +7,6 @@
 
 #include "smi.h"
 
-#define MAX_CORES 2
 #define SNAPSHOT_TRIES 3
 /* The model has QEMU's default PCI subsystem ID. */
 #define QEMU_SUBSYSTEM_VENDOR 0x1af4
@@ -75,41 +74,6 @@ static json_object *chip_counters(const char *bdf, const char *folder)
 	return counters;
 }
 
-/* The job that a folder describes, with the numbers in the files @keys; or NULL. */
-static json_object *chip_job(const char *bdf, const char *folder,
-			     const char *const *keys)
-{
-	json_object *job;
-	struct line comm;
-
-	if (!read_line(bdf, format("%s/comm", folder).text, &comm))
-		return NULL;
-	job = json_object_new_object();
-	add_text(job, "name", name_unescape(comm.text).text);
-	for (; *keys; keys++)
-		add(job, *keys,
-		    chip_number(bdf, format("%s/%s", folder, *keys).text));
-	return job;
-}
-
-static json_object *chip_hang(const char *bdf, const char *folder)
-{
-	static const char *const keys[] = { "time_us", "pid", "uid",
-					    "stream",  "job", NULL };
-
-	return chip_job(bdf, folder, keys);
-}
-
-static json_object *chip_running(const char *bdf, unsigned int core)
-{
-	static const char *const keys[] = { "pid",	  "uid",
-					    "stream",	  "job",
-					    "owner_gone", "still_us",
-					    "timeout_us", NULL };
-
-	return chip_job(bdf, format("core%u_job", core).text, keys);
-}
-
 /* Each key is also the name in sysfs. */
 static const struct {
 	const char *key;
@@ -139,10 +103,12 @@ static const struct {
 	{ "last_reset_rung", chip_text },
 	{ "last_reset_cause", chip_words },
 	{ "last_reset_duration_us", chip_number },
+	{ "last_reset_memory_lost", chip_number },
 	{ "last_reset_error", chip_text },
-	{ "last_hang", chip_hang },
+	{ "last_hang", job_read },
 	{ "stats", chip_counters },
 	{ "clients", chip_number },
+	{ "drained", chip_number },
 };
 
 static json_object *chip_temperature(const char *bdf)
@@ -195,7 +161,7 @@ static void add_cores(json_object *chip, const char *bdf)
 		core = append_object(cores);
 		add_number(core, "core", i);
 		add(core, "load_percent", percent);
-		add(core, "job", chip_running(bdf, i));
+		add(core, "job", job_read(bdf, format("core%u_job", i).text));
 		add(core, "busy_ns",
 		    json_object_get(get(get(chip, "stats"),
 					format("core%u_busy_ns", i).text)));
@@ -233,6 +199,29 @@ static struct line chip_stamp(const char *bdf)
 	return format("%s %s %s", state.text, count.text, hang.text);
 }
 
+static void add_health(json_object *chip, const char *bdf)
+{
+	add(chip, "temperature_celsius", chip_temperature(bdf));
+	add_link(chip, bdf);
+	add_cores(chip, bdf);
+	add(chip, "chip_links", health_links(bdf));
+	add(chip, "aer", health_aer(bdf));
+	add(chip, "warnings", health_warnings(chip));
+}
+
+json_object *chip_describe_health(const char *bdf)
+{
+	json_object *chip = must(json_object_new_object());
+
+	add(chip, "state", chip_text(bdf, "state"));
+	add(chip, "core_mask", chip_number(bdf, "core_mask"));
+	add(chip, "drained", chip_number(bdf, "drained"));
+	add(add(chip, "stats", must(json_object_new_object())), "backoffs",
+	    chip_number(bdf, "stats/backoffs"));
+	add_health(chip, bdf);
+	return chip;
+}
+
 /* The files are read one by one, so a recovery in between calls for another go. */
 json_object *chip_describe(unsigned int index,
 			   const struct tcim_location *location)
@@ -253,15 +242,10 @@ json_object *chip_describe(unsigned int index,
 		for (size_t i = 0; i < ARRAY_SIZE(attributes); i++)
 			add(chip, attributes[i].key,
 			    attributes[i].read(bdf, attributes[i].key));
-		add(chip, "temperature_celsius", chip_temperature(bdf));
-		add_link(chip, bdf);
-		add_cores(chip, bdf);
+		add_health(chip, bdf);
 		if (!strcmp(stamp.text, chip_stamp(bdf).text))
 			break;
 	}
-	add(chip, "chip_links", health_links(bdf));
-	add(chip, "aer", health_aer(bdf));
-	add(chip, "warnings", health_warnings(chip));
 	return chip;
 }
 

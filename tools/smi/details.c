@@ -138,14 +138,17 @@ static struct line last_reset(json_object *chip, const char *key)
 {
 	if (!length(get(chip, key)))
 		return words(chip, key);
-	return format("%s, rung %s, %.1f ms", join_words(get(chip, key)).text,
-		      get_text(chip, "last_reset_rung"),
-		      get_number(chip, "last_reset_duration_us") / 1e3);
+	return describe_last_reset(chip);
 }
 
 static struct line hang(json_object *chip, const char *key)
 {
 	return describe_hang(get(chip, key));
+}
+
+static struct line hung_name(json_object *chip, const char *key)
+{
+	return name_escape(plain(get(chip, "last_hang"), key).text);
 }
 
 static struct line xh2a(json_object *chip, const char *key)
@@ -212,6 +215,11 @@ static const struct field {
 	{ "Reset_Causes", 0, resets, "resets" },
 	{ "Last_Reset", 0, last_reset, "last_reset_cause" },
 	{ "Last_Hang", 0, hang, "last_hang" },
+	{ "Hung_Model", 0, hung_name, "model" },
+	{ "Hung_Operator", 0, hung_name, "operator" },
+	{ "Hung_Cgroup", 0, hung_name, "cgroup" },
+	{ "Hung_Pod", 0, hung_name, "pod" },
+	{ "Drained", 0, plain, "drained" },
 	{ "Clients", 0, plain, "clients" },
 	{ "Processes", SECTION | PROCESSES, NULL, NULL },
 };

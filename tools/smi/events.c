@@ -5,7 +5,6 @@
  * container that gets none, and an idle chip, which is not found lost until
  * somebody asks.
  */
-#include <inttypes.h>
 #include <libudev.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -17,7 +16,7 @@
 
 /*
  * @chips has, by PCI address, the "device", "state" and "reset_count" last
- * printed, "doubted" once sysfs has differed from those, and its description
+ * printed, "doubted" once sysfs has differed from those, and its health
  * as "seen" at the last look.
  */
 struct watcher {
@@ -36,9 +35,12 @@ static bool finished(const struct watcher *watcher)
 static json_object *event_new(const char *kind, const char *bdf,
 			      json_object *chip)
 {
-	static const char *const keys[] = { "state", "reset_count", "cause",
-					    "rung",  "memory_lost", "pid",
-					    "name",  "subject",	    "text" };
+	static const char *const keys[] = {
+		"state",       "reset_count", "cause",	  "rung",
+		"memory_lost", "pid",	      "host_pid", "name",
+		"model",       "operator",    "cgroup",	  "container",
+		"pod_uid",     "pod",	      "subject",  "text"
+	};
 	json_object *event = report_new();
 
 	add_text(event, "event", kind);
@@ -66,12 +68,12 @@ static void event_print(json_object *event)
 	if (get(event, "memory_lost"))
 		printf(", memory %s",
 		       get_bool(event, "memory_lost") ? "lost" : "kept");
-	if (get(event, "pid"))
-		printf(", in %s[%s]", name_escape(get_text(event, "name")).text,
-		       get_text(event, "pid"));
 	if (get(event, "subject"))
 		printf(" (%s): %s", get_text(event, "subject"),
 		       get_text(event, "text"));
+	else if (get(event, "pid"))
+		printf(", in %s", job_process(event).text);
+	job_print_names(stdout, event, ", ", "");
 	putchar('\n');
 }
 
@@ -97,76 +99,46 @@ static void emit(struct watcher *watcher, json_object *chip, json_object *event)
 	tell(watcher, event);
 }
 
-static void tell_health(struct watcher *watcher, const char *kind,
-			json_object *now, const char *subject, const char *text)
+/* If the warning is of a stall, it names the job as a hang's event does. */
+static void name_stalled_job(json_object *event, json_object *chip)
 {
-	json_object *event = event_new(kind, get_text(now, "bdf"), now);
+	static const char *const keys[] = { "pid",	 "host_pid", "name",
+					    "model",	 "operator", "cgroup",
+					    "container", "pod_uid",  "pod" };
+	json_object *core;
 
-	add_text(event, "subject", subject);
-	add_text(event, "text", text);
-	tell(watcher, event);
-}
-
-/* Tells the warnings that @one has and @other lacks. */
-static void tell_difference(struct watcher *watcher, const char *kind,
-			    json_object *one, json_object *other)
-{
-	json_object_object_foreach(get(one, "warnings"), subject, text) {
-		if (!get(get(other, "warnings"), subject))
-			tell_health(watcher, kind, one, subject,
-				    json_object_get_string(text));
+	for_each(core, get(chip, "cores")) {
+		if (!text_is(event, "subject",
+			     format("stall-%s", get_text(core, "core")).text))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			add(event, keys[i],
+			    json_object_get(get(get(core, "job"), keys[i])));
 	}
-}
-
-static void tell_counts(struct watcher *watcher, json_object *before,
-			json_object *now)
-{
-	static const struct {
-		const char *within, *key, *subject, *what;
-	} counts[] = {
-		{ "aer", "correctable", "pcie", "correctable PCIe errors" },
-		{ "aer", "nonfatal", "pcie", "non-fatal PCIe errors" },
-		{ "aer", "fatal", "pcie", "fatal PCIe errors" },
-		{ "stats", "backoffs", "penalty", "hangs with a penalty" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
-		json_object *old =
-			get(get(before, counts[i].within), counts[i].key);
-		uint64_t new =
-			get_number(get(now, counts[i].within), counts[i].key);
-
-		if (old && new > json_object_get_uint64(old))
-			tell_health(watcher, "warning", now, counts[i].subject,
-				    format("%s: %" PRIu64 " in all",
-					   counts[i].what, new)
-					    .text);
-	}
-	if (get(now, "link_lanes") &&
-	    get_number(now, "link_lanes") < get_number(before, "link_lanes"))
-		tell_health(watcher, "warning", now, "pcie",
-			    format("its PCIe link has narrowed to x%s",
-				   get_text(now, "link_lanes"))
-				    .text);
 }
 
 /* Links and the sensor say nothing during a recovery. */
-static void look_at_health(struct watcher *watcher, unsigned int index,
-			   const struct tcim_location *location,
+static void look_at_health(struct watcher *watcher, const char *bdf,
 			   json_object *chip)
 {
-	json_object *now = chip_describe(index, location),
-		    *before = get(chip, "seen");
+	json_object *now = chip_describe_health(bdf), *changes, *change;
 
 	if (!text_is(now, "state", "ready")) {
 		json_object_put(now);
 		return;
 	}
-	tell_difference(watcher, "warning", now, before);
-	if (before) {
-		tell_difference(watcher, "cleared", before, now);
-		tell_counts(watcher, before, now);
+	changes = health_changes(get(chip, "seen"), now);
+	for_each(change, changes) {
+		json_object *event =
+			event_new(get_text(change, "event"), bdf, chip);
+
+		add_text(event, "subject", get_text(change, "subject"));
+		add_text(event, "text", get_text(change, "text"));
+		if (text_is(event, "event", "warning"))
+			name_stalled_job(event, now);
+		tell(watcher, event);
 	}
+	json_object_put(changes);
 	add(chip, "seen", now);
 }
 
@@ -208,7 +180,7 @@ static void look(struct watcher *watcher)
 				   json_object_new_object());
 		add_number(chip, "device", i);
 		look_at(watcher, bdf, chip);
-		look_at_health(watcher, i, &location, chip);
+		look_at_health(watcher, bdf, chip);
 	}
 
 	json_object_object_foreach(before, bdf, chip) {
@@ -221,6 +193,22 @@ static void look(struct watcher *watcher)
 static const char *variable(struct udev_device *uevent, const char *name)
 {
 	return udev_device_get_property_value(uevent, name) ?: "";
+}
+
+/* A uevent has the host's number for a process, wherever it is received. */
+static uint64_t local_pid(const char *bdf, uint64_t host_pid)
+{
+	json_object *hang;
+	uint64_t pid;
+
+	if (in_host_pid_namespace())
+		return host_pid;
+	hang = job_read(bdf, "last_hang");
+	pid = get_number(hang, "host_pid") == host_pid ?
+		      get_number(hang, "pid") :
+		      0;
+	json_object_put(hang);
+	return pid;
 }
 
 static json_object *parse_change(struct udev_device *uevent, const char *bdf,
@@ -240,7 +228,13 @@ static json_object *parse_change(struct udev_device *uevent, const char *bdf,
 		add_bool(event, "memory_lost",
 			 *variable(uevent, "M50_MEMORY_LOST") == '1');
 	if (*pid) {
-		add_number(event, "pid", strtoul(pid, NULL, 10));
+		add_number(event, "host_pid", strtoul(pid, NULL, 10));
+		add_number(event, "pid",
+			   local_pid(bdf, get_number(event, "host_pid")));
+		job_add_name(event, "model", variable(uevent, "M50_MODEL"));
+		job_add_name(event, "operator",
+			     variable(uevent, "M50_OPERATOR"));
+		job_add_cgroup(event, variable(uevent, "M50_CGROUP"));
 		add_text(event, "name",
 			 name_unescape(variable(uevent, "M50_COMM")).text);
 	}

@@ -27,21 +27,6 @@ bool sysfs_is_mounted(void)
 	return !access("/sys/bus", F_OK);
 }
 
-bool file_read(const char *path, char *text, size_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t got;
-
-	if (fd < 0)
-		return false;
-	got = read(fd, text, size - 1);
-	close(fd);
-	if (got < 0)
-		return false;
-	text[got - (got && text[got - 1] == '\n')] = '\0';
-	return true;
-}
-
 /* Closes @fd, which may be -1 with errno set. Returns 0 or an errno. */
 static int write_and_close(int fd, const struct document *document)
 {
@@ -75,19 +60,6 @@ static int replace(const char *path, mode_t mode,
 		unlink(temporary);
 	free(temporary);
 	return error;
-}
-
-/* A folder that cannot be made shows when the file cannot be. */
-static void make_folders(const char *path)
-{
-	char *folder = must(strdup(path));
-
-	for (char *end = folder; *end && (end = strchr(end + 1, '/'));
-	     *end = '/') {
-		*end = '\0';
-		mkdir(folder, 0777);
-	}
-	free(folder);
 }
 
 static bool is_mount_point(const char *path)

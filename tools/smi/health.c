@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What can go wrong with a chip that stays ready: its links, its bus and its heat. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "smi.h"
-
-/* The chip's own limits are not public. The alert rules have the same. */
-#define HOT_CELSIUS 95
-#define STALL_US 1000000
 
 json_object *aer_total(const char *text, const char *key)
 {
@@ -62,9 +59,9 @@ static struct line describe_stall(json_object *core)
 	json_object *job = get(core, "job");
 
 	return format(
-		"core %s: job %s of %s[%s]%s, uid %s, has stood still for %.1f s of %.3g s",
+		"core %s: job %s of %s%s, uid %s, has stood still for %.1f s of %.3g s",
 		get_text(core, "core"), get_text(job, "job"),
-		name_escape(get_text(job, "name")).text, get_text(job, "pid"),
+		job_process(job).text,
 		get_number(job, "owner_gone") ? ", which is gone" : "",
 		get_text(job, "uid"), get_number(job, "still_us") / 1e6,
 		get_number(job, "timeout_us") / 1e6);
@@ -88,6 +85,11 @@ json_object *health_warnings(json_object *chip)
 				       get_text(link, "lanes"))
 					.text);
 	}
+	if (get_number(chip, "drained"))
+		add_text(warnings, "drained",
+			 format("it refuses new clients, until '%s undrain'",
+				PROGRAM)
+				 .text);
 	if (celsius >= HOT_CELSIUS)
 		add_text(warnings, "temperature",
 			 format("it is at %.0f C", celsius).text);
@@ -101,4 +103,77 @@ json_object *health_warnings(json_object *chip)
 				describe_stall(core).text);
 	}
 	return warnings;
+}
+
+static void add_change(json_object *changes, const char *event,
+		       const char *subject, const char *text)
+{
+	json_object *change = append_object(changes);
+
+	add_text(change, "event", event);
+	add_text(change, "subject", subject);
+	add_text(change, "text", text);
+}
+
+/* Adds the warnings that @one has and @other lacks. */
+static void add_difference(json_object *changes, const char *event,
+			   json_object *one, json_object *other)
+{
+	json_object_object_foreach(get(one, "warnings"), subject, text) {
+		if (!get(get(other, "warnings"), subject))
+			add_change(changes, event, subject,
+				   json_object_get_string(text));
+	}
+}
+
+static void add_counts(json_object *changes, json_object *before,
+		       json_object *now)
+{
+	static const struct {
+		const char *within, *key, *subject, *what;
+	} counts[] = {
+		{ "aer", "correctable", "pcie", "correctable PCIe errors" },
+		{ "aer", "nonfatal", "pcie", "non-fatal PCIe errors" },
+		{ "aer", "fatal", "pcie", "fatal PCIe errors" },
+		{ "stats", "backoffs", "penalty", "hangs with a penalty" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		json_object *old =
+			get(get(before, counts[i].within), counts[i].key);
+		uint64_t new =
+			get_number(get(now, counts[i].within), counts[i].key);
+
+		if (old && new > json_object_get_uint64(old))
+			add_change(changes, "warning", counts[i].subject,
+				   format("%s: %" PRIu64 " in all",
+					  counts[i].what, new)
+					   .text);
+	}
+}
+
+static bool has_fallen(json_object *before, json_object *now, const char *key)
+{
+	return get(now, key) &&
+	       json_object_get_double(get(now, key)) <
+		       json_object_get_double(get(before, key));
+}
+
+json_object *health_changes(json_object *before, json_object *now)
+{
+	json_object *changes = must(json_object_new_array());
+
+	add_difference(changes, "warning", now, before);
+	if (!before)
+		return changes;
+	add_difference(changes, "cleared", before, now);
+	add_counts(changes, before, now);
+	if (has_fallen(before, now, "link_lanes") ||
+	    has_fallen(before, now, "link_gts"))
+		add_change(changes, "warning", "pcie",
+			   format("its PCIe link has fallen to %s GT/s x%s",
+				  get_text(now, "link_gts"),
+				  get_text(now, "link_lanes"))
+				   .text);
+	return changes;
 }

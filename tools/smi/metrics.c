@@ -28,6 +28,7 @@ static const struct metric {
 	{ "pcie_transfers_per_second", NULL, "link_gts", 1e9,
 	  "The speed of each PCIe lane." },
 	{ "clients", NULL, "clients", 1, "Open files of the chip's nodes." },
+	{ "drained", NULL, "drained", 1, "1 while the chip refuses new clients." },
 	{ "interrupt_vectors", NULL, "irq_vectors", 1, "MSI vectors in use." },
 	{ "resets_total", NULL, "reset_count", 1,
 	  "Recoveries that left the chip ready." },
@@ -65,32 +66,46 @@ static const struct metric {
 	  "For how much longer a process gives way to other work, after its user's hangs." },
 };
 
+/* A struct line has room for a value this long, and for its name. */
+#define LABEL_SIZE 480
+
+/* A chip's number changes when one before it goes, and with it every series that has it. */
+static bool by_address;
+
 static void print_family(FILE *out, const char *name, const char *help)
 {
 	fprintf(out, "# HELP m50_%s %s\n# TYPE m50_%s %s\n", name, help, name,
 		strstr(name, "_total") ? "counter" : "gauge");
 }
 
-/* Escaping leaves backslashes as the only characters that need more. */
+/*
+ * Escaping leaves backslashes as the only characters that need more. Of a long value,
+ * the end is kept.
+ */
 static struct line label(const char *name, const char *value)
 {
-	struct line plain = name_escape(value), quoted = { "" };
-	size_t used = 0;
+	for (;; value++) {
+		struct line plain = name_escape(value), quoted = { "" };
+		const char *c = plain.text;
 
-	for (const char *c = plain.text; *c && used + 2 < sizeof(quoted.text);
-	     c++) {
-		if (*c == '\\')
-			quoted.text[used++] = '\\';
-		quoted.text[used++] = *c;
+		for (size_t used = 0; *c && used < LABEL_SIZE; c++) {
+			if (*c == '\\')
+				quoted.text[used++] = '\\';
+			quoted.text[used++] = *c;
+		}
+		if (!*c)
+			return format(",%s=\"%s\"", name, quoted.text);
 	}
-	return format(",%s=\"%s\"", name, quoted.text);
 }
 
 static void print_sample(FILE *out, const char *name, json_object *chip,
 			 const char *labels, double value)
 {
-	fprintf(out, "m50_%s{device=\"%s\",bdf=\"%s\"%s} %.15g\n", name,
-		get_text(chip, "device"), get_text(chip, "bdf"), labels, value);
+	fprintf(out, "m50_%s{%sbdf=\"%s\"%s} %.15g\n", name,
+		by_address ?
+			"" :
+			format("device=\"%s\",", get_text(chip, "device")).text,
+		get_text(chip, "bdf"), labels, value);
 }
 
 static void print_known(FILE *out, const char *name, json_object *chip,
@@ -115,6 +130,50 @@ static void print_info(FILE *out, json_object *report)
 
 		print_sample(out, "info", chip, labels.text, 1);
 	}
+}
+
+/* The labels that name @job begin with @prefix, and follow the @others. */
+static void print_job(FILE *out, const char *name, json_object *chip,
+		      const char *others, const char *prefix, json_object *job)
+{
+	static const char *const keys[] = { "name", "model", "operator",
+					    "cgroup", "pod" };
+	struct document labels;
+
+	document_open(&labels);
+	fputs(others, labels.out);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (get(job, keys[i]))
+			fputs(label(format("%s_%s", prefix, keys[i]).text,
+				    get_text(job, keys[i]))
+				      .text,
+			      labels.out);
+	document_close(&labels);
+	print_sample(out, name, chip, labels.data, 1);
+	free(labels.data);
+}
+
+static void print_hangs(FILE *out, json_object *chips)
+{
+	json_object *chip, *core;
+
+	print_family(out, "last_hang_info",
+		     "Always 1. The labels name the latest job to hang.");
+	for_each(chip, chips)
+		if (get(chip, "last_hang"))
+			print_job(out, "last_hang_info", chip, "", "hung",
+				  get(chip, "last_hang"));
+
+	print_family(out, "stall_info",
+		     "Always 1. The labels name a job that stands still.");
+	for_each(chip, chips)
+		for_each(core, get(chip, "cores"))
+			if (get_number(get(core, "job"), "still_us") >=
+			    STALL_US)
+				print_job(out, "stall_info", chip,
+					  label("core", get_text(core, "core"))
+						  .text,
+					  "stalled", get(core, "job"));
 }
 
 /* One sample for each of @choices, so that no series comes and goes. */
@@ -266,6 +325,7 @@ static void print_metrics(FILE *out, json_object *report)
 		     "1 for the way in which finished work is found.");
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		print_chip_metric(out, chips, &metrics[i]);
+	print_hangs(out, chips);
 	print_causes(out, chips);
 	print_cores(out, chips);
 	print_errors(out, chips);
@@ -285,6 +345,7 @@ bool metrics_run(const struct options *options, json_object *report)
 	bool ok = list_collect(options, report);
 	struct document text;
 
+	by_address = options->given & OPT_BY_ADDRESS;
 	document_open(&text);
 	print_metrics(text.out, report);
 	document_close(&text);

@@ -24,6 +24,8 @@ static const char help[] =
 	"                          check: judge counters by their growth in that time\n"
 	"  -n, --count N           watch, events: end after N listings or events\n"
 	"  -o, --output FILE       metrics, cdi, bundle: write this file\n"
+	"      --by-address        metrics, cdi: name chips by PCI address alone\n"
+	"      --wait              drain: return once the present clients have finished\n"
 	"      --efuse             bundle: add the eFuses, with the serial number\n"
 	"      --limit COUNTER=N   check: a threshold, by the name in the checklist\n"
 	"      --expect NAME=N     check: chips, chain, ports, rate (Gb/s) or mtu\n"
@@ -102,15 +104,24 @@ static void set_command(struct parser *parser, const char *name)
 	parser->options.command = command;
 }
 
-static void on_device(struct parser *parser)
+static bool takes_operand(const struct options *options)
 {
-	const char *text = take_value(parser);
+	return options->command && (options->command->takes & OPT_OPERAND);
+}
 
+static void set_device(struct parser *parser, const char *text)
+{
 	if (parser->options.device)
 		usage_error(parser, "name one device only");
-	if (!is_pci_address(text))
+	if (!is_pci_address(text) &&
+	    !(takes_operand(&parser->options) && !strcmp(text, "all")))
 		to_number(parser, text, 0, "a device number or a PCI address");
 	parser->options.device = text;
+}
+
+static void on_device(struct parser *parser)
+{
+	set_device(parser, take_value(parser));
 }
 
 static void on_reset(struct parser *parser)
@@ -225,6 +236,8 @@ static const struct flag {
 	{ "-i", "--interval", OPT_INTERVAL, on_interval },
 	{ "-n", "--count", OPT_COUNT, on_count },
 	{ "-o", "--output", OPT_OUTPUT, on_output },
+	{ NULL, "--by-address", OPT_BY_ADDRESS, NULL },
+	{ NULL, "--wait", OPT_WAIT, NULL },
 	{ NULL, "--efuse", OPT_EFUSE, NULL },
 	{ NULL, "--limit", OPT_CHECK, on_setting },
 	{ NULL, "--expect", OPT_CHECK, on_setting },
@@ -290,6 +303,8 @@ struct options options_parse(int argc, char **argv)
 
 			options->given |= flag->bit;
 			spellings[flag - flags] = parser.flag;
+		} else if (takes_operand(options)) {
+			set_device(&parser, word);
 		} else {
 			set_command(&parser, word);
 		}
@@ -300,5 +315,8 @@ struct options options_parse(int argc, char **argv)
 		if (spellings[i] && (flags[i].bit & ~options->command->takes))
 			usage_error(&parser, "%s does not go with '%s'",
 				    spellings[i], options->command->name);
+	if (takes_operand(options) && !options->device)
+		usage_error(&parser, "'%s' needs a device, or 'all'",
+			    options->command->name);
 	return *options;
 }

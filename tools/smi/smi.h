@@ -16,7 +16,6 @@
 #include "../common/json.h"
 #include "../common/text.h"
 
-#define DRIVER_DIR "/sys/bus/pci/drivers/m50"
 #define MODULE_DIR "/sys/module/m50"
 #define XH2A_MODULE_DIR "/sys/module/m50_xh2a"
 #define XH2A_CTL "xh2a_ctl0"
@@ -26,6 +25,7 @@
 #define EXIT_USAGE 2
 #define UNKNOWN "N/A"
 #define MIB (1ULL << 20)
+#define MAX_CORES 2
 
 /* options.c */
 
@@ -40,6 +40,9 @@ enum option_bit {
 	OPT_STRICT = 1 << 7,
 	OPT_SYSFS = 1 << 8,
 	OPT_EFUSE = 1 << 9,
+	OPT_WAIT = 1 << 10,
+	OPT_BY_ADDRESS = 1 << 11,
+	OPT_OPERAND = 1 << 12, /* DEV, or 'all', with no flag before it */
 };
 
 struct options {
@@ -79,13 +82,11 @@ struct command {
 extern const struct command commands[];
 
 command_fn list_run, watch_run, events_run, reset_run, selftest_run,
-	metrics_run, cdi_run, bundle_run, topo_run, check_run;
+	metrics_run, cdi_run, bundle_run, topo_run, check_run, drain_run,
+	undrain_run;
 
 /* text.c */
 
-/* A process name as plain ASCII, by the driver's rule; and the way back. */
-struct line name_escape(const char *name);
-struct line name_unescape(const char *text);
 struct line format_time(uint64_t microseconds);
 uint64_t now_us(void);
 /* What follows the key on a line of @text that starts with it, or NULL. */
@@ -123,8 +124,6 @@ struct document {
 void document_open(struct document *document);
 void document_close(struct document *document);
 bool sysfs_is_mounted(void);
-/* Reads a small file, less its last newline. */
-bool file_read(const char *path, char *text, size_t size);
 bool file_save(json_object *report, const char *path, mode_t mode,
 	       const struct document *document);
 
@@ -136,13 +135,32 @@ json_object *chip_number(const char *bdf, const char *name);
 bool chip_state_is(const char *bdf, const char *state);
 json_object *chip_describe(unsigned int index,
 			   const struct tcim_location *location);
+/* Only what health_warnings() and health_changes() need. */
+json_object *chip_describe_health(const char *bdf);
 /* Finds the chip that -d names, or the first. Explains a failure in the report. */
 bool chip_find(const struct options *options, unsigned int *index,
 	       struct tcim_location *location, json_object *report);
 /* Describes the chips that -d selects, as the report's "devices". */
 bool chips_collect(const struct options *options, json_object *report);
 
+/* job.c */
+
+/* The job that one of a chip's folders describes, or NULL. */
+json_object *job_read(const char *bdf, const char *folder);
+/* These take the driver's escaped text, which may be empty. */
+void job_add_name(json_object *job, const char *key, const char *text);
+void job_add_cgroup(json_object *job, const char *text);
+/* As "name[pid]". */
+struct line job_process(json_object *job);
+/* Prints each name that is known, between @before and @after, as "key: value". */
+void job_print_names(FILE *out, json_object *job, const char *before,
+		     const char *after);
+
 /* health.c */
+
+/* The chip's own limits are not public. The alert rules have the same. */
+#define HOT_CELSIUS 95
+#define STALL_US 1000000
 
 /* The count called @key in the @text of one of the kernel's AER files, or NULL. */
 json_object *aer_total(const char *text, const char *key);
@@ -150,6 +168,8 @@ json_object *health_aer(const char *bdf);
 json_object *health_links(const char *bdf);
 /* What is wrong with a described chip now, as text by its subject. */
 json_object *health_warnings(json_object *chip);
+/* A list of the "event", "subject" and "text" of each change since @before, which may be NULL. */
+json_object *health_changes(json_object *before, json_object *now);
 
 /* xh2a.c. These give NULL unless the vendor's nodes are served. */
 json_object *xh2a_describe(void);
@@ -166,6 +186,7 @@ bool list_collect(const struct options *options, json_object *report);
 /* table.c */
 void table_print(FILE *out, json_object *report);
 struct line describe_resets(json_object *chip);
+struct line describe_last_reset(json_object *chip);
 struct line describe_hang(json_object *hang);
 struct line describe_interrupts(json_object *chip);
 

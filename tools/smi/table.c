@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The short listing, for people. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "smi.h"
 
@@ -57,15 +58,43 @@ struct line describe_resets(json_object *chip)
 	return *line.text ? line : format("none");
 }
 
+struct line describe_last_reset(json_object *chip)
+{
+	return format("%s, rung %s, %.1f ms, memory %s",
+		      join_words(get(chip, "last_reset_cause")).text,
+		      get_text(chip, "last_reset_rung"),
+		      get_number(chip, "last_reset_duration_us") / 1e3,
+		      get_number(chip, "last_reset_memory_lost") ? "lost" :
+								   "kept");
+}
+
 struct line describe_hang(json_object *hang)
 {
 	if (!hang)
 		return format("none");
-	return format("%s, %s[%s], uid %s, stream %s, job %s",
+	return format("%s, %s, uid %s, stream %s, job %s, kernel %" PRIu64
+		      " of %s",
 		      format_time(get_number(hang, "time_us")).text,
-		      name_escape(get_text(hang, "name")).text,
-		      get_text(hang, "pid"), get_text(hang, "uid"),
-		      get_text(hang, "stream"), get_text(hang, "job"));
+		      job_process(hang).text, get_text(hang, "uid"),
+		      get_text(hang, "stream"), get_text(hang, "job"),
+		      get_number(hang, "kernel") + 1,
+		      get_text(hang, "kernels"));
+}
+
+static struct line describe_links(json_object *chip)
+{
+	struct line line = format("PCIe %s GT/s x%s",
+				  get_text(chip, "link_gts"),
+				  get_text(chip, "link_lanes"));
+	json_object *link;
+
+	for_each(link, get(chip, "chip_links"))
+		if (get(link, "state") && !text_is(link, "state", "none"))
+			line = format("%s, %s %s x%s", line.text,
+				      get_text(link, "side"),
+				      get_text(link, "state"),
+				      get_text(link, "lanes"));
+	return line;
 }
 
 static void print_chips(FILE *out, json_object *chips)
@@ -146,16 +175,25 @@ static struct line describe_refusal(json_object *chip)
 
 static void print_warnings(FILE *out, bool *first, json_object *chip)
 {
-	json_object *aer = get(chip, "aer"), *process;
+	json_object *aer = get(chip, "aer"), *process, *core;
 
-	json_object_object_foreach(get(chip, "warnings"), subject, text)
+	json_object_object_foreach(get(chip, "warnings"), subject, text) {
 		note(out, first, chip,
 		     format("warning (%s): %s.", subject,
 			    json_object_get_string(text)));
-	if (get_number(aer, "nonfatal") || get_number(aer, "fatal"))
+		for_each(core, get(chip, "cores"))
+			if (!strcmp(subject,
+				    format("stall-%s", get_text(core, "core"))
+					    .text))
+				job_print_names(out, get(core, "job"), "    ",
+						"\n");
+	}
+	if (get_number(aer, "correctable") || get_number(aer, "nonfatal") ||
+	    get_number(aer, "fatal"))
 		note(out, first, chip,
-		     format("PCIe errors: %s fatal, %s non-fatal.",
-			    get_text(aer, "fatal"), get_text(aer, "nonfatal")));
+		     format("PCIe errors: %s fatal, %s non-fatal, %s correctable.",
+			    get_text(aer, "fatal"), get_text(aer, "nonfatal"),
+			    get_text(aer, "correctable")));
 	for_each(process, get(chip, "processes"))
 		if (get_number(process, "penalty_ns"))
 			note(out, first, chip,
@@ -168,14 +206,26 @@ static void print_warnings(FILE *out, bool *first, json_object *chip)
 static void print_notes(FILE *out, bool *first, json_object *chip)
 {
 	uint64_t hidden = get_number(chip, "hidden_clients");
+	uint64_t losses = (get_number(chip, "generation") ?: 1) - 1;
 
+	if (get(chip, "link_gts"))
+		note(out, first, chip,
+		     format("links: %s", describe_links(chip).text));
 	if (get_number(chip, "reset_count"))
 		note(out, first, chip,
 		     format("resets: %s", describe_resets(chip).text));
+	if (length(get(chip, "last_reset_cause")))
+		note(out, first, chip,
+		     format("last reset: %s", describe_last_reset(chip).text));
+	if (losses)
+		note(out, first, chip,
+		     format("has lost its memory %" PRIu64 " time%s.", losses,
+			    losses == 1 ? "" : "s"));
 	if (get(chip, "last_hang"))
 		note(out, first, chip,
 		     format("last hang: %s",
 			    describe_hang(get(chip, "last_hang")).text));
+	job_print_names(out, get(chip, "last_hang"), "    ", "\n");
 	print_warnings(out, first, chip);
 	if (hidden)
 		note(out, first, chip,

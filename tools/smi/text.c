@@ -1,48 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Short strings. */
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "smi.h"
-
-#define ESCAPE_SIZE 4
-
-struct line name_escape(const char *name)
-{
-	struct line line = { "" };
-	size_t used = 0;
-
-	for (; *name && used + ESCAPE_SIZE < sizeof(line.text); name++) {
-		unsigned char c = *name;
-
-		if (c < ' ' || c > '~' || strchr("\\\"'", c))
-			used += sprintf(line.text + used, "\\x%02x", c);
-		else
-			line.text[used++] = c;
-	}
-	return line;
-}
-
-struct line name_unescape(const char *text)
-{
-	struct line line = { "" };
-
-	for (size_t used = 0; *text && used + 1 < sizeof(line.text); used++) {
-		if (text[0] == '\\' && text[1] == 'x' &&
-		    isxdigit((unsigned char)text[2]) &&
-		    isxdigit((unsigned char)text[3])) {
-			char digits[] = { text[2], text[3], '\0' };
-
-			line.text[used] = strtoul(digits, NULL, 16);
-			text += ESCAPE_SIZE;
-		} else {
-			line.text[used] = *text++;
-		}
-	}
-	return line;
-}
 
 struct line format_time(uint64_t microseconds)
 {

@@ -90,7 +90,8 @@ class Tree:
         self.write(path[-1], {
             "modalias": f"pci:v0000{vendor}d00000C00sv00000000sd00000000bc05sc80i00",
             "state": "ready", "irq_mode": "msi", "irq_vectors": 8, "iommu_group/type": "DMA-FQ",
-            "ctc/group": 0, "ctc/position": position, "ctc/size": 2,
+            "hwmon/hwmon3/temp1_input": 45000, "core0_job/job": "", "stats/backoffs": 0,
+            "drained": 0, "ctc/group": 0, "ctc/position": position, "ctc/size": 2,
             **side("left", "none"), **side("right", "none"), **links})
 
     def add_port(self, name, layer):

@@ -51,6 +51,12 @@ CASES = [
     ({ROOT_PORT: {"aer_dev_fatal": aer("FATAL", 1)}}, "", [f"FAIL {ROOT_PORT} aer_fatal"]),
     ({B: {"aer_dev_fatal": aer("FATAL", 1)}}, "--limit aer_fatal=1", []),
 
+    ({A: {"hwmon/hwmon3/temp1_input": 94999}}, "", []),
+    ({A: {"hwmon/hwmon3/temp1_input": 118000}}, "", [f"WARN {A} temperature"]),
+    ({B: {"core1_job/still_us": 1000000}}, "", [f"WARN {B} stall"]),
+    ({B: {"stats/backoffs": 1}}, "", [f"WARN {B} penalties"]),
+    ({A: {"drained": 1}}, "", [f"WARN {A} drained"]),
+
     ({}, "--expect chain=4", [f"FAIL {A} chain", f"FAIL {B} chain"]),
     (both_ends(state="down", width=0), "", at_both_ends("FAIL", "link", "lanes")),
     (both_ends(state="degraded", width=3), "", at_both_ends("FAIL", "link", "lanes")),

@@ -56,10 +56,6 @@ def sh(folder):
         yield sh
 
 
-def until(sh, condition):
-    sh(f"for _ in $(seq 600); do if {condition}; then exit 0; fi; sleep 0.05; done; exit 1")
-
-
 def chip(sh, index=0, prefix=""):
     return sh(f"{prefix} hm_smi -d {index} --json").json["devices"][0]
 
@@ -96,7 +92,7 @@ def held_job(sh, program="tcim-run"):
         yield pid
     finally:
         sh("m50-fault 0 ipu-release")
-        until(sh, f"grep -qx 0 {CHIPS[0]}/clients")
+        sh.until(f"grep -qx 0 {CHIPS[0]}/clients")
 
 
 @contextlib.contextmanager
@@ -104,9 +100,9 @@ def watching(sh, count, arguments="-d 0 --json", prefix=""):
     """Gives a list that has this many lines of a new watcher once the block ends."""
     lines = []
     sh(f"rm -f /run/events; {prefix} hm_smi events {arguments} -n {count} >/run/events 2>&1 &")
-    until(sh, "[ -s /run/events ]")
+    sh.until("[ -s /run/events ]")
     yield lines
-    until(sh, f"[ $(wc -l </run/events) = {count} ]")
+    sh.until(f"[ $(wc -l </run/events) = {count} ]")
     lines += sh("cat /run/events").out.splitlines()
 
 
@@ -120,10 +116,10 @@ def test_table(sh):
 
 def test_a_process_shows_its_priority_share_and_time_out_and_its_stalled_job(sh):
     with held_job(sh, f"TCIM_PRIORITY=low {ODD_PROGRAM}") as pid:
-        until(sh, f"[ $(cat {CHIPS[0]}/core0_job/still_us) -gt 2000000 ]")
+        sh.until(f"[ $(cat {CHIPS[0]}/core0_job/still_us) -gt 2000000 ]")
         device, text, metrics = chip(sh), sh("hm_smi").out, samples(sh("hm_smi metrics").out)
         sh(f"kill -9 {pid}")
-        until(sh, f"grep -qx 1 {CHIPS[0]}/core0_job/owner_gone")
+        sh.until(f"grep -qx 1 {CHIPS[0]}/core0_job/owner_gone")
         gone = sh("hm_smi").out
     process, = device["processes"]
     assert [process[key] for key in ("priority", "share_percent", "timeout_ns", "penalty_ns")] == [
@@ -139,7 +135,7 @@ def test_a_process_shows_its_priority_share_and_time_out_and_its_stalled_job(sh)
 
 def test_vendor_layout_and_parsers(sh):
     with held_job(sh, ODD_PROGRAM):
-        until(sh, f"grep -qx 10000 {CHIPS[0]}/core0_load")
+        sh.until(f"grep -qx 10000 {CHIPS[0]}/core0_load")
         text, alone = sh("hm_smi -a 2>&1").out, sh("hm_smi -a -d 1").out
         used = chip(sh)["memory_used"]
     vendor_layout.check_columns(text)
@@ -187,7 +183,7 @@ def test_sensor_puts_its_window_back(sh):
 
     before = moves()
     sh("m50-fault 1 temperature 61000")
-    until(sh, f"grep -qx 61000 {CHIPS[1]}/hwmon/*/temp1_input")
+    sh.until(f"grep -qx 61000 {CHIPS[1]}/hwmon/*/temp1_input")
     # There and back, for each of two words.
     assert moves() - before == 4
 
@@ -227,7 +223,7 @@ def test_an_odd_name_stays_text(sh, folder):
         assert json.loads(text)["devices"][0]["processes"][0]["name"] == name
         text = sh("hm_smi metrics").out
         assert_plain(text)
-        assert sum(f"name={json.dumps(ESCAPED)}" in key for key in samples(text)) == 5
+        assert sum(f",name={json.dumps(ESCAPED)}" in key for key in samples(text)) == 5
 
     hang = HANG.replace("tcim-run", ODD_PROGRAM)
     with watching(sh, 3, "-d 0") as lines:
@@ -251,9 +247,9 @@ def test_an_odd_name_stays_text(sh, folder):
 
 def test_bundle(sh, folder):
     sh(f"echo 1 >{CHIPS[0]}/devcoredump/data", None)
-    until(sh, f"[ ! -e {CHIPS[0]}/devcoredump ]")
+    sh.until(f"[ ! -e {CHIPS[0]}/devcoredump ]")
     sh(HANG)
-    until(sh, f"[ -e {CHIPS[0]}/devcoredump ]")
+    sh.until(f"[ -e {CHIPS[0]}/devcoredump ]")
     path = folder / sh("hm_smi bundle --json").json["file"]
     files = unpack(path)
     assert path.stat().st_mode & 0o777 == 0o600
@@ -283,8 +279,8 @@ def test_a_warning_comes_and_goes(sh, fault, cure, subject, text, sample, value)
     assert chip(sh)["warnings"] == {}
     with watching(sh, 3) as lines:
         sh(f"m50-fault 0 {fault}")
-        until(sh, "grep -q warning /run/events")
-        until(sh, f"hm_smi -d 0 | grep -q 'warning ({subject}): .*{text}'")
+        sh.until("grep -q warning /run/events")
+        sh.until(f"hm_smi -d 0 | grep -q 'warning ({subject}): .*{text}'")
         metrics = samples(sh("hm_smi metrics").out)
         sh(f"m50-fault 0 {cure}")
     assert metrics[sample] == value
@@ -361,7 +357,7 @@ def test_cdi_gives_a_container_one_chip(sh, folder):
     assert (spec["cdiVersion"], spec["kind"]) == ("0.5.0", "m50.local/accel")
     nodes = {device["name"]: [node["path"] for node in device["containerEdits"]["deviceNodes"]]
              for device in spec["devices"]}
-    assert nodes["all"] == nodes["0"] + nodes["1"]
+    assert nodes["all"] == nodes["0"] + nodes["1"] == nodes[BDFS[0]] + nodes[BDFS[1]]
     node, = nodes["1"]
     inside = sh(f"unshare -m sh -ec 'cp -a {node} /run/node; mount -t tmpfs none /dev/accel; "
                 f"mv /run/node {node}; tcim-run {RUN} >/dev/null; hm_smi --json'").json
@@ -414,7 +410,7 @@ def test_json_of_a_resetting_chip(sh):
         assert readings(check_queries(sh, "resetting")) == [None] * 4
     finally:
         sh("m50-fault 0 reset-release; echo 2000 >/sys/module/m50/parameters/reset_timeout_ms")
-    until(sh, f"grep -qx ready {CHIPS[0]}/state")
+    sh.until(f"grep -qx ready {CHIPS[0]}/state")
 
 
 def test_json_of_a_lost_chip(sh):
@@ -443,7 +439,7 @@ def test_every_file_is_documented(sh):
     bound = files() | {"devcoredump/data"}
     with watching(sh, 3) as lines:
         sh(f"echo {BDFS[0]} >/sys/bus/pci/drivers/m50/unbind")
-        until(sh, "grep -q removed /run/events")
+        sh.until("grep -q removed /run/events")
         ours = bound - files()
         sh(f"echo {BDFS[0]} >/sys/bus/pci/drivers/m50/bind")
     actual += [re.sub(r"hwmon\d+", "hwmon<N>", f"/sys/bus/pci/drivers/m50/<address>/{name}")
@@ -466,9 +462,9 @@ def test_json_with_no_chip(sh):
         assert metrics.pop("m50_collected_timestamp_seconds") and metrics == {"m50_devices": 0}
 
     sh("hm_smi watch -i 0.1 --json >/run/watch 2>&1 & echo $! >/run/watch.pid")
-    until(sh, "[ -s /run/watch ]")
+    sh.until("[ -s /run/watch ]")
     sh("rmmod m50")
-    until(sh, "grep -q 'modprobe m50' /run/watch")
+    sh.until("grep -q 'modprobe m50' /run/watch")
     sh("kill $(cat /run/watch.pid)")
     check("modprobe m50", 9)
     sh("; ".join(f"echo 1 >/sys/bus/pci/devices/{bdf}/remove" for bdf in BDFS) + "; modprobe m50")

@@ -21,8 +21,10 @@ CASES = {
     "M50Penalty": ("m50_process_penalty_seconds", "0x9 30", "0x5 30x4"),
     "M50ChipLinkDown": ("m50_chip_link_up", "1x9 0", "1x7 0x2"),
     "M50PcieNarrower": ("m50_pcie_lanes", "1x10", "4x2 2x7"),
+    "M50PcieSlower": ("m50_pcie_transfers_per_second", "8x10", "16x2 8x7"),
     "M50PcieErrors": ('m50_pcie_errors_total{kind="fatal"}', "3x10", "0x5 1x4"),
     "M50Hot": ("m50_temperature_celsius", "80x10", "80x7 118x2"),
+    "M50LeftDrained": ("m50_drained", "0x60 1x70", "1x130"),
 }
 
 
@@ -34,8 +36,9 @@ def test_every_alert_has_a_case():
 def test_it_fires_only_when_it_should(tmp_path, alert):
     series, well, ill = CASES[alert]
     firing = f'count(ALERTS{{alertname="{alert}", alertstate="firing"}})'
+    last = f"{130 if alert == 'M50LeftDrained' else 10}m"
     tests = [{"interval": "1m", "input_series": [{"series": series, "values": values}],
-              "promql_expr_test": [{"expr": firing, "eval_time": "10m", "exp_samples": samples}]}
+              "promql_expr_test": [{"expr": firing, "eval_time": last, "exp_samples": samples}]}
              for values, samples in ((well, []), (ill, [{"labels": "{}", "value": 1}]))]
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": tests}))
     assert "SUCCESS" in promtool.run("test", "rules", tmp_path / "test.yml")

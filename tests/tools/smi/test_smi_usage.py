@@ -36,6 +36,10 @@ def hm_smi(arguments, name="hm_smi"):
     ("events -n 0", 2, "'0' is not a count"),
     ("-ax", 2, "unknown option '-ax'"),
     ("--devices 0", 2, "unknown option"),
+    ("drain", 2, "'drain' needs a device, or 'all'"),
+    ("undrain 0 1", 2, "one device only"),
+    ("undrain 0 --wait", 2, "--wait does not go with 'undrain'"),
+    ("-d all", 2, "'all' is not a device number"),
     ("status", 2, "'status' is not a command"),
 ])
 def test_refusals(arguments, status, words):

@@ -8,9 +8,8 @@
 #define EXIT_UNHEALTHY 3
 
 static void (*const judges[LAYERS])(struct health *health) = {
-	[LAYER_PCIE] = judge_pcie,
-	[LAYER_LINKS] = judge_links,
-	[LAYER_RDMA] = judge_rdma,
+	[LAYER_PCIE] = judge_pcie,   [LAYER_CHIPS] = judge_chips,
+	[LAYER_LINKS] = judge_links, [LAYER_RDMA] = judge_rdma,
 	[LAYER_PEER] = judge_peer,
 };
 
@@ -19,8 +18,10 @@ static bool survey(const struct options *options, json_object *report)
 	json_object *chips = add(report, "devices", survey_chips(options));
 	json_object *chip;
 
-	for_each(chip, chips)
+	for_each(chip, chips) {
 		survey_pcie(chip);
+		survey_condition(chip);
+	}
 	add(report, "ports", survey_ports());
 	return chips_have_selected(options, chips, report);
 }

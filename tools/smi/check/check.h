@@ -6,7 +6,14 @@
 #include "survey.h"
 
 enum result { PASS, WARN, FAIL, SKIP, RESULTS };
-enum layer { LAYER_PCIE, LAYER_LINKS, LAYER_RDMA, LAYER_PEER, LAYERS };
+enum layer {
+	LAYER_PCIE,
+	LAYER_CHIPS,
+	LAYER_LINKS,
+	LAYER_RDMA,
+	LAYER_PEER,
+	LAYERS
+};
 
 /* One run. Findings go to the present @layer and @subject. */
 struct health {
@@ -66,9 +73,10 @@ uint64_t limit_of(const struct health *health, const struct counter *counter);
 json_object *expectation(const struct health *health, const char *name);
 bool is_skipped(const struct health *health, const char *name);
 
-/* pcie.c, links.c, rdma.c, peer.c */
+/* pcie.c, chips.c, links.c, rdma.c, peer.c */
 
 void judge_pcie(struct health *health);
+void judge_chips(struct health *health);
 void judge_links(struct health *health);
 void judge_rdma(struct health *health);
 void judge_peer(struct health *health);

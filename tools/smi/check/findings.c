@@ -8,6 +8,7 @@ const char *const result_names[RESULTS] = { "PASS", "WARN", "FAIL", "SKIP" };
 
 const struct layer_name layer_names[LAYERS] = {
 	[LAYER_PCIE] = { "pcie", "PCIe" },
+	[LAYER_CHIPS] = { "condition", "The chips' condition" },
 	[LAYER_LINKS] = { "links", "Chip links" },
 	[LAYER_RDMA] = { "rdma", "InfiniBand and RoCE" },
 	[LAYER_PEER] = { "peer", "Against the other host" },

@@ -19,6 +19,9 @@ const struct counter counters[] = {
 	{ "aer_fatal", LAYER_PCIE, 0, FAIL, 0,
 	  "The link failed. See 'dmesg | grep AER', and try another slot." },
 
+	{ "penalties", LAYER_CHIPS, 0, WARN, 0,
+	  "A user's jobs keep hanging. The listing names the latest." },
+
 	{ "drops", LAYER_LINKS, 0, WARN, 0,
 	  "The link has dropped. If that goes on, check the card's power and cooling." },
 

@@ -34,6 +34,8 @@ extern const char *const side_names[SIDES];
 struct line pci_folder(const char *bdf);
 /* Every M50 on the bus, whether or not the driver has it, with its links. */
 json_object *survey_chips(const struct options *options);
+/* Adds "temperature_celsius", "stall_us", "penalties" and "drained". */
+void survey_condition(json_object *chip);
 /* Whether -d leaves @chip in. */
 bool chip_is_selected(const struct options *options, json_object *chip);
 /* The one of @chips that -d names, or NULL. */

@@ -2,6 +2,7 @@
 /* The chips on the bus, and the links between them. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../../../lib/shim/modalias.h"
 #include "survey.h"
@@ -144,6 +145,34 @@ json_object *survey_chips(const struct options *options)
 	add_numbers(chips, root);
 	add_links(chips);
 	return chips;
+}
+
+void survey_condition(json_object *chip)
+{
+	struct line folder = pci_folder(get_text(chip, "bdf"));
+	json_object *sensors = sysfs_list(format("%s/hwmon", folder.text).text);
+	const char *sensor = json_object_get_string(element(sensors, 0)) ?: "";
+	json_object *heat = sysfs_number(
+		folder.text, format("hwmon/%s/temp1_input", sensor).text);
+	uint64_t stall = 0;
+
+	add(chip, "temperature_celsius",
+	    heat ? decimal(json_object_get_double(heat) / 1000, 3) : NULL);
+	json_object_put(heat);
+	json_object_put(sensors);
+	for (unsigned int core = 0; core < MAX_CORES; core++) {
+		json_object *still = sysfs_number(
+			folder.text, format("core%u_job/still_us", core).text);
+
+		stall = MAX(stall, json_object_get_uint64(still));
+		json_object_put(still);
+	}
+	add(chip, "stall_us",
+	    sysfs_exists(folder.text, "core0_job") ?
+		    json_object_new_uint64(stall) :
+		    NULL);
+	add(chip, "penalties", sysfs_number(folder.text, "stats/backoffs"));
+	add(chip, "drained", sysfs_number(folder.text, "drained"));
 }
 
 bool chip_is_selected(const struct options *options, json_object *chip)
