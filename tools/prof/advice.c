@@ -89,21 +89,21 @@ static double span(const struct overlap *overlap)
 	const int64_t *total = overlap->total;
 
 	return total[FREE] + total[COMPUTING] + total[COMMUNICATING] +
-	       total[BOTH];
+	       total[BOTH] + total[STOPPED];
 }
 
 static void host_bound(json_object *advice, int index,
 		       const struct chip_time *chip)
 {
-	double idle = chip->work_or_reset.total[FREE];
+	double idle = chip->work.total[FREE];
 
-	if (chip->tasks < MIN_TASKS || idle <= span(&chip->work_or_reset) / 2)
+	if (chip->tasks < MIN_TASKS || idle <= span(&chip->work) / 2)
 		return;
 	say(advice, "host_bound",
 	    format("Chip %d had nothing to run for %.0f%% of its time, so the "
 		   "host or its copies set the pace. Keep several runs in "
 		   "flight, or use larger batches.",
-		   index, 100 * idle / span(&chip->work_or_reset)));
+		   index, 100 * idle / span(&chip->work)));
 }
 
 static void exposed_communication(json_object *advice, int index,
@@ -122,15 +122,13 @@ static void exposed_communication(json_object *advice, int index,
 
 static void resets(json_object *advice, int index, const struct overlap *time)
 {
-	double lost = time->total[COMMUNICATING];
+	double lost = time->total[STOPPED];
 
 	if (!lost)
 		return;
 	say(advice, "resets",
-	    format("Chip %d lost %.1f ms (%.0f%% of its time) to hung or "
-		   "cut-off runs and to recovery. Find the job with --search "
-		   "guilty; a shorter time-out ends a hang sooner.",
-		   index, lost / 1e6, 100 * lost / span(time)));
+	    format("Chip %d lost %s (%.0f%% of its time) to hung or cut-off runs and to recovery. A shorter time-out ends a hang sooner.",
+		   index, readable_time(lost).text, 100 * lost / span(time)));
 }
 
 static void dominant_kernel(json_object *advice, const struct figures *figures,
@@ -210,7 +208,7 @@ json_object *advise(const struct trace *trace, const struct query *query,
 	struct figures figures = gather(trace, query);
 
 	for (int i = 0; i < figures.num_chips; i++) {
-		resets(advice, i, &chips[i].work_or_reset);
+		resets(advice, i, &chips[i].work);
 		host_bound(advice, i, &chips[i]);
 		exposed_communication(advice, i, &chips[i].work);
 		slow_chip(advice, i, &figures);

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: MIT
 /*
  * The overlap and step lanes. They need a chip's tasks by start, but events come by
- * end. One core's are in both orders, so each core's wait in a file, to be merged.
+ * end. One track's are in both orders, so each track's wait in a file, to be merged.
  */
 #include "record.h"
 
 struct task {
 	int64_t start;
 	int64_t end;
-	int64_t communicates;
+	int64_t activity;
 };
 
-/* The cores' files, then that of the step marks. */
-#define MARKS CORES
+/* The tracks' files, then that of the step marks. */
+#define MARKS TRACKS
 
 struct merge {
-	FILE *files[CORES + 1]; /* NULL once read */
-	struct task heads[CORES + 1];
+	FILE *files[TRACKS + 1]; /* NULL once read */
+	struct task heads[TRACKS + 1];
 };
 
 static const struct {
@@ -27,6 +27,7 @@ static const struct {
 	{ "Communication", 1 << COMMUNICATING | 1 << BOTH },
 	{ "Communication(Not Overlapped)", 1 << COMMUNICATING },
 	{ "Free", 1 << FREE },
+	{ "Hung or resetting", 1 << STOPPED },
 };
 
 struct analysis {
@@ -50,8 +51,8 @@ void analysis_open(const char *folder, struct chip *chips, int count)
 {
 	marks = open_tasks(folder);
 	for (int i = 0; i < count; i++)
-		for (int core = 0; core < CORES; core++)
-			chips[i].tasks[core] = open_tasks(folder);
+		for (int track = 0; track < TRACKS; track++)
+			chips[i].tasks[track] = open_tasks(folder);
 }
 
 /* A failure stays with the file, for analysis_write() to find. */
@@ -61,11 +62,15 @@ static void spill(FILE *file, struct task task)
 		fwrite(&task, sizeof(task), 1, file);
 }
 
-void analysis_add_task(struct chip *chip, int core, bool communicates,
+/* Of a run that was wasted, the kernels that were seen to finish have been added already. */
+void analysis_add_task(struct chip *chip, int track, enum activity activity,
 		       int64_t start, int64_t end)
 {
+	if (activity == STOPPED)
+		start = MAX(start, chip->tasks_end[track]);
 	chip->has_tasks = true;
-	spill(chip->tasks[core], (struct task){ start, end, communicates });
+	chip->tasks_end[track] = end;
+	spill(chip->tasks[track], (struct task){ start, end, activity });
 }
 
 void analysis_add_step(int64_t time)
@@ -124,16 +129,18 @@ static void write_step(const struct analysis *analysis, int64_t end)
 {
 	const int64_t *total = analysis->in_step.total;
 
-	write_slice(chip_lane(analysis->chip, LANE_STEPS, "Steps"),
-		    KIND_ANALYSIS, format("Step %" PRIu64, analysis->step).text,
-		    analysis->step_start, end,
-		    format("\"computing_us\":%.3f,\"not_overlapped_us\":%.3f,"
-			   "\"preparing_us\":%.3f,\"free_us\":%.3f",
-			   (total[COMPUTING] + total[BOTH]) / 1e3,
-			   total[COMMUNICATING] / 1e3,
-			   analysis->preparing_free / 1e3,
-			   (total[FREE] - analysis->preparing_free) / 1e3)
-			    .text);
+	write_slice(
+		chip_lane(analysis->chip, LANE_STEPS, "Steps"), KIND_ANALYSIS,
+		format("Step %" PRIu64, analysis->step).text,
+		analysis->step_start, end,
+		format("\"computing_us\":%.3f,\"not_overlapped_us\":%.3f,"
+		       "\"preparing_us\":%.3f,\"free_us\":%.3f,\"stopped_us\":%.3f",
+		       (total[COMPUTING] + total[BOTH]) / 1e3,
+		       total[COMMUNICATING] / 1e3,
+		       analysis->preparing_free / 1e3,
+		       (total[FREE] - analysis->preparing_free) / 1e3,
+		       total[STOPPED] / 1e3)
+			.text);
 	if (analysis->first_compute > analysis->step_start)
 		write_slice(chip_lane(analysis->chip, LANE_PREPARING,
 				      "Preparing"),
@@ -151,15 +158,14 @@ static void next_step(struct analysis *analysis, int64_t time)
 	memset(in_step->total, 0, sizeof(in_step->total));
 	analysis->step_start = in_step->now;
 	analysis->first_compute =
-		in_step->computing_until > in_step->now ? in_step->now : 0;
+		in_step->until[COMPUTING] > in_step->now ? in_step->now : 0;
 	analysis->preparing_free = 0;
 }
 
 static void add_to_step(struct analysis *analysis, const struct task *task)
 {
-	overlap_add(&analysis->in_step, task->communicates, task->start,
-		    task->end);
-	if (!task->communicates && !analysis->first_compute) {
+	overlap_add(&analysis->in_step, task->activity, task->start, task->end);
+	if (task->activity == COMPUTING && !analysis->first_compute) {
 		analysis->first_compute = task->start;
 		analysis->preparing_free = analysis->in_step.total[FREE];
 	}
@@ -192,7 +198,7 @@ void analysis_write(struct chip *chip, int64_t end)
 		if (source == MARKS) {
 			next_step(&analysis, task->start);
 		} else {
-			overlap_add(&overlap, task->communicates, task->start,
+			overlap_add(&overlap, task->activity, task->start,
 				    task->end);
 			add_to_step(&analysis, task);
 		}

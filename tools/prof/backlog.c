@@ -12,11 +12,14 @@
 #define BATCH 512
 
 struct entry {
-	enum { ENTRY_HOST_EVENT, ENTRY_EVENT, ENTRY_SAMPLE } type;
+	enum { ENTRY_HOST_EVENT, ENTRY_EVENT, ENTRY_HANG, ENTRY_SAMPLE } type;
 	struct chip *chip;
 	union {
 		struct prof_event host;
-		struct drm_m50_event event;
+		struct {
+			struct drm_m50_event event;
+			json_object *names;
+		};
 		int64_t time;
 	};
 };
@@ -63,6 +66,8 @@ static void show(struct entry *entries, size_t count)
 			show_host_event(&entry->host);
 		else if (entry->type == ENTRY_EVENT)
 			show_event(entry->chip, &entry->event);
+		else if (entry->type == ENTRY_HANG)
+			show_hang(entry->chip, &entry->event, entry->names);
 		else
 			counters_show_traffic(entry->chip, entry->time);
 	}
@@ -104,6 +109,13 @@ void backlog_add_event(struct chip *chip, const struct drm_m50_event *event)
 	if (event->pid && event->tid)
 		thread_lane(event->pid, event->tid);
 	*new_entry() = (struct entry){ ENTRY_EVENT, chip, .event = *event };
+}
+
+void backlog_add_hang(struct chip *chip, const struct drm_m50_event *event,
+		      json_object *names)
+{
+	*new_entry() = (struct entry){ ENTRY_HANG, chip, .event = *event,
+				       .names = names };
 }
 
 void backlog_add_sample(struct chip *chip, int64_t time)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The report as one page, with no script and nothing to fetch. */
+#include <ctype.h>
+
 #include "report.h"
 
 static const char head[] =
@@ -25,16 +27,44 @@ static void write_element(FILE *out, const char *tag, const char *class,
 	fprintf(out, "</%s>\n", tag);
 }
 
+static bool is_time(const char *key)
+{
+	return strlen(key) > 3 && !strcmp(key + strlen(key) - 3, "_us");
+}
+
+/* As "not_overlapped_us" becomes "Not overlapped". */
+static struct line title_of(const char *key)
+{
+	struct line title =
+		format("%.*s", (int)strlen(key) - (is_time(key) ? 3 : 0), key);
+
+	for (char *c = title.text; (c = strchr(c, '_'));)
+		*c = ' ';
+	*title.text = toupper((unsigned char)*title.text);
+	return title;
+}
+
 static void write_row(FILE *out, json_object *row, bool heading)
 {
 	struct json_object_iter cell;
 
 	fputs("<tr>", out);
-	json_object_object_foreachC(row, cell)
-		write_element(out, heading ? "th" : "td",
-			      is_number(cell.val) ? "n" : NULL,
-			      heading ? cell.key :
-					json_object_get_string(cell.val));
+	json_object_object_foreachC(row, cell) {
+		const char *class = is_number(cell.val) ? "n" : NULL;
+
+		if (heading)
+			write_element(out, "th", class,
+				      title_of(cell.key).text);
+		else if (is_time(cell.key))
+			write_element(
+				out, "td", class,
+				readable_time(json_object_get_double(cell.val) *
+					      1000)
+					.text);
+		else
+			write_element(out, "td", class,
+				      json_object_get_string(cell.val));
+	}
 }
 
 static void write_table(FILE *out, json_object *report,

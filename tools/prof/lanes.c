@@ -57,9 +57,20 @@ void show_host_event(struct prof_event *host)
 			    host->name, host->start_ns, host->end_ns, "");
 }
 
+/* Debian 11 has no strerrorname_np(). */
 static const char *status_name(int status)
 {
-	return status ? strerrorname_np(-status) ?: "unknown" : "OK";
+#define NAME(error) [error] = #error
+	static const char *const names[] = {
+		[0] = "OK",   NAME(EBUSY),  NAME(ECANCELED), NAME(EINTR),
+		NAME(EINVAL), NAME(EIO),    NAME(ENODEV),    NAME(ENOLINK),
+		NAME(ENOMEM), NAME(ENOTTY), NAME(ESTALE),    NAME(ETIMEDOUT),
+	};
+#undef NAME
+
+	if (status > 0 || status <= -(int)ARRAY_SIZE(names))
+		return "unknown";
+	return names[-status] ?: "unknown";
 }
 
 static struct line job_args(const struct drm_m50_event *event)
@@ -137,9 +148,10 @@ static void show_run(struct chip *chip, const struct drm_m50_event *event)
 		 chip->detailed[first].seqno == event->seqno)
 		kind = KIND_RUN;
 	chip->detailed[first].seqno = 0;
-	if (kind == KIND_COMPUTE)
-		analysis_add_task(chip, first, false, event->start_ns,
-				  event->end_ns);
+	if (kind != KIND_RUN)
+		analysis_add_task(chip, first,
+				  event->status ? STOPPED : COMPUTING,
+				  event->start_ns, event->end_ns);
 
 	for (int core = first; core < CORES; core++) {
 		if (event->where & 1U << core)
@@ -179,14 +191,62 @@ static void show_kernels(struct chip *chip, const struct drm_m50_event *event)
 	count_link_bytes(chip, host, event);
 	chip->detailed[core].stream_key = event->stream_key;
 	chip->detailed[core].seqno = event->seqno;
-	analysis_add_task(chip, core, communicates, event->start_ns,
-			  event->end_ns);
+	analysis_add_task(chip, core, communicates ? COMMUNICATING : COMPUTING,
+			  event->start_ns, event->end_ns);
 	write_slice(core_lane(chip, core, kind), kind,
 		    host ? host->name : "Kernel", event->start_ns,
 		    event->end_ns,
 		    format("%s,\"first\":%u,\"kernels\":%u",
 			   job_args(event).text, event->first, event->count)
 			    .text);
+}
+
+static void show_unfinished(struct chip *chip,
+			    const struct drm_m50_event *event)
+{
+	analysis_add_task(chip, first_core(event), STOPPED, event->start_ns,
+			  event->end_ns);
+	for (int core = 0; core < CORES; core++)
+		if (event->where & 1U << core)
+			write_slice(core_lane(chip, core, KIND_WASTED),
+				    KIND_WASTED, "Job (unfinished)",
+				    event->start_ns, event->end_ns, "");
+}
+
+void show_hang(struct chip *chip, const struct drm_m50_event *event,
+	       json_object *names)
+{
+	const struct prof_event *host =
+		find_kernel(chip->index, event->value, event);
+	json_object *args = names ?: must(json_object_new_object());
+	struct line name = format("%s", host ? host->name : "Kernel");
+	char *text;
+
+	if (get(args, "operator"))
+		name = format("%s",
+			      json_object_get_string(get(args, "operator")));
+	else if (host)
+		add_text(args, "operator", host->name);
+	add_number(args, "pid", event->pid);
+	add_number(args, "stream", event->stream);
+	add_number(args, "seqno", event->seqno);
+	add_number(args, "kernel", event->first);
+	add_number(args, "of", event->count);
+	add_bool(args, "unfinished", !event->status);
+
+	/* The writer adds the braces. */
+	text = must(strdup(
+		json_object_to_json_string_ext(args, JSON_C_TO_STRING_PLAIN)));
+	text[strlen(text) - 1] = '\0';
+	write_slice(core_lane(chip, first_core(event), KIND_KERNEL), KIND_HANG,
+		    format("%s (%s)", name.text,
+			   event->status ? "hung" : "unfinished")
+			    .text,
+		    event->start_ns, event->end_ns, text + 1);
+	if (!event->status)
+		show_unfinished(chip, event);
+	free(text);
+	json_object_put(args);
 }
 
 static void show_dma(struct chip *chip, const struct drm_m50_event *event)
@@ -224,8 +284,7 @@ static void show_sysdma(const struct chip *chip,
 		show_cause(event, "Copy", lane);
 }
 
-static void show_phase(const struct chip *chip,
-		       const struct drm_m50_event *event)
+static void show_phase(struct chip *chip, const struct drm_m50_event *event)
 {
 	static const char *const phases[] = {
 		[M50_PHASE_DRAIN] = "Drain",
@@ -247,6 +306,8 @@ static void show_phase(const struct chip *chip,
 	if (event->where >= ARRAY_SIZE(phases) ||
 	    event->first >= ARRAY_SIZE(rungs))
 		return;
+	analysis_add_task(chip, trains ? TRACK_TRAINING : TRACK_RECOVERY,
+			  STOPPED, event->start_ns, event->end_ns);
 	write_slice(
 		trains ?
 			chip_lane(chip->index, LANE_TRAINING, "Link training") :

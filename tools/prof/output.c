@@ -31,8 +31,10 @@ void die(const char *fmt, ...)
 
 FILE *file_create(const char *path)
 {
-	FILE *file = fopen(path, "we");
+	FILE *file;
 
+	make_folders(path);
+	file = fopen(path, "we");
 	if (!file)
 		die("cannot create %s: %m", path);
 	return file;

@@ -12,13 +12,12 @@ void overlap_advance(struct overlap *overlap, int64_t time)
 		int activity = FREE;
 		int64_t end = time;
 
-		if (overlap->now < overlap->computing_until) {
-			activity |= COMPUTING;
-			end = MIN(end, overlap->computing_until);
-		}
-		if (overlap->now < overlap->communicating_until) {
-			activity |= COMMUNICATING;
-			end = MIN(end, overlap->communicating_until);
+		for (int kind = COMPUTING; kind < ACTIVITIES; kind++) {
+			if (overlap->now >= overlap->until[kind] ||
+			    (kind == STOPPED && activity))
+				continue;
+			activity |= kind;
+			end = MIN(end, overlap->until[kind]);
 		}
 		overlap->total[activity] += end - overlap->now;
 		if (overlap->tell)
@@ -28,18 +27,15 @@ void overlap_advance(struct overlap *overlap, int64_t time)
 	}
 }
 
-void overlap_add(struct overlap *overlap, bool communicates, int64_t start,
+void overlap_add(struct overlap *overlap, enum activity activity, int64_t start,
 		 int64_t end)
 {
-	int64_t *until = communicates ? &overlap->communicating_until :
-					&overlap->computing_until;
-
 	overlap_advance(overlap, start);
-	*until = MAX(*until, end);
+	overlap->until[activity] = MAX(overlap->until[activity], end);
 }
 
 void overlap_finish(struct overlap *overlap)
 {
-	overlap_advance(overlap, MAX(overlap->computing_until,
-				     overlap->communicating_until));
+	for (int kind = COMPUTING; kind < ACTIVITIES; kind++)
+		overlap_advance(overlap, overlap->until[kind]);
 }

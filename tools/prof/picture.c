@@ -8,7 +8,9 @@
 #define ROW 18
 #define LETTER 6.5
 #define MAX_LANES 200
-#define TICKS 5
+#define MOST_TICKS 10
+/* A hang or a reset is at least this wide, however short it is. */
+#define NOTICEABLE 3
 
 static const char *const colours[KINDS] = {
 	[KIND_OTHER] = "#c9ced6",    [KIND_CALL] = "#a9c7ee",
@@ -18,6 +20,7 @@ static const char *const colours[KINDS] = {
 	[KIND_KERNEL] = "#86c97a",   [KIND_COMMUNICATION] = "#d9a3dc",
 	[KIND_DMA] = "#e3cf6b",	     [KIND_WASTED] = "#f2827a",
 	[KIND_RECOVERY] = "#f7ac4f", [KIND_ANALYSIS] = "#b8c4d0",
+	[KIND_HANG] = "#f2827a",
 };
 
 struct row {
@@ -35,6 +38,8 @@ struct picture {
 	const struct lane **order;
 	size_t count;
 	int height;
+	double reset_until[MAX_CHIPS];
+	double reset_text_until[MAX_CHIPS];
 };
 
 static int by_place(const void *left, const void *right)
@@ -92,16 +97,34 @@ static void label(FILE *out, double x, int y, double room, const char *style,
 	fputs("</text>\n", out);
 }
 
+static double x_of(const struct picture *picture, int64_t time)
+{
+	double x = (time - picture->from) * picture->scale;
+
+	return LABELS + MIN(MAX(x, 0), WIDTH);
+}
+
+/* They are 1, 2 or 5 times a power of ten apart. */
+static void draw_ticks(const struct picture *picture)
+{
+	int64_t span = WIDTH / picture->scale + 0.5, step = 1;
+
+	for (int i = 0; span / step > MOST_TICKS; i++)
+		step = i % 3 == 1 ? step / 2 * 5 : step * 2;
+	for (int64_t n = howmany(picture->from, step);
+	     n <= (picture->from + span) / step; n++) {
+		double x = x_of(picture, n * step);
+
+		fprintf(picture->out, "<path d='M%.1f %dV%d' stroke='#ddd'/>\n",
+			x, ROW, picture->height - ROW);
+		label(picture->out, x, 0, LABELS, "text-anchor='middle'",
+		      exact_time(n * step, picture->from + span).text);
+	}
+}
+
 static void draw_frame(const struct picture *picture)
 {
-	for (int x = 0; x <= WIDTH; x += WIDTH / TICKS) {
-		double ms = (picture->from + x / picture->scale) / 1e6;
-
-		fprintf(picture->out, "<path d='M%d %dV%d' stroke='#ddd'/>\n",
-			LABELS + x, ROW, picture->height - ROW);
-		label(picture->out, LABELS + x, 0, LABELS,
-		      "text-anchor='middle'", format("%.3f ms", ms).text);
-	}
+	draw_ticks(picture);
 	for (size_t i = 0; i < MIN(picture->count, MAX_LANES); i++) {
 		const struct lane *lane = picture->order[i];
 		int y = picture->rows[lane->index].y;
@@ -118,13 +141,6 @@ static void draw_frame(const struct picture *picture)
 			      .text);
 }
 
-static double x_of(const struct picture *picture, int64_t time)
-{
-	double x = (time - picture->from) * picture->scale;
-
-	return LABELS + MIN(MAX(x, 0), WIDTH);
-}
-
 static void draw_slice(const struct picture *picture, const struct slice *slice)
 {
 	struct row *row = &picture->rows[slice->lane->index];
@@ -135,14 +151,16 @@ static void draw_slice(const struct picture *picture, const struct slice *slice)
 		return;
 	if (width < 1)
 		row->thin_until = x + 1;
+	if (slice->kind == KIND_RECOVERY || slice->kind == KIND_HANG)
+		width = MAX(width, NOTICEABLE);
 
 	fprintf(picture->out,
 		"<rect x='%.1f' y='%d' width='%.1f' height='%d' fill='%s'><title>",
 		x, row->y + 1, MAX(width - 0.5, 0.7), ROW - 2,
 		colours[slice->kind]);
 	html_escape(picture->out, slice->name);
-	fprintf(picture->out, ": %.3f us, slice %u</title></rect>\n",
-		slice->duration / 1e3, slice->id);
+	fprintf(picture->out, ": %s, slice %u</title></rect>\n",
+		readable_time(slice->duration).text, slice->id);
 }
 
 static void draw_name(const struct picture *picture, const struct slice *slice)
@@ -156,6 +174,41 @@ static void draw_name(const struct picture *picture, const struct slice *slice)
 		return;
 	label(picture->out, x, row->y, room, "", slice->name);
 	row->text_until = x + MAX(MIN(room, length), 1);
+}
+
+/* A reset is too short to see beside its hang, so it gets a line through its chip's lanes. */
+static void draw_reset(struct picture *picture, const struct slice *slice)
+{
+	int chip = slice->lane->chip, top = 0, bottom = 0;
+	double x = x_of(picture, slice->start);
+	struct line text = format("%s, %s", slice->name,
+				  readable_time(slice->duration).text);
+	double length = strlen(text.text) * LETTER;
+
+	if (slice->kind != KIND_RECOVERY || chip == HOST ||
+	    strncmp(slice->name, "Reset", 5) != 0 ||
+	    x < picture->reset_until[chip])
+		return;
+	for (size_t i = 0; i < MIN(picture->count, MAX_LANES); i++) {
+		if (picture->order[i]->chip != chip)
+			continue;
+		bottom = picture->rows[picture->order[i]->index].y + ROW;
+		top = top ?: bottom - 2 * ROW;
+	}
+	if (!bottom)
+		return;
+
+	picture->reset_until[chip] = x + NOTICEABLE;
+	fprintf(picture->out,
+		"<path class='reset' d='M%.1f %dV%d' stroke='#c75b00' stroke-width='2'/>\n",
+		x, top + 2, bottom);
+	if (x + length > LABELS + WIDTH + MARGIN)
+		x -= length + 8;
+	if (x >= picture->reset_text_until[chip]) {
+		label(picture->out, x + 4, top, WIDTH,
+		      "fill='#a34a00' font-weight='bold'", text.text);
+		picture->reset_text_until[chip] = x + length + 8;
+	}
 }
 
 void picture_write(FILE *out, const struct trace *trace,
@@ -181,9 +234,12 @@ void picture_write(FILE *out, const struct trace *trace,
 	for (size_t i = 0; i < trace->num_slices; i++)
 		if (query_matches(query, &trace->slices[i]))
 			draw_slice(&picture, &trace->slices[i]);
-	for (size_t i = 0; i < trace->num_slices; i++)
-		if (query_matches(query, &trace->slices[i]))
-			draw_name(&picture, &trace->slices[i]);
+	for (size_t i = 0; i < trace->num_slices; i++) {
+		if (!query_matches(query, &trace->slices[i]))
+			continue;
+		draw_name(&picture, &trace->slices[i]);
+		draw_reset(&picture, &trace->slices[i]);
+	}
 	fputs("</svg>\n", out);
 	free(picture.order);
 	free(picture.rows);

@@ -36,6 +36,7 @@ enum kind {
 	KIND_COMMUNICATION,
 	KIND_DMA,
 	KIND_WASTED, /* a run that hung or was cut off */
+	KIND_HANG, /* the kernel in which such a run stood still */
 	KIND_RECOVERY,
 	KIND_ANALYSIS,
 	KINDS
@@ -70,13 +71,13 @@ void shorten(int fd, off_t size);
 
 /* overlap.c: splits a chip's time by what it was doing. Starts as zeros. */
 
-enum { FREE, COMPUTING, COMMUNICATING, BOTH, ACTIVITIES };
+/* A chip is STOPPED by a hang or a recovery only while it does nothing else. */
+enum activity { FREE, COMPUTING, COMMUNICATING, BOTH, STOPPED, ACTIVITIES };
 
 struct overlap {
 	bool started;
 	int64_t now;
-	int64_t computing_until;
-	int64_t communicating_until;
+	int64_t until[ACTIVITIES];
 	int64_t total[ACTIVITIES];
 	/* If set, is told of each stretch of one activity. */
 	void (*tell)(void *context, int activity, int64_t start, int64_t end);
@@ -85,7 +86,7 @@ struct overlap {
 
 void overlap_advance(struct overlap *overlap, int64_t time);
 /* Tasks must come in the order of their starts. */
-void overlap_add(struct overlap *overlap, bool communicates, int64_t start,
+void overlap_add(struct overlap *overlap, enum activity activity, int64_t start,
 		 int64_t end);
 void overlap_finish(struct overlap *overlap);
 

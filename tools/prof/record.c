@@ -33,6 +33,7 @@ static struct chip chips[MAX_CHIPS];
 static int num_chips;
 static int64_t started;
 static bool has_news;
+static bool foreign_pids; /* in the tracepoints */
 static bool has_room = true; /* for the trace to grow */
 static pid_t running; /* the command, until it has been waited for */
 static sigset_t original_mask;
@@ -98,22 +99,31 @@ static void take_event(struct chip *chip, const struct drm_m50_event *event)
 
 	check_clock(event);
 	/* Kernels are named before their job is submitted. */
-	if (event->type == M50_EVENT_KERNELS &&
+	if ((event->type == M50_EVENT_KERNELS ||
+	     event->type == M50_EVENT_HANG) &&
 	    event->submit_ns >= ring_drained) {
 		ring_drained = driver_now();
 		ring_drain(ring_drained);
 	}
-	if (event->pid)
+	if (event->pid && event->tid)
 		counters_watch(event->pid);
-	backlog_add_event(chip, event);
+	if (event->type == M50_EVENT_HANG)
+		hangs_take(chip, event);
+	else
+		backlog_add_event(chip, event);
 	has_news = true;
 }
 
 static void take_traced(const char *bdf, const struct drm_m50_event *event)
 {
+	struct drm_m50_event seen = *event;
+
+	/* With no thread, the host's number is not taken for a process of this namespace. */
+	if (foreign_pids)
+		seen.tid = 0;
 	for (int i = 0; i < num_chips; i++)
 		if (!strcmp(chips[i].location.bdf, bdf))
-			take_event(&chips[i], event);
+			take_event(&chips[i], &seen);
 }
 
 /* The first call starts the driver's recording. */
@@ -300,6 +310,8 @@ static bool finish(const struct request *request)
 
 	drain(request);
 	ring_drain(FOR_GOOD);
+	for (int i = 0; i < num_chips; i++)
+		hangs_take_unfinished(&chips[i], request->all);
 	/* The earliest events are kept, since later ones need their names. */
 	sink_make_room = backlog_make_room;
 	lost = sample(request);
@@ -323,6 +335,10 @@ int record_main(int argc, char **argv)
 		tracepoints_start(request.kernels);
 	writer_open(request.folder, driver_now());
 	backlog_open(request.folder);
+	foreign_pids = request.all && !in_host_pid_namespace();
+	if (foreign_pids)
+		writer_warn(
+			"the chips' lanes have the host's process ids, and no arrows, as this is another PID namespace");
 	find_chips(&request);
 	analysis_open(request.folder, chips, num_chips);
 	drain(&request);

@@ -13,6 +13,9 @@
 #define CORES 2
 #define HOST (-1)
 
+/* Beside the cores, these have tasks that come in the order of their starts. */
+enum { TRACK_RECOVERY = CORES, TRACK_TRAINING, TRACKS };
+
 enum traffic { TO_CHIP, FROM_CHIP, LINK_SENT, LINK_RECEIVED, TRAFFICS };
 
 struct chip {
@@ -23,7 +26,9 @@ struct chip {
 	uint64_t bytes[TRAFFICS]; /* since @bytes_from */
 	int64_t bytes_from;
 	double busy_ns[CORES]; /* at the last sample */
-	FILE *tasks[CORES]; /* kept for the analysis */
+	FILE *tasks[TRACKS]; /* kept for the analysis */
+	int64_t tasks_end[TRACKS];
+	struct drm_m50_event last_hang;
 	bool has_tasks;
 	/* The job whose kernels have been seen in a core's present run. */
 	struct {
@@ -79,6 +84,9 @@ void write_counter(int chip, const char *name, int64_t time, const char *args);
 void backlog_open(const char *folder);
 void backlog_add_host_event(const struct prof_event *host);
 void backlog_add_event(struct chip *chip, const struct drm_m50_event *event);
+/* Takes over @names, which show_hang() gets. */
+void backlog_add_hang(struct chip *chip, const struct drm_m50_event *event,
+		      json_object *names);
 void backlog_add_sample(struct chip *chip, int64_t time);
 /* Returns whether there may be more. */
 bool backlog_show_some(void);
@@ -96,10 +104,17 @@ uint64_t ring_lost(void);
 /* lanes.c */
 void show_host_event(struct prof_event *host);
 void show_event(struct chip *chip, const struct drm_m50_event *event);
+/* A status of 0 means that it still stood still at the recording's end. */
+void show_hang(struct chip *chip, const struct drm_m50_event *event,
+	       json_object *names);
+
+/* hangs.c. These add to the backlog. */
+void hangs_take(struct chip *chip, const struct drm_m50_event *event);
+void hangs_take_unfinished(struct chip *chip, bool everybodys);
 
 /* analysis.c */
 void analysis_open(const char *folder, struct chip *chips, int count);
-void analysis_add_task(struct chip *chip, int core, bool communicates,
+void analysis_add_task(struct chip *chip, int track, enum activity activity,
 		       int64_t start, int64_t end);
 void analysis_add_step(int64_t time);
 void analysis_write(struct chip *chip, int64_t end);

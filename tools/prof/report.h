@@ -31,6 +31,7 @@ struct slice {
 	const char *name; /* equal names are one pointer */
 	struct lane *lane;
 	int64_t bytes; /* of a copy, or -1 */
+	json_object *args; /* of a hang or a wasted run */
 	uint32_t id; /* its place among the file's slices */
 	enum kind kind;
 };
@@ -77,7 +78,6 @@ struct chip_time {
 	bool present;
 	size_t tasks;
 	struct overlap work;
-	struct overlap work_or_reset; /* with resets in place of communication */
 };
 
 bool is_task(const struct slice *slice);
@@ -85,6 +85,11 @@ bool is_task(const struct slice *slice);
 bool query_covers(const struct query *query, const struct slice *slice);
 bool query_matches(const struct query *query, const struct slice *slice);
 json_object *report_make(const struct trace *trace, const struct query *query);
+void add_us(json_object *object, const char *key, long double ns);
+
+/* hang_list.c: adds the report's "hangs". */
+void hang_list_add(json_object *report, const struct trace *trace,
+		   const struct query *query);
 
 /* advice.c */
 json_object *advise(const struct trace *trace, const struct query *query,
@@ -99,6 +104,10 @@ struct section {
 /* The report's tables, up to one with no key. */
 extern const struct section sections[];
 
+/* With three digits and a unit that suits them, as in 17.5 s. */
+struct line readable_time(double ns);
+/* In the unit that readable_time() would give to @scale. */
+struct line exact_time(double ns, double scale);
 struct line report_headline(json_object *report);
 void text_print(json_object *report);
 

@@ -2,9 +2,10 @@
 /* The report for a terminal. */
 #include "report.h"
 
-#define MAX_COLUMNS 8
+#define MAX_COLUMNS 9
 
 const struct section sections[] = {
+	{ "hangs", "Hangs" },
 	{ "operators", "Operators" },
 	{ "calls", "Host calls and ranges" },
 	{ "slices", "Slices" },
@@ -12,13 +13,44 @@ const struct section sections[] = {
 	{ 0 },
 };
 
+/* Divides @ns by the unit that suits @scale, and returns that. */
+static const char *in_unit(double *ns, double scale)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t unit = 0;
+
+	for (; unit + 1 < ARRAY_SIZE(units) && scale >= 999.5; unit++) {
+		scale /= 1000;
+		*ns /= 1000;
+	}
+	return units[unit];
+}
+
+struct line readable_time(double ns)
+{
+	const char *unit = in_unit(&ns, ns);
+
+	return ns ? format(ns < 999.5 ? "%.3g %s" : "%.0f %s", ns, unit) :
+		    format("0");
+}
+
+struct line exact_time(double ns, double scale)
+{
+	const char *unit = in_unit(&ns, scale);
+
+	return format("%.14g %s", ns, unit);
+}
+
 struct line report_headline(json_object *report)
 {
-	return format("%s slices and %s flows in %s us; %s events lost",
-		      member_text(report, "slice_count"),
-		      member_text(report, "flow_count"),
-		      member_text(report, "span_us"),
-		      member_text(report, "lost_events"));
+	return format(
+		"%s slices and %s flows in %s; %s events lost",
+		member_text(report, "slice_count"),
+		member_text(report, "flow_count"),
+		readable_time(json_object_get_double(get(report, "span_us")) *
+			      1000)
+			.text,
+		member_text(report, "lost_events"));
 }
 
 static void widen(json_object *row, int *widths)

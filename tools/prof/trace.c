@@ -141,6 +141,8 @@ static bool add_slice(struct trace *trace, json_object *event, bool complete)
 	}
 	if (is_task(&slice) && kernels > 1)
 		trace->merged_kernels += kernels - 1;
+	if (slice.kind == KIND_HANG || slice.kind == KIND_WASTED)
+		slice.args = json_object_get(args);
 	if (slice.id == trace->detail_id)
 		trace->detail_args = json_object_get(args);
 	trace->slices = grow(trace->slices, trace->num_slices, sizeof(slice));
@@ -214,10 +216,10 @@ static int chip_of(const struct process *process)
 /* Ours are named "Chip 1 (0000:02:00.0)". */
 int trace_find_chip(const char *address)
 {
-	struct lh_entry *entry = processes ? lh_table_head(processes) : NULL;
+	struct lh_entry *entry = processes ? processes->head : NULL;
 	int found = HOST;
 
-	for (; entry; entry = lh_entry_next(entry)) {
+	for (; entry; entry = entry->next) {
 		const struct process *process = lh_entry_v(entry);
 		char bdf[32];
 

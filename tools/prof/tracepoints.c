@@ -19,6 +19,7 @@ static const char *const names[] = {
 	[M50_EVENT_JOB] = "m50_job_end",
 	[M50_EVENT_PHASE] = "m50_recovery_phase",
 	[M50_EVENT_SYSDMA] = "m50_sysdma",
+	[M50_EVENT_HANG] = "m50_job_hang",
 };
 
 static struct tracefs_instance *instance;
@@ -93,10 +94,10 @@ void tracepoints_start(bool kernels)
 	for (size_t type = 0; type < ARRAY_SIZE(names); type++) {
 		if (!names[type] || (type == M50_EVENT_KERNELS && !kernels))
 			continue;
-		/* A driver without system DMA lacks that tracepoint. */
+		/* An older driver lacks the last ones. */
 		if (!set(format("events/" SYSTEM "/%s/enable", names[type]),
 			 format("1")) &&
-		    type != M50_EVENT_SYSDMA)
+		    type < M50_EVENT_SYSDMA)
 			errx(EXIT_FAILURE,
 			     "cannot enable the tracepoint %s; is m50.ko loaded?",
 			     names[type]);

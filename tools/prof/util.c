@@ -12,6 +12,7 @@ const char *const kind_names[KINDS] = {
 	[KIND_KERNEL] = "kernel",     [KIND_COMMUNICATION] = "communication",
 	[KIND_DMA] = "dma",	      [KIND_WASTED] = "wasted",
 	[KIND_RECOVERY] = "recovery", [KIND_ANALYSIS] = "analysis",
+	[KIND_HANG] = "hang",
 };
 
 void *grow(void *array, size_t count, size_t size)

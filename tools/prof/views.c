@@ -38,7 +38,7 @@ bool query_matches(const struct query *query, const struct slice *slice)
 	       (!query->search || strcasestr(slice->name, query->search));
 }
 
-static void add_us(json_object *object, const char *key, long double ns)
+void add_us(json_object *object, const char *key, long double ns)
 {
 	add(object, key,
 	    must(json_object_new_double_s((double)ns / 1000,
@@ -182,17 +182,17 @@ static void measure_chips(const struct trace *trace, const struct query *query,
 		chip = &chips[slice->lane->chip];
 		chip->present = true;
 		chip->tasks += is_task(slice);
-		if (is_task(slice))
+		if (reset)
+			overlap_add(&chip->work, STOPPED, start, end);
+		else if (is_task(slice))
 			overlap_add(&chip->work,
-				    slice->kind == KIND_COMMUNICATION, start,
-				    end);
-		if (is_task(slice) || reset)
-			overlap_add(&chip->work_or_reset, reset, start, end);
+				    slice->kind == KIND_COMMUNICATION ?
+					    COMMUNICATING :
+					    COMPUTING,
+				    start, end);
 	}
-	for (int i = 0; i < MAX_CHIPS; i++) {
+	for (int i = 0; i < MAX_CHIPS; i++)
 		overlap_finish(&chips[i].work);
-		overlap_finish(&chips[i].work_or_reset);
-	}
 }
 
 static json_object *overlap_table(const struct chip_time *chips)
@@ -212,6 +212,7 @@ static json_object *overlap_table(const struct chip_time *chips)
 		       total[COMMUNICATING] + total[BOTH]);
 		add_us(row, "not_overlapped_us", total[COMMUNICATING]);
 		add_us(row, "free_us", total[FREE]);
+		add_us(row, "stopped_us", total[STOPPED]);
 	}
 	return table;
 }
@@ -227,6 +228,7 @@ json_object *report_make(const struct trace *trace, const struct query *query)
 	add_number(report, "flow_count", trace->flows);
 	add_number(report, "lost_events", trace->lost_events);
 	add(report, "warnings", json_object_get(trace->warnings));
+	hang_list_add(report, trace, query);
 	add_summary(report, "operators", trace, query, is_task);
 	add_summary(report, "calls", trace, query, is_call);
 	if (query->list_slices)

@@ -30,6 +30,14 @@ echo 1 | tee /sys/class/accel/accel0/device/drain_ms >/sys/class/accel/accel0/de
 m50-fault 0 hang
 HDPL_API_TIMEOUT=600000 record hang -- sh -c '{RUN} 2 long.m50 --threads 2 &
     {RUN} 12 slow.m50 --device 1; wait'
+HDPL_API_TIMEOUT=500000 record named --kernels -- sh -c '! tcim-run stuck.m50 --retries 0'
+HDPL_API_TIMEOUT=60000000 tcim-run stuck.m50 --retries 0 --device 1 >/dev/null 2>&1 &
+until [ "$(cat /sys/class/accel/accel1/device/core0_job/still_us)" -gt 0 ]; do sleep 0.1; done \\
+    2>/dev/null
+record unfinished --all --duration 1
+kill $!
+echo 100 >/sys/class/accel/accel1/device/timeout_max_ms
+until grep -qx 1 /sys/class/accel/accel1/device/reset_count; do sleep 0.1; done
 
 mkdir -m 777 /tmp/public
 cp -a tiny.m50 x.npy '{BUILD}/bin' '{BUILD}/lib' /tmp/public
@@ -108,6 +116,7 @@ def folder(tmp_path_factory):
     (folder / "mixed.m50").write_bytes(delay(200000, 16 << 20))
     for name, shape in ("x", 6), ("image", IMAGE):
         np.save(folder / f"{name}.npy", np.ones(shape, "f4"))
+    (folder / "stuck.m50").write_bytes(modules.hanging("attention"))
     (folder / "steps.py").write_text(STEPS)
     onnx.save(convolutions(), str(folder / "net.onnx"))
     subprocess.check_call([ROOT / "tools/m50-import", "net.onnx", "--chips", "2", "-o", "net.m50"],
@@ -169,6 +178,24 @@ def test_a_hang(folder):
     assert collections.Counter(job["args"]["status"] for job in jobs) == {"OK": 16, "ETIMEDOUT": 1}
     assert sum("(rerun)" in job["name"] for job in jobs) == 1
     assert sum("(cut off)" in run["name"] for run in traces.of_kind(events, "wasted")) == 1
+
+
+@pytest.mark.parametrize("name, outcome, least_us", [("named", "hung", 500000),
+                                                     ("unfinished", "unfinished", 1000000)])
+def test_the_hung_kernel_is_drawn_and_its_time_is_not_free(folder, name, outcome, least_us):
+    events, found = traces.load(folder / name), report(folder / name)
+    kernel, = traces.of_kind(events, "hang")
+    assert kernel["name"] == f"attention ({outcome})" and kernel["lane"] == "Core 0 kernels"
+    hang, = found["hangs"]
+    assert (hang["outcome"], hang["kernel"], hang["operator"], hang["model"]) == (
+        outcome, "2 of 3", "attention", str(folder / "stuck.m50"))
+    assert bool(hang["recovery_us"]) == (outcome == "hung")
+    totals, = found["overlap"]
+    assert totals["stopped_us"] >= float(kernel["dur"]) >= least_us
+    assert totals["stopped_us"] == float(sum(
+        event["dur"] for event in events if event.get("lane") == "Hung or resetting"))
+    assert not any(kernel["ts"] <= event["ts"] < kernel["ts"] + least_us
+                   for event in events if event.get("lane") == "Free")
 
 
 def test_overlap_lanes_agree_with_the_report(folder):

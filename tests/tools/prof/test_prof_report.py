@@ -4,6 +4,7 @@
 import gzip
 import json
 import random
+import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -98,7 +99,7 @@ def test_overlap_of_an_ascend_trace_agrees_with_sets(report, seed):
     assert report(events)["overlap"] == [{
         "device": 0, "computing_us": len(busy[1]) / 1000, "communication_us": len(busy[2]) / 1000,
         "not_overlapped_us": len(busy[2] - busy[1]) / 1000,
-        "free_us": (max(either) + 1 - min(either) - len(either)) / 1000}]
+        "free_us": (max(either) + 1 - min(either) - len(either)) / 1000, "stopped_us": 0}]
 
 
 ADVICE = {
@@ -161,7 +162,7 @@ def test_refusals(run, data, cause):
 
 @pytest.mark.parametrize("data, option, cause", [
     ("[1]", "--top=1", "must be an object"), (TEXT, "--slice=4", "no slice 4"),
-    (TEXT, "--svg=none/a.svg", "cannot create none/a.svg: No such"),
+    (TEXT, "--svg=/dev/null/a.svg", "cannot create /dev/null/a.svg: Not a"),
     (TEXT, "--html=/dev/full", "cannot write")], ids=range(4))
 def test_a_failure_is_json_too(run, data, option, cause):
     done = run(data, option, "--json")
@@ -178,6 +179,42 @@ def test_names_stay_text(run, report, tmp_path):
     assert name + "??" in run(trace, "--html=page.html", "--svg=lanes.svg").stdout
     assert "<script" not in (tmp_path / "page.html").read_text()
     assert name in ElementTree.parse(tmp_path / "lanes.svg").getroot().itertext()
+
+
+def test_a_hang_is_not_free_time_and_the_page_shows_it(report, tmp_path):
+    def phase(ts, dur, name):
+        return task(ts, dur, name, "recovery") | {"tid": 2}
+
+    name = "<b>net</b>"
+    trace = CHIPS + [
+        meta("thread_name", 100, 2, name="Recovery"), task(0, 1e6),
+        task(3e6, 14.5e6, "Job 0x1 (guilty)", "wasted", pid=7), task(3e6, 2e6) | {"tid": 3},
+        phase(17.5e6, 100, "Drain"), phase(17.5e6 + 100, 4900, "Reset (ipu)")]
+    old = report(trace)
+    assert [old["overlap"][0][f"{key}_us"] for key in ("computing", "free", "stopped")] == [
+        3e6, 2e6, 12.505e6]
+    assert [(row["pid"], row["duration_us"], row["recovery_us"]) for row in old["hangs"]] == [
+        (7, 14.5e6, 5000)]
+
+    trace.append(task(5e6, 12.5e6, "n (hung)", "hang", pid=7, kernel=48, of=50, operator="n",
+                      model=name) | {"tid": 3})
+    assert report(trace, "--html=new/page.html")["hangs"] == [{
+        "start_us": 5e6, "duration_us": 12.5e6, "recovery_us": 5000, "device": 0, "pid": 7,
+        "outcome": "hung", "kernel": "49 of 50", "operator": "n", "model": name}]
+    page = (tmp_path / "new/page.html").read_text()
+    assert re.findall("middle'>(.*?)<", page) == [f"{n} s" for n in range(0, 17, 2)]
+    for text in "in 17.5 s;", ">12.5 s<", ">5 ms<", "Reset (ipu), 4.9 ms", "class='reset'":
+        assert text in page
+    assert name not in page and "&#60;b&#62;net" in page
+
+
+@pytest.mark.parametrize("options, first, last", [
+    ("--from 1000050 --to 1000750", "1.0001 s", "1.0007 s"), ("--to 0.004", "0 ns", "4 ns"),
+    ("--to 30000", "0 ms", "30 ms")])
+def test_ticks_are_round(report, tmp_path, options, first, last):
+    report(CHIPS + [task(0, 2e6)], "--svg=lanes.svg", *options.split())
+    ticks = re.findall("middle'>(.*?)<", (tmp_path / "lanes.svg").read_text())
+    assert (ticks[0], ticks[-1]) == (first, last)
 
 
 def test_the_page_does_not_grow_with_the_trace(report, tmp_path):
