@@ -156,7 +156,7 @@ def checkpatch() -> str:
         "m50_xh2a.h": "BIT_MACRO",
         "trace.h": "PARENTHESIS_ALIGNMENT,OPEN_ENDED_LINE",
         "sysfs.c": "MACRO_ARG_REUSE",
-        "running.c": "MACRO_ARG_REUSE",
+        "jobs.c": "MACRO_ARG_REUSE",
         "linked.c": "MACRO_ARG_REUSE",
         "types.h": "MACRO_ARG_PRECEDENCE",
     }
