@@ -122,6 +122,8 @@ pid_t child_start(void (*run)(void *arg), void *arg);
 int child_wait(pid_t pid);
 /* Zeroed memory that children share. */
 void *shared_alloc(size_t size);
+/* A text with the kernel function in which a process or thread sleeps; empty if it runs. */
+const char *sleeps_in(pid_t tid);
 /* Whether a process or thread sleeps inside this ioctl. */
 bool blocked_in_ioctl(pid_t tid, unsigned long request);
 /* Gives up root, to be @uid in the group of the device nodes. */

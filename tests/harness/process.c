@@ -34,6 +34,18 @@ void *shared_alloc(size_t size)
 	return memory;
 }
 
+const char *sleeps_in(pid_t tid)
+{
+	const char *text = file_read("/proc/%d/wchan", tid);
+
+	if (strcmp(text, "0") != 0)
+		return text;
+	/* On x86 before Linux 5.16, wchan needs frame pointers. Only root has the stack. */
+	if (geteuid() || !strcmp(file_read("/proc/%d/syscall", tid), "running"))
+		return "";
+	return file_read("/proc/%d/stack", tid);
+}
+
 bool blocked_in_ioctl(pid_t tid, unsigned long request)
 {
 	/* "running", or the call's number and arguments. */
@@ -47,8 +59,8 @@ bool blocked_in_ioctl(pid_t tid, unsigned long request)
 		return false;
 
 	/* A child's first ioctl waits for RCU in DRM, before the driver sees it. */
-	text = file_read("/proc/%d/wchan", tid);
-	return strcmp(text, "0") != 0 && !strstr(text, "rcu");
+	text = sleeps_in(tid);
+	return *text && !strstr(text, "rcu");
 }
 
 void become_user(uid_t uid)

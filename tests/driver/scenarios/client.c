@@ -197,7 +197,6 @@ pid_t reset_start(int chip, uint32_t flags)
 
 	close(request.fd);
 	/* Being asleep in the ioctl does not prove that it has made its request. */
-	WAIT_UNTIL(
-		strstr(file_read("/proc/%d/wchan", pid), "m50_reset_manual"));
+	WAIT_UNTIL(strstr(sleeps_in(pid), "m50_reset_manual"));
 	return pid;
 }
