@@ -94,7 +94,9 @@ static void m50_map_list(struct m50_maps *maps, struct m50_map *map)
 
 static int m50_map_segments(struct m50_map *map, struct sg_table *table)
 {
+	struct device *dev = map->maps->dev;
 	struct scatterlist *sg;
+	dma_addr_t end = 0;
 	unsigned int i;
 
 	map->segments = kvmalloc_array(table->nents, sizeof(*map->segments), GFP_KERNEL_ACCOUNT);
@@ -104,9 +106,13 @@ static int m50_map_segments(struct m50_map *map, struct sg_table *table)
 	for_each_sgtable_dma_sg(table, sg, i) {
 		if (!sg_dma_len(sg))
 			continue;
-		map->segments[map->count++] = (struct m50_segment){ map->size, sg_dma_address(sg) };
+		map->needs_sync |= dma_need_sync(dev, sg_dma_address(sg));
+		/* Some IOMMU drivers make entries adjacent, and leave them apart. */
+		if (!map->count || sg_dma_address(sg) != end || map->needs_sync)
+			map->segments[map->count++] =
+				(struct m50_segment){ map->size, sg_dma_address(sg) };
 		map->size += sg_dma_len(sg);
-		map->needs_sync |= dma_need_sync(map->maps->dev, sg_dma_address(sg));
+		end = sg_dma_address(sg) + sg_dma_len(sg);
 	}
 	return 0;
 }
