@@ -103,13 +103,18 @@ void need_fault_injection(void)
 		skip("this kernel has no fault injection");
 }
 
+bool linux_is_before(long major, long minor)
+{
+	char *rest;
+	long found = strtol(file_read("/proc/sys/kernel/osrelease"), &rest, 10);
+
+	return found < major ||
+	       (found == major && strtol(rest + 1, NULL, 10) < minor);
+}
+
 void need_suspend(void)
 {
-	char *minor;
-	long major =
-		strtol(file_read("/proc/sys/kernel/osrelease"), &minor, 10);
-
-	if (major == 6 && strtol(minor + 1, NULL, 10) < 9)
+	if (!linux_is_before(6, 0) && linux_is_before(6, 9))
 		skip("before Linux 6.9, a suspend ends the VM's shared folders");
 }
 

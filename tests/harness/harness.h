@@ -145,6 +145,7 @@ int chip_count(void);
 void need_chips(int count);
 bool have_fault_injection(void);
 void need_fault_injection(void);
+bool linux_is_before(long major, long minor);
 /* Skips the case if the machine could not go on after a suspend. */
 void need_suspend(void);
 /* Such as "0000:01:00.0". Fixed at start-up, so it outlasts a removal. */

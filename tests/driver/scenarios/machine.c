@@ -1,11 +1,45 @@
 // SPDX-License-Identifier: MIT
 /* Settings, the module and QEMU. */
 #include <fcntl.h>
+#include <glob.h>
 #include <json-c/json.h>
+#include <linux/pci_regs.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 
 #include "scenario.h"
+
+static void report_errors_through(const char *path)
+{
+	int fd = CHECK_SYS(open(path, O_RDWR));
+	uint8_t config[PCI_CFG_SPACE_SIZE];
+
+	CHECK_EQ(read(fd, config, sizeof(config)), sizeof(config));
+	for (int at = config[PCI_CAPABILITY_LIST]; at;
+	     at = config[at + PCI_CAP_LIST_NEXT]) {
+		uint8_t control = config[at + PCI_EXP_DEVCTL] |
+				  PCI_EXP_DEVCTL_CERE | PCI_EXP_DEVCTL_NFERE |
+				  PCI_EXP_DEVCTL_FERE | PCI_EXP_DEVCTL_URRE;
+
+		if (config[at] == PCI_CAP_ID_EXP)
+			CHECK_EQ(pwrite(fd, &control, 1, at + PCI_EXP_DEVCTL),
+				 1);
+	}
+	close(fd);
+}
+
+void need_error_reports(void)
+{
+	glob_t ports;
+
+	if (!linux_is_before(6, 0))
+		return;
+	CHECK_OK(glob("/sys/bus/pci/drivers/pcieport/*:*/config", 0, NULL,
+		      &ports));
+	for (size_t i = 0; i < ports.gl_pathc; i++)
+		report_errors_through(ports.gl_pathv[i]);
+	globfree(&ports);
+}
 
 void set(int chip, const char *name, int64_t value)
 {

@@ -55,8 +55,11 @@ SCENARIO(sysfs_reset_by_each_method_under_load)
 {
 	static const char *const methods[][2] = { { "flr", "flrs" },
 						  { "bus", "bus_resets" } };
-	struct load *load = load_start(client_new(0));
+	struct load *load;
 
+	if (linux_is_before(5, 15))
+		skip("reset_method came with Linux 5.15");
+	load = load_start(client_new(0));
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
 		int64_t resets = model_counter(0, methods[i][1]);
 

@@ -33,12 +33,15 @@
 	TEST(name)                             \
 	{                                      \
 		set(0, "backoff_limit_ms", 0); \
+		need_error_reports();          \
 		scenario_##name();             \
 	}                                      \
 	static void scenario_##name(void)
 
 /* The machine: machine.c */
 
+/* Before Linux 6.0, the port driver leaves a switch's ports with their error reports off. */
+void need_error_reports(void);
 void set(int chip, const char *name, int64_t value);
 void set_parameter(const char *name, int64_t value);
 /* Lets the driver wait for as long as a test holds a reset or a transfer. */

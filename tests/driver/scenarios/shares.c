@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Who waits for whom. The scheduler's arithmetic has its KUnit suites. */
+#include <sys/prctl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -85,6 +86,8 @@ static void ask_for_a_high_priority(void *unused)
 
 	(void)unused;
 	become_user(1005);
+	/* Before Linux 5.14, its own fdinfo would stay root's. */
+	CHECK_SYS(prctl(PR_SET_DUMPABLE, 1));
 	CHECK_EQ(IOCTL(fd, STREAM_CREATE, stream_create,
 		       .flags = M50_STREAM_HIGH_PRIORITY),
 		 -EPERM);
