@@ -114,7 +114,7 @@ bool linux_is_before(long major, long minor)
 
 void need_suspend(void)
 {
-	if (!linux_is_before(6, 0) && linux_is_before(6, 9))
+	if (linux_is_before(6, 9))
 		skip("before Linux 6.9, a suspend ends the VM's shared folders");
 }
 
