@@ -99,8 +99,14 @@ void import_foreign(void)
 	 * udmabuf maps its pages for the direction of the first sync, and the DMA
 	 * checks then blame it for any other. So the first goes both ways.
 	 */
-	CHECK_SYS(TEMP_FAILURE_RETRY(
-		ioctl(dma_buf, DMA_BUF_IOCTL_SYNC, &both_ways)));
+	if (TEMP_FAILURE_RETRY(
+		    ioctl(dma_buf, DMA_BUF_IOCTL_SYNC, &both_ways))) {
+		/* That mapping of its own can be too long for a forced swiotlb. */
+		CHECK_EQ(errno, EIO);
+		CHECK(strstr(file_read("/proc/cmdline"), "swiotlb=force"));
+		CHECK_SYS(close(dma_buf));
+		return;
+	}
 	totals->imports += import(dma_buf);
 }
 
