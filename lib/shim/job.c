@@ -81,7 +81,9 @@ static enum tcim_status add_copy(struct job *job, const struct tcim_copy *spec,
 			     &copy->host);
 	if (status)
 		return status;
-	if (spec->device && spec->size == spec->device->size)
+	if (!spec->device)
+		return fail(TCIM_INVALID_ARGUMENT, "a job's buffer is NULL");
+	if (spec->size == spec->device->size)
 		access |= M50_ACCESS_WHOLE;
 	status = out ? use_contents(job, spec->device, &copy->device) :
 		       use(job, spec->device, access, &copy->device);

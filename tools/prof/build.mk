@@ -9,4 +9,4 @@ $(B)/obj/tools/prof/tracepoints.o: EXTRA_CFLAGS = \
 
 $(B)/bin/tcim-prof: $(PROF_OBJS) $(TCIM_LIB)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) $(TCIM_LIBS) $(COMMON_LIBS) -lz -ltracefs -ltraceevent
+	$(CC) $(LDFLAGS) -o $@ $(PROF_OBJS) $(TCIM_LIBS) $(COMMON_LIBS) -lm -lz -ltracefs -ltraceevent

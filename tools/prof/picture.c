@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The lanes as SVG, whose size depends on its pixels and not on the trace. */
+#include <math.h>
+
 #include "report.h"
 
 #define LABELS 200
@@ -107,7 +109,7 @@ static double x_of(const struct picture *picture, int64_t time)
 /* They are 1, 2 or 5 times a power of ten apart. */
 static void draw_ticks(const struct picture *picture)
 {
-	int64_t span = WIDTH / picture->scale + 0.5, step = 1;
+	int64_t span = llround(WIDTH / picture->scale), step = 1;
 
 	for (int i = 0; span / step > MOST_TICKS; i++)
 		step = i % 3 == 1 ? step / 2 * 5 : step * 2;
