@@ -51,10 +51,11 @@ static int submit(struct run *run, struct drm_m50_linked_job *all,
 	struct linked *linked = run->linked;
 	unsigned int first = linked->queued;
 	struct drm_m50_linked_job *jobs = &all[first];
-	struct drm_m50_submit_linked args = { .jobs = DRM_ARRAY(jobs, count) };
+	struct drm_m50_submit_linked args = { 0 };
 	struct tcim_device *device = linked->jobs[first].device;
 	int err;
 
+	args.jobs = DRM_ARRAY(jobs, count);
 	for (unsigned int i = 0; i < count; i++)
 		jobs[i].submit.stream = linked->jobs[first + i].stream;
 	run->culprit = device;
