@@ -175,6 +175,8 @@ static void make_allocation(int pool)
 /* The debug kernel has no cgroups. */
 TEST(stock_kernel_memory_is_charged_to_the_callers_cgroup)
 {
+	if (linux_is_before(5, 18))
+		skip("memory.stat has had 'kernel' since Linux 5.18");
 	xh2a_load();
 	CHECK(!mkdir(CGROUPS, 0755) || errno == EEXIST);
 	CHECK(!mount("none", CGROUPS, "cgroup2", 0, NULL) || errno == EBUSY);
