@@ -99,6 +99,16 @@ bool file_read(const char *path, char *text, size_t size)
 	return true;
 }
 
+struct line chip_file(const char *bdf, const char *folder, const char *name)
+{
+	struct line line;
+
+	if (!file_read(format(DRIVER_DIR "/%s/%s/%s", bdf, folder, name).text,
+		       line.text, sizeof(line.text)))
+		return (struct line){};
+	return line;
+}
+
 bool in_host_pid_namespace(void)
 {
 	struct stat st;

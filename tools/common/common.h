@@ -41,6 +41,9 @@ bool is_chip_node(DIR *fds, const char *fd);
 /* Reads a small file, less its last newline. */
 bool file_read(const char *path, char *text, size_t size);
 
+/* A file in one of a chip's folders in sysfs; empty if it cannot be read. */
+struct line chip_file(const char *bdf, const char *folder, const char *name);
+
 /* Those that the file @path is in. One that cannot be made shows when the file cannot be. */
 void make_folders(const char *path);
 

@@ -7,22 +7,11 @@
 /* The least time-out that a chip has by default. */
 #define STILL_US 100000
 
-static struct line read_text(const struct chip *chip, const char *folder,
-			     const char *name)
-{
-	struct line path = format(DRIVER_DIR "/%s/%s/%s", chip->location.bdf,
-				  folder, name),
-		    line;
-
-	return file_read(path.text, line.text, sizeof(line.text)) ?
-		       line :
-		       (struct line){};
-}
-
 static uint64_t read_number(const struct chip *chip, const char *folder,
 			    const char *name)
 {
-	return strtoull(read_text(chip, folder, name).text, NULL, 10);
+	return strtoull(chip_file(chip->location.bdf, folder, name).text, NULL,
+			10);
 }
 
 /* NULL unless @folder still describes the job of @event. */
@@ -33,8 +22,8 @@ static json_object *read_names(const struct chip *chip, const char *folder,
 	json_object *names = must(json_object_new_object());
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		struct line name =
-			name_unescape(read_text(chip, folder, keys[i]).text);
+		struct line name = name_unescape(
+			chip_file(chip->location.bdf, folder, keys[i]).text);
 
 		if (*name.text)
 			add_text(names, keys[i], make_printable(name.text));

@@ -67,17 +67,6 @@ void job_add_cgroup(json_object *job, const char *text)
 	job_add_name(job, "pod", pod_name(uid.text).text);
 }
 
-static struct line read_text(const char *bdf, const char *folder,
-			     const char *name)
-{
-	struct line line;
-
-	if (!file_read(format(DRIVER_DIR "/%s/%s/%s", bdf, folder, name).text,
-		       line.text, sizeof(line.text)))
-		return (struct line){};
-	return line;
-}
-
 json_object *job_read(const char *bdf, const char *folder)
 {
 	static const char *const numbers[] = {
@@ -95,13 +84,13 @@ json_object *job_read(const char *bdf, const char *folder)
 	job = must(json_object_new_object());
 	add(job, own, first);
 	add_text(job, "name",
-		 name_unescape(read_text(bdf, folder, "comm").text).text);
+		 name_unescape(chip_file(bdf, folder, "comm").text).text);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		add(job, numbers[i],
 		    chip_number(bdf, format("%s/%s", folder, numbers[i]).text));
-	job_add_name(job, "model", read_text(bdf, folder, "model").text);
-	job_add_name(job, "operator", read_text(bdf, folder, "operator").text);
-	job_add_cgroup(job, read_text(bdf, folder, "cgroup").text);
+	job_add_name(job, "model", chip_file(bdf, folder, "model").text);
+	job_add_name(job, "operator", chip_file(bdf, folder, "operator").text);
+	job_add_cgroup(job, chip_file(bdf, folder, "cgroup").text);
 	return job;
 }
 
