@@ -4,6 +4,7 @@
 `make test-packages` runs this. Each test goes on from where the last one ended.
 """
 
+import os
 import re
 import shlex
 import subprocess
@@ -18,9 +19,11 @@ from demo.plan import lay_out
 from importer.graph import convert
 from onnx_models import single
 from standin import SERVICE
-from vm import debian_root, initramfs, kernels
-from vm.host import BUILD, ROOT, output
+from vm import arches, checkout, debian_root, initramfs, kernels
+from vm.host import ROOT, output
 
+ARCH = arches.ALL[os.environ.get("DEB_ARCH", "amd64")]
+CLIENT = ARCH.build / "bin/m50-xh2a-client"
 PACKAGES = ("libtcim-dev libtcim-runtime-lite0 libtcim0 m50-dkms m50-smi m50-tools "
             "python3-tcim-lite").split()
 X = np.arange(6, dtype="f4").reshape(2, 3)
@@ -49,16 +52,16 @@ def clone(tmp_path_factory):
 def folder(tmp_path_factory, clone):
     """What the guest sees as /mnt."""
     folder = tmp_path_factory.mktemp("guest")
-    subprocess.check_call(["make", "deb"], cwd=clone)
+    subprocess.check_call(["make", "deb", f"DEB_ARCH={ARCH.name}"], cwd=clone)
     output(["cp", *clone.glob("build/deb/*.deb"), clone / "Documentation/examples/retry.c", folder])
     onnx.save(single("Add", X.shape, BIAS), str(folder / "add.onnx"))
     (folder / "add.plan").write_bytes(lay_out(convert(folder / "add.onnx", 1)))
-    output(["make", "-s", "build/bin/m50-xh2a-client"], ROOT)
-    output(["cp", BUILD / "bin/m50-xh2a-client", folder])
+    checkout.programs(ARCH, str(CLIENT.relative_to(ROOT)))
+    output(["cp", CLIENT, folder])
     np.save(folder / "x.npy", X)
     X.tofile(folder / "x.bin")
     (folder / "app.py").write_text(PYTHON_APP)
-    standin.build_module(folder)
+    standin.build_module(folder, ARCH)
     standin.write_tool(folder / "vendor-smi", [(CARD.rpartition("/")[2], 2, "0, 1")])
     (folder / SERVICE).write_text(standin.UNIT)
     return folder
@@ -67,9 +70,9 @@ def folder(tmp_path_factory, clone):
 @pytest.fixture(scope="module")
 def staged(tmp_path_factory, clone):
     """A root that has had `make install-module`."""
-    root, kernel = tmp_path_factory.mktemp("staged"), kernels.stock()
+    root, kernel = tmp_path_factory.mktemp("staged"), kernels.stock(arch=ARCH)
     subprocess.check_call(["make", "install-module", f"DESTDIR={root}", f"KDIR={kernel.headers}",
-                           "CONFIG_DEBUG_INFO_BTF_MODULES="], cwd=clone)
+                           *kernel.make_options], cwd=clone)
     output(["depmod", "-b", root, kernel.release])
     return root
 
@@ -84,17 +87,17 @@ def foreign_needs(folder):
 
 @pytest.fixture(scope="module")
 def machine(folder, staged):
-    kernel, disk = kernels.stock(), folder.parent / "disk"
+    kernel, disk = kernels.stock(arch=ARCH), folder.parent / "disk"
     below = output(["modinfo", "-F", "depends", next(staged.rglob("m50.ko*"))]).strip().split(",")
     debian_root.write(disk, kernel, [*foreign_needs(folder), "pkgconf", "systemd"], sorted(
         path.name.partition(".")[0] for path in initramfs.load_order(kernel, below)))
     try:
-        with guest_shell.boot(folder, "--no-module", "--timeout", "7200",
+        with guest_shell.boot(folder, "--arch", ARCH.name, "--no-module", "--timeout", "7200",
                               "--qemu-arg=-drive", "--qemu-arg",
                               f"file={disk},format=raw,if=none,id=root,cache=unsafe",
                               "--qemu-arg=-device", "--qemu-arg=nvme,drive=root,serial=root") as sh:
             # The system's own udev is to set the modes, not the VM's stand-in for it.
-            sh("set -e; kill $(pidof nodes); "
+            sh("set -e; kill $(/run/m50/bin/busybox pidof nodes); "
                "modprobe -a nvme crc32c_generic ext4; mkdir /run/root; "
                "until [ -e /dev/nvme0n1 ]; do sleep 0.1; done; "
                "mount -t ext4 /dev/nvme0n1 /run/root; mount --bind . /run/root/mnt; "
@@ -140,6 +143,7 @@ def owner_after_boot(debian):
 
 def test_lintian_has_no_error(clone, folder):
     assert sorted(deb.name.split("_")[0] for deb in folder.glob("*.deb")) == PACKAGES
+    assert {deb.stem.split("_")[2] for deb in folder.glob("*.deb")} == {ARCH.name, "all"}
     subprocess.check_call(["lintian", "--fail-on", "error", *clone.glob("build/deb/*.changes")])
 
 
@@ -154,8 +158,8 @@ def test_dkms_gets_the_drivers_files_with_their_modes(clone, folder):
 
 def test_make_install_leaves_the_module_to_be_asked_for(staged):
     def loaded(name, *configuration):
-        return output(["modprobe", "-d", staged, "-S", kernels.stock().release, "--show-depends",
-                       "-C", *configuration, name])
+        return output(["modprobe", "-d", staged, "-S", kernels.stock(arch=ARCH).release,
+                       "--show-depends", "-C", *configuration, name])
 
     assert "/m50.ko" in loaded(ALIAS, "/dev/null")
     assert "/m50.ko" not in loaded(ALIAS, staged / "lib/modprobe.d")

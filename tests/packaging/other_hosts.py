@@ -73,6 +73,6 @@ def test_rpms(tmp_path):
 
     source, = (tmp_path / "usr/src").iterdir()
     assert f'PACKAGE_VERSION="{source.name[4:]}"' in (source / "dkms.conf").read_text()
-    output([*MAKE, "-C", kernels.stock().headers, f"M={source}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
-            "modules"])
+    kernel = kernels.stock()
+    output([*MAKE, "-C", kernel.headers, f"M={source}", *kernel.make_options, "modules"])
     assert sorted(path.name for path in source.rglob("*.ko")) == ["m50.ko", "m50_xh2a.ko"]

@@ -4,18 +4,19 @@
 import shutil
 
 from vm import kernels
+from vm.arches import AMD64
 from vm.host import ROOT, output
 
 SERVICE = "dkms_xh2a.service"
 UNIT = "[Service]\nExecStart=modprobe xh2a_drv\n[Install]\nWantedBy=multi-user.target\n"
 
 
-def build_module(folder):
+def build_module(folder, arch=AMD64):
     """Make xh2a_drv.ko there, for Debian's kernel."""
     shutil.copy(ROOT / "kernel/tests/standin/xh2a_drv.c", folder)
     (folder / "Kbuild").write_text("obj-m += xh2a_drv.o\n")
-    output(["make", "-C", kernels.stock().headers, f"M={folder}", "CONFIG_DEBUG_INFO_BTF_MODULES=",
-            "modules"])
+    kernel = kernels.stock(arch=arch)
+    output(["make", "-C", kernel.headers, f"M={folder}", *kernel.make_options, "modules"])
 
 
 def write_tool(path, chips):

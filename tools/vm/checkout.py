@@ -106,12 +106,7 @@ def driver(kernel: Kernel) -> list[Path]:
         return []
     folder = BUILD / "vm" / kernel.name
     order = folder / "modules.order"
-    # Debian's kernel would have pahole add type information to the module.
-    options = [KUNIT if kernel.name == "debug"
-               else "CONFIG_DEBUG_INFO_BTF_MODULES="]
-    if kernel.arch.foreign:
-        options += [f"ARCH={kernel.arch.linux}",
-                    f"CROSS_COMPILE={kernel.arch.triple}-"]
+    options = [KUNIT] if kernel.name == "debug" else kernel.make_options
     # The linters find the warnings of the usual series.
     if kernel.name not in ("debug", SERIES):
         options += ["KCFLAGS=-Werror"]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A disk with a fresh Debian system, for a guest to install packages on."""
+"""Fresh Debian systems: to run commands in, or as a disk for a guest."""
 
 import re
 import shlex
@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import archive, cache
-from .host import output, run
+from .host import Command, output, run
 from .kernels import Kernel
 
 SIZE = "4G"
+# As the target of mmdebstrap, this removes the system after its hooks.
+DISCARD = Path("/dev/null")
 
 
 def apt_options() -> list[str]:
@@ -19,23 +21,35 @@ def apt_options() -> list[str]:
                       output(["apt-config", "dump"]), re.M)
 
 
+def inside(*command: str) -> str:
+    """The hook that runs a command in the new system."""
+    return f'chroot "$1" {shlex.join(command)}'
+
+
+def mmdebstrap(target: Path, hooks: Sequence[str], arches: str = "amd64",
+               release: str = "") -> Command:
+    """The command that makes a system with little more than apt, and then runs the hooks.
+
+    It is this machine's release, unless another is named.
+    """
+    return ["mmdebstrap", "--variant=apt", f"--architectures={arches}",
+            *(f"--aptopt={line}" for line in apt_options()),
+            *(f"--customize-hook={hook}" for hook in hooks),
+            release or cache.codename(), target,
+            *archive.sources([release] if release else [], arches)]
+
+
 def bootstrap(entry: Path, kernel: Kernel, needs: Sequence[str],
               modules: Sequence[str]) -> None:
     release = kernel.release
     kept = "".join(f" ! -name '{name}.ko*'" for name in modules)
-    steps = [
-        ["env", "INITRD=No", "apt-get", "--yes", "satisfy", *needs,
-         f"linux-image-{release}-unsigned", f"linux-headers-{release}"],
+    hooks = [
+        inside("env", "INITRD=No", "apt-get", "--yes", "satisfy", *needs,
+               f"linux-image-{release}-unsigned", f"linux-headers-{release}"),
         # An emulated depmod would take minutes over all of Debian's modules.
-        ["sh", "-c", f"find /lib/modules/{release}/kernel -type f{kept} -delete"],
-        ["depmod", release]]
-    with archive.opened(entry) as packages:
-        run(["mmdebstrap", "--variant=apt",
-             *(f"--aptopt={line}" for line in apt_options()),
-             *(f'--customize-hook=chroot "$1" {shlex.join(step)}'
-               for step in steps),
-             cache.codename(), entry / "root.ext2",
-             packages.state / "sources.list"], entry / cache.LOG)
+        inside("sh", "-c", f"find /lib/modules/{release}/kernel -type f{kept} -delete"),
+        inside("depmod", release)]
+    run(mmdebstrap(entry / "root.ext2", hooks, kernel.arch.name), entry / cache.LOG)
 
 
 def write(disk: Path, kernel: Kernel, needs: Sequence[str],

@@ -36,6 +36,12 @@ class Kernel:
     wrapper: tuple[str, ...] = ()  # the command that kbuild must run under
     arch: Arch = AMD64
 
+    @property
+    def make_options(self) -> list[str]:
+        """For building a module. Debian's kernel would have pahole add type information."""
+        cross = [f"ARCH={self.arch.linux}", f"CROSS_COMPILE={self.arch.triple}-"]
+        return ["CONFIG_DEBUG_INFO_BTF_MODULES=", *cross * self.arch.foreign]
+
 
 def image_package(packages: archive.Archive, flavour: str) -> str:
     if "*" not in flavour:
