@@ -38,7 +38,9 @@ def load_order(kernel: Kernel, names: Iterable[str]) -> list[Path]:
 def add_modules(tree: Path, kernel: Kernel, driver: list[Path]) -> None:
     names = list(BOOT_MODULES)
     for module in driver:
-        shutil.copy(module, tree / "m50")
+        # Debugging information is nine tenths of the file, and the guest has no use for it.
+        output([f"{kernel.arch.triple}-strip", "--strip-debug", module,
+                "-o", tree / "m50" / module.name])
         needs = output(["modinfo", "-F", "depends", module])
         names += needs.strip().split(",")
     # Unpacked here, since the guest is far slower at it.

@@ -3,6 +3,7 @@
 
 import re
 import shutil
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +77,16 @@ def fetch_stock(entry: Path, suite: str, flavour: str, arch: Arch) -> None:
     (entry / "release").write_text(release)
 
 
+def unpack_image(entry: Path, image: Path) -> None:
+    """Take the ELF file out of a bzImage, which spares each boot two seconds."""
+    data = image.read_bytes()
+    offset, length = struct.unpack_from("<II", data, 0x248)
+    start = 512 * (data[0x1f1] + 1) + offset
+    # The last four bytes are a size. zstd also reads xz.
+    (entry / "payload").write_bytes(data[start:start + length - 4])
+    run(["zstd", "-d", "--rm", entry / "payload", "-o", entry / "vmlinux"], entry / cache.LOG)
+
+
 def toolchain(release: str, arch: Arch) -> tuple[str, ...]:
     """A module is built by the compiler that built its kernel."""
     if release == cache.codename():
@@ -99,6 +110,9 @@ def stock(name: str = SERIES, arch: Arch = AMD64) -> Kernel:
     image = modules / "vmlinuz"
     if not image.exists():
         image = entry / f"root/boot/vmlinuz-{release}"
+    if arch == AMD64:
+        image = cache.entry(f"vmlinux-{label}", [release], f"unpacking Debian's {label} kernel",
+                            lambda into: unpack_image(into, image)) / "vmlinux"
     return Kernel(label, release, image,
                   entry / f"root/usr/src/linux-headers-{release}", modules,
                   toolchain(suite.removesuffix("-backports"), arch), arch)
@@ -147,5 +161,5 @@ def debug() -> Kernel:
         "building the debug kernel (about 15 minutes on 2 cores)", build_debug)
     objects = entry / "objects"
     release = (objects / "include/config/kernel.release").read_text().strip()
-    return Kernel("debug", release, objects / "arch/x86/boot/bzImage",
+    return Kernel("debug", release, objects / "vmlinux",
                   objects, entry / "root/lib/modules" / release)
