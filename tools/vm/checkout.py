@@ -21,8 +21,8 @@ MODEL = ROOT / "qemu-device"
 EVENTS = MODEL / "trace-events"
 # The model is compiled as QEMU compiles this device of its own.
 TEMPLATE = "hw/nvme/ctrl.c"
-# See qemu-device/tcg-mmio-race.c.
-WRAP = "-Wl,--wrap=iotlb_to_section,--wrap=memory_region_section_get_iotlb"
+# See qemu-device/tcg-*.c.
+WRAP = "-Wl,--wrap=iotlb_to_section,--wrap=memory_region_section_get_iotlb,--wrap=helper_pause"
 KUNIT = "CONFIG_DRM_ACCEL_M50_KUNIT_TEST=m"
 
 
