@@ -33,6 +33,11 @@ MODULE_LICENSE("Dual MIT/GPL");
 """
 
 
+def in_long_run(test):
+    test.__test__ = guest_shell.LONG
+    return test
+
+
 def boot(script, *options, arguments=(), stdin=b"", cwd=None):
     return subprocess.run(
         [*VM, *options, "--", "sh", "-c", script, "sh", *arguments],
@@ -67,6 +72,7 @@ def test_panic_fails_the_run():
     assert b"Kernel panic" in done.stderr
 
 
+@in_long_run
 def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
     (tmp_path / "faulty.c").write_text(FAULTY_MODULE)
     (tmp_path / "Kbuild").write_text("obj-m := faulty.o\n")
@@ -79,11 +85,9 @@ def test_debug_kernel_reports_bad_access_and_leak(tmp_path):
     assert b"unreferenced object" in done.stderr
 
 
-test_debug_kernel_reports_bad_access_and_leak.__test__ = guest_shell.LONG
-
-
 @pytest.mark.parametrize("options, access, mapped", [
-    ([], "ACCESS_COPY", b"old"), (["--cache-folder"], "ACCESS_WRITE", b"new")])
+    ([], "ACCESS_COPY", b"old"),
+    *[(["--cache-folder"], "ACCESS_WRITE", b"new")] * guest_shell.LONG])
 def test_shared_folder_takes_appends_programs_and_mappings(tmp_path, options, access, mapped):
     (tmp_path / "map.py").write_text(f"""import mmap
 with open("mapped", "r+b") as file, mmap.mmap(file.fileno(), 0, access=mmap.{access}) as memory:
@@ -109,12 +113,14 @@ def test_time_limit():
     assert b"time limit of 1 s" in done.stderr
 
 
+@in_long_run
 def test_time_limit_holds_when_nobody_reads():
     with subprocess.Popen([*VM, "--timeout", "2", "--", "yes"], stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as vm:
         assert vm.wait(300) == 124
 
 
+@in_long_run
 def test_killing_the_guests_helpers_ends_the_run():
     done = boot("""[ $(cat /proc/1/oom_score_adj) = -1000 ] &&
         [ $(cat /proc/self/oom_score_adj) = 0 ] && kill -KILL -1""")
@@ -122,7 +128,7 @@ def test_killing_the_guests_helpers_ends_the_run():
     assert b"output was lost" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGKILL] + [signal.SIGINT] * guest_shell.LONG)
 def test_signal_leaves_no_qemu(number):
     with subprocess.Popen(
             ["env", "--default-signal=INT", *VM, "--", "sh", "-c",
