@@ -51,6 +51,8 @@ TARGETS = {
     "latency_vs_nvme": (None, "<=", 1.0),
     "recording_vs_plain": (None, "<=", 1.05),
     "rate_vs_bare": (None, ">=", 0.7),
+    "copy_in_scattered_vs_bare": (None, ">=", 0.5),
+    "copy_out_vs_bare": (None, ">=", 0.5),
 }
 SPREADS = ("_min", "_max", "_p99")
 

@@ -13,6 +13,7 @@ enum { CHIP, CHIP_BARE, CHIP_NO_IRQ, CHIP_NO_BAR2 };
 /* For a ratio that has a target, and whose turns are short. */
 #define MANY_ROUNDS 101
 #define IN_FLIGHT 32
+#define CPUS 2
 
 /* figure.c */
 
@@ -30,6 +31,14 @@ void figure_range(const char *key, struct samples *samples);
 void figure_tail(const char *key, struct samples *samples);
 /* The key lasts until the next call. */
 const char *key(const char *fmt, ...) PRINTF(1);
+
+/*
+ * A job costs up to twice as much on the CPU that takes the chip's interrupts. So that no
+ * figure depends on where the scheduler puts us, a turn is taken on each CPU.
+ */
+#define ON_EACH_CPU(cpu) for (int(cpu) = 0; move_to_cpu(cpu); (cpu)++)
+/* Past the last CPU, it allows all again and returns false. */
+bool move_to_cpu(int cpu);
 
 /* load.c: a stream, and a job of kernels that do nothing or only take time. */
 

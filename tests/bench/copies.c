@@ -5,6 +5,7 @@
 #include "bench.h"
 
 #define SIZE (64 * MIB)
+#define TURNS (3ULL * ROUNDS)
 
 static uint8_t *memory_new(int flags)
 {
@@ -39,11 +40,15 @@ static void measure(const char *name, const struct bo *bo, uint8_t *data,
 	int64_t direct = sysfs_number(CHIP, "stats/direct_bytes");
 	struct samples rate = { 0 }, ratio = { 0 };
 
-	for (int round = 0; round < ROUNDS; round++) {
-		double ns = timed_copy(bo, data, out);
+	for (size_t round = 0; round < TURNS; round++) {
+		double ns = 0, bare_ns = 0;
 
+		ON_EACH_CPU(cpu) {
+			ns += timed_copy(bo, data, out) / CPUS;
+			bare_ns += bare_copy(huge, SIZE) / CPUS;
+		}
 		sample(&rate, SIZE / ns * SECOND);
-		sample(&ratio, bare_copy(huge, SIZE) / ns);
+		sample(&ratio, bare_ns / ns);
 	}
 	direct = sysfs_number(CHIP, "stats/direct_bytes") - direct;
 
@@ -51,7 +56,7 @@ static void measure(const char *name, const struct bo *bo, uint8_t *data,
 	figure_range(key("copy_%s_bytes_per_s", name), &rate);
 	figure_range(key("copy_%s_vs_bare", name), &ratio);
 	figure(key("copy_%s_direct_share", name),
-	       (double)direct / (ROUNDS * SIZE));
+	       (double)direct / (TURNS * CPUS * SIZE));
 }
 
 TEST(copies)

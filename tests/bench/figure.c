@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <sched.h>
 #include <stdarg.h>
 
 #include "bench.h"
@@ -53,4 +54,16 @@ const char *key(const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, ap);
 	va_end(ap);
 	return text;
+}
+
+bool move_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	for (int i = 0; i < CPUS; i++)
+		if (i == cpu || cpu == CPUS)
+			CPU_SET(i, &set);
+	CHECK_SYS(sched_setaffinity(0, sizeof(set), &set));
+	return cpu < CPUS;
 }

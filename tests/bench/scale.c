@@ -3,7 +3,7 @@
 #include "bench.h"
 
 #define MAX_LOADS 64
-#define JOBS 1024
+#define JOBS 512
 
 /* One job at a time, on each load in turn. */
 static double in_turns(const struct load *loads, int count)
@@ -43,8 +43,15 @@ static void compare(const char *name,
 {
 	struct samples ratio = { 0 };
 
-	for (int round = 0; round < 3 * ROUNDS; round++)
-		sample(&ratio, run(many, nr_many) / run(few, nr_few));
+	for (int round = 0; round < 3 * ROUNDS; round++) {
+		double among_many = 0, among_few = 0;
+
+		ON_EACH_CPU(cpu) {
+			among_many += run(many, nr_many);
+			among_few += run(few, nr_few);
+		}
+		sample(&ratio, among_many / among_few);
+	}
 	figure_range(name, &ratio);
 }
 

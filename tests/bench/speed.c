@@ -24,8 +24,12 @@ static void compare_latency(const char *suffix)
 	load_serial(load, 200);
 	nvme_reads(nvme, 200);
 	for (int round = 0; round < MANY_ROUNDS; round++) {
-		double a = load_serial(load, 300), b = nvme_reads(nvme, 300);
+		double a = 0, b = 0;
 
+		ON_EACH_CPU(cpu) {
+			a += load_serial(load, 150) / CPUS;
+			b += nvme_reads(nvme, 150) / CPUS;
+		}
 		sample(&ours, a / 1000);
 		sample(&theirs, b / 1000);
 		sample(&ratio, a / b);
@@ -46,22 +50,44 @@ TEST(latency)
 	CHECK_OK(file_write(spin, "%ld", usual));
 }
 
+/* The CPU that takes the interrupts of CHIP, which has one vector here. */
+static int irq_cpu(void)
+{
+	long irq = strtol(file_read("/sys/bus/pci/devices/%s/irq",
+				    chip_address(CHIP)),
+			  NULL, 10);
+
+	return (int)strtol(file_read("/proc/irq/%ld/effective_affinity_list",
+				     irq),
+			   NULL, 10);
+}
+
 TEST(rate)
 {
 	struct load load = load_new(chip_open(CHIP), 1, 0);
-	static struct samples ours, bare, ratio;
+	static struct samples ours, bare, ratio, on_cpu[CPUS];
 
 	bare_take(CHIP_BARE);
 	load_pipelined(load, 200);
 	bare_jobs(200);
 	for (int round = 0; round < MANY_ROUNDS; round++) {
-		double a = load_pipelined(load, 2000), b = bare_jobs(2000);
+		double a = 0, b = 0;
 
+		ON_EACH_CPU(cpu) {
+			double ns = load_pipelined(load, 2000);
+			double bare_ns = bare_jobs(2000);
+
+			sample(&on_cpu[cpu], bare_ns / ns);
+			a += ns / CPUS;
+			b += bare_ns / CPUS;
+		}
 		sample(&ours, SECOND / a);
 		sample(&bare, SECOND / b);
 		sample(&ratio, b / a);
 	}
 	figure_range("rate_vs_bare", &ratio);
+	figure_range("rate_vs_bare_on_irq_cpu", &on_cpu[irq_cpu()]);
+	figure_range("rate_vs_bare_on_other_cpu", &on_cpu[!irq_cpu()]);
 	figure_range("jobs_per_s", &ours);
 	figure_range("bare_jobs_per_s", &bare);
 }
@@ -94,7 +120,9 @@ static void compare_polling(uint64_t delay_us, int jobs, const char *name)
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int i = 0; i < 2; i++) {
 			busy[i] -= busy_ns();
-			time[i] = load_serial(loads[i], jobs);
+			time[i] = 0;
+			ON_EACH_CPU(cpu)
+				time[i] += load_serial(loads[i], jobs / CPUS);
 			busy[i] += busy_ns();
 		}
 		sample(&ratio, time[1] / time[0]);
