@@ -11,7 +11,10 @@
 #include "chunk.h"
 #include "m50_events.h"
 
+/* A long copy repays the larger stages, which need fewer transfers and interrupts. */
 #define M50_CHUNK_STAGE_SIZE	SZ_256K
+#define M50_CHUNK_LARGE_STAGE	SZ_1M
+#define M50_CHUNK_LONG_COPY	SZ_16M
 
 u64 m50_chunk_generation(struct m50_bo *bo)
 {
@@ -139,8 +142,10 @@ int m50_chunk_alloc_stage(struct m50_chunk *chunk, u64 size)
 {
 	struct m50_maps *maps = &chunk->bo->memory->maps;
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_COMP | __GFP_ZERO | m50_maps_zone(maps);
-	unsigned int order = get_order(min_t(u64, size, M50_CHUNK_STAGE_SIZE)) + 1, i;
-	struct page *pages[DIV_ROUND_UP(M50_CHUNK_STAGE_SIZE, PAGE_SIZE)];
+	u64 most = size >= M50_CHUNK_LONG_COPY ? M50_CHUNK_LARGE_STAGE : M50_CHUNK_STAGE_SIZE;
+	unsigned int order = get_order(min(size, most)) + 1, i;
+	struct page **pages;
+	int ret;
 
 	while (!chunk->stage && --order)
 		chunk->stage = alloc_pages(gfp | __GFP_NORETRY | __GFP_NOWARN, order);
@@ -148,8 +153,13 @@ int m50_chunk_alloc_stage(struct m50_chunk *chunk, u64 size)
 	if (!chunk->stage)
 		return -ENOMEM;
 
+	pages = kmalloc_array(BIT(order), sizeof(*pages), GFP_KERNEL);
+	if (!pages)
+		return -ENOMEM;
 	for (i = 0; i < BIT(order); i++)
 		pages[i] = pfn_to_page(page_to_pfn(chunk->stage) + i);
-	return m50_map_pages(maps, &chunk->stage_map, pages, 0, PAGE_SIZE << order,
-			     DMA_BIDIRECTIONAL);
+	ret = m50_map_pages(maps, &chunk->stage_map, pages, 0, PAGE_SIZE << order,
+			    DMA_BIDIRECTIONAL);
+	kfree(pages);
+	return ret;
 }

@@ -16,8 +16,13 @@
 #define M50_COPY_DIRECT_SIZE	SZ_2M
 /* Shorter runs cost more in transfers than staging them does. */
 #define M50_COPY_DIRECT_RUN	SZ_128K
+/* Pinning pages in vain costs as much as staging them, so it is tried ever more rarely. */
+#define M50_COPY_MAX_SKIP	SZ_64M
 
-/* What is left of a copy, and the generation of memory in which it began. */
+/*
+ * What is left of a copy, and the generation of memory in which it began. Its source is
+ * next pinned at the offset @next_pin, and if that is in vain, staged for @skip more bytes.
+ */
 struct m50_user_copy {
 	struct m50_bo *bo;
 	u64 offset;
@@ -25,6 +30,8 @@ struct m50_user_copy {
 	u64 size;
 	bool to_chip;
 	u64 generation;
+	u64 next_pin;
+	u64 skip;
 };
 
 /* Returns whether the next bytes of the source are now mapped, in runs worth sending directly. */
@@ -55,18 +62,24 @@ static bool m50_chunk_pin(struct m50_chunk *chunk, const struct m50_user_copy *c
 	return false;
 }
 
-/* Starts the next part of @copy. The source is pinned again only at @next_pin. */
-static int m50_copy_start(struct m50_user_copy *copy, struct m50_chunk *chunk, u64 *next_pin)
+/* Starts the next part of @copy. */
+static int m50_copy_start(struct m50_user_copy *copy, struct m50_chunk *chunk)
 {
 	struct m50_map *map = &chunk->stage_map;
 	u64 size;
 	int ret;
 
-	if (copy->to_chip && copy->offset >= *next_pin) {
-		*next_pin = copy->offset + M50_COPY_DIRECT_SIZE -
-			    (unsigned long)copy->data % M50_COPY_DIRECT_SIZE;
-		if (m50_chunk_pin(chunk, copy))
+	if (copy->to_chip && copy->offset >= copy->next_pin) {
+		copy->next_pin = copy->offset + M50_COPY_DIRECT_SIZE -
+				 (unsigned long)copy->data % M50_COPY_DIRECT_SIZE;
+		if (m50_chunk_pin(chunk, copy)) {
 			map = &chunk->pinned_map;
+			copy->skip = 0;
+		} else {
+			copy->next_pin += copy->skip;
+			copy->skip = min_t(u64, 2 * copy->skip + M50_COPY_DIRECT_SIZE,
+					   M50_COPY_MAX_SKIP);
+		}
 	}
 	if (!map->size) {
 		ret = m50_chunk_alloc_stage(chunk, copy->size);
@@ -114,7 +127,6 @@ static int m50_copy_run(struct m50_user_copy copy)
 {
 	struct m50_chunk *chunks[M50_COPY_CHUNKS] = {};
 	unsigned int turn, i;
-	u64 next_pin = 0;
 	int ret = 0;
 
 	for (turn = 0; copy.size && !ret; turn = (turn + 1) % M50_COPY_CHUNKS) {
@@ -125,7 +137,7 @@ static int m50_copy_run(struct m50_user_copy copy)
 			ret = -EINTR;
 		else
 			ret = m50_copy_finish(&copy, chunks[turn]) ?:
-			      m50_copy_start(&copy, chunks[turn], &next_pin);
+			      m50_copy_start(&copy, chunks[turn]);
 		cond_resched();
 	}
 

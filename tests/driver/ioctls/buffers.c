@@ -130,11 +130,13 @@ TEST(large_copy_from_small_pages)
 	round_trip(map_anonymous(21 * MIB) + 13, 20 * MIB + 11);
 }
 
-TEST(large_copy_from_huge_pages)
+/* The driver stops pinning for a while after the small pages. */
+TEST(large_copy_from_huge_pages_around_small_ones)
 {
 	uint8_t *data = map_anonymous(24 * MIB);
 
 	CHECK_SYS(madvise(data, 24 * MIB, MADV_HUGEPAGE));
+	CHECK_SYS(madvise(data + 4 * MIB, 6 * MIB, MADV_NOHUGEPAGE));
 	round_trip(data + 13, 20 * MIB + 11);
 }
 
