@@ -457,7 +457,8 @@ int m50_job_submit(struct m50_job *job)
 	ret = m50_sched_accepts(job->stream);
 	if (!ret) {
 		m50_job_queue(job);
-		m50_phase_advance(job->stream);
+		if (job == m50_stream_head(job->stream))
+			m50_phase_advance(job->stream);
 		m50_sched_run(s);
 	}
 	m50_lock_drop(&s->base->lock);

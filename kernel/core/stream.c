@@ -233,8 +233,10 @@ static int m50_stream_look(struct m50_stream *stream, struct m50_wait *wait)
 	ret = m50_sched_result(stream, wait);
 	if (ret == -ETIME && wait->while_open && stream->closed)
 		return -ENOENT;
-	if (ret == -ETIME && wait->deadline > 0)
+	if (ret == -ETIME && wait->deadline > 0) {
 		m50_sched_await(stream, wait->seqno);
+		m50_sched_run(stream->sched);
+	}
 	return ret;
 }
 

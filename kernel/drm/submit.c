@@ -118,11 +118,11 @@ static int m50_submit_add_signal(struct m50_submit *submit, const union m50_elem
 }
 
 /* Calls @add for each element of @array, of which the driver knows @size bytes. */
-static int m50_submit_read(struct m50_submit *submit, const struct drm_m50_array *array,
-			   size_t size,
-			   int (*add)(struct m50_submit *submit, const union m50_element *element))
+static __always_inline int
+m50_submit_read(struct m50_submit *submit, const struct drm_m50_array *array, size_t size,
+		int (*add)(struct m50_submit *submit, const union m50_element *element))
 {
-	int ret = m50_args_array(m50_submit_drm(submit), array, size);
+	int ret = array->count ? m50_args_array(m50_submit_drm(submit), array, size) : 0;
 	union m50_element element;
 	u32 i;
 
@@ -166,6 +166,8 @@ static int m50_submit_create(struct m50_submit *submit)
 	if (IS_ERR(job))
 		return PTR_ERR(job);
 	submit->job = job;
+	if (!args->signals.count)
+		return 0;
 	submit->signals = kcalloc(args->signals.count, sizeof(*submit->signals), GFP_KERNEL);
 	return submit->signals ? 0 : -ENOMEM;
 }

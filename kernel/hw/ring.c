@@ -87,6 +87,7 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 {
 	unsigned int core, tile, i;
 
+	guard(spinlock_irqsave)(&hw->lock);
 	m50_for_each_core(core, cores) {
 		struct m50_rings *rings = &hw->rings[core];
 		u32 first = rings->rung + rings->staged;
@@ -114,6 +115,13 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 	}
 }
 
+/* Writes a queue's register, with m50_hw.lock held. */
+static void m50_ring_set(struct m50_hw *hw, unsigned int core, unsigned int tile, u32 reg,
+			 u32 value)
+{
+	m50_window_write_locked(hw, &hw->window, M50_QUEUE(core, tile) + reg, value);
+}
+
 /* A register write may pass a memory write, so read back each ring's latest store. */
 static int m50_ring_read_back(struct m50_hw *hw, unsigned int core)
 {
@@ -122,7 +130,7 @@ static int m50_ring_read_back(struct m50_hw *hw, unsigned int core)
 
 	for (tile = 0; tile < M50_TILES; tile++) {
 		u64 slot = m50_ring_slot(core, tile, rings->rung + rings->staged - 1);
-		u32 word = m50_window_read(hw, hw->ring_window, slot + sizeof(u64));
+		u32 word = m50_window_read_locked(hw, hw->ring_window, slot + sizeof(u64));
 
 		if (word != rings->last_word)
 			return m50_bar_error(hw, -EIO);
@@ -135,6 +143,7 @@ int m50_ring_doorbell(struct m50_hw *hw, u32 cores)
 	unsigned int lead = __ffs(cores), core, tile;
 	u32 left, count;
 
+	guard(spinlock_irqsave)(&hw->lock);
 	m50_for_each_core(core, cores) {
 		int ret = m50_ring_read_back(hw, core);
 
@@ -144,7 +153,7 @@ int m50_ring_doorbell(struct m50_hw *hw, u32 cores)
 
 	/* m50_ring_poll() leaves DONE set on an empty ring, which may hide the next one. */
 	if (!hw->rings[lead].pending[0])
-		m50_write(hw, M50_QUEUE(lead, 0) + M50_Q_PTR, M50_Q_PTR_DONE);
+		m50_ring_set(hw, lead, 0, M50_Q_PTR, M50_Q_PTR_DONE);
 
 	m50_for_each_core(core, cores) {
 		struct m50_rings *rings = &hw->rings[core];
@@ -152,7 +161,7 @@ int m50_ring_doorbell(struct m50_hw *hw, u32 cores)
 		for (tile = 0; tile < M50_TILES; tile++) {
 			for (left = rings->staged; left; left -= count) {
 				count = min_t(u32, left, M50_Q_PUSH_MAX);
-				m50_write(hw, M50_QUEUE(core, tile) + M50_Q_PUSH, count);
+				m50_ring_set(hw, core, tile, M50_Q_PUSH, count);
 			}
 			rings->pending[tile] += rings->staged;
 		}
@@ -165,12 +174,11 @@ int m50_ring_doorbell(struct m50_hw *hw, u32 cores)
 static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int tile)
 {
 	struct m50_rings *rings = &hw->rings[core];
-	u64 reg = M50_QUEUE(core, tile) + M50_Q_PTR;
 	u32 *pending = &rings->pending[tile];
 	bool cleared = false;
 
 	while (*pending) {
-		u32 ptr = m50_read(hw, reg);
+		u32 ptr = m50_window_read_locked(hw, &hw->window, M50_QUEUE(core, tile) + M50_Q_PTR);
 		u32 left = (rings->rung - FIELD_GET(M50_Q_PTR_READ, ptr)) % M50_RING_DEPTH;
 
 		if (PCI_POSSIBLE_ERROR(ptr))
@@ -182,7 +190,7 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 			break;
 
 		/* A kernel that finishes before this write sends no interrupt: look again. */
-		m50_write(hw, reg, M50_Q_PTR_DONE);
+		m50_ring_set(hw, core, tile, M50_Q_PTR, M50_Q_PTR_DONE);
 		cleared = true;
 	}
 	return 0;
@@ -193,6 +201,7 @@ int m50_ring_poll(struct m50_hw *hw, u32 cores, struct m50_pending *pending)
 	struct m50_pending seen = {};
 	unsigned int core, tile;
 
+	guard(spinlock_irqsave)(&hw->lock);
 	m50_for_each_core(core, cores) {
 		for (tile = 0; tile < M50_TILES; tile++) {
 			int ret = m50_ring_poll_tile(hw, core, tile);

@@ -58,20 +58,11 @@ void m50_window_forget(struct m50_hw *hw)
 	hw->peer.target = U64_MAX;
 }
 
-/* Returns where @addr is mapped, or NULL if the window would not open. */
-static void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win, u64 addr)
+static bool m50_window_move(struct m50_hw *hw, struct m50_window *win, u64 target)
 {
 	void __iomem *region = hw->ctrl + M50_IATU(win->bar);
 	u32 bar = FIELD_PREP(M50_IATU_BAR, win->bar);
-	u64 target = round_down(addr, win->size);
 	unsigned int try;
-
-	lockdep_assert_held(&hw->lock);
-
-	if (hw->gone)
-		return NULL;
-	if (win->target == target)
-		return win->base + (addr - target);
 
 	win->target = U64_MAX;
 	writel(bar, region + M50_IATU_CTRL2);
@@ -86,44 +77,63 @@ static void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win,
 			break;
 		if (ctrl & M50_IATU_ENABLE) {
 			win->target = target;
-			return win->base + (addr - target);
+			return true;
 		}
 	}
-	return NULL;
+	return false;
+}
+
+/* Returns where @addr is mapped, or NULL if the window would not open. */
+static __always_inline void __iomem *m50_window_reach(struct m50_hw *hw, struct m50_window *win,
+						      u64 addr)
+{
+	u64 target = round_down(addr, win->size);
+
+	lockdep_assert_held(&hw->lock);
+
+	if (hw->gone || (win->target != target && !m50_window_move(hw, win, target)))
+		return NULL;
+	return win->base + (addr - target);
+}
+
+u32 m50_window_read_locked(struct m50_hw *hw, struct m50_window *win, u64 addr)
+{
+	void __iomem *reg = m50_window_reach(hw, win, addr);
+
+	return reg ? m50_bar_read(hw, reg) : U32_MAX;
 }
 
 u32 m50_window_read(struct m50_hw *hw, struct m50_window *win, u64 addr)
 {
-	void __iomem *reg;
-
 	guard(spinlock_irqsave)(&hw->lock);
-	reg = m50_window_reach(hw, win, addr);
-	return reg ? m50_bar_read(hw, reg) : U32_MAX;
+	return m50_window_read_locked(hw, win, addr);
 }
 
 u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr)
 {
-	void __iomem *reg;
 	u64 target;
 	u32 value;
 
 	guard(spinlock_irqsave)(&hw->lock);
 	target = win->target;
-	reg = m50_window_reach(hw, win, addr);
-	value = reg ? m50_bar_read(hw, reg) : U32_MAX;
+	value = m50_window_read_locked(hw, win, addr);
 	if (target != U64_MAX)
 		m50_window_reach(hw, win, target);
 	return value;
 }
 
-void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value)
+void m50_window_write_locked(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value)
 {
-	void __iomem *reg;
+	void __iomem *reg = m50_window_reach(hw, win, addr);
 
-	guard(spinlock_irqsave)(&hw->lock);
-	reg = m50_window_reach(hw, win, addr);
 	if (reg)
 		writel(value, reg);
+}
+
+void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value)
+{
+	guard(spinlock_irqsave)(&hw->lock);
+	m50_window_write_locked(hw, win, addr, value);
 }
 
 void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 value)
@@ -138,10 +148,8 @@ void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64
 
 void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi)
 {
-	void __iomem *mem;
+	void __iomem *mem = m50_window_reach(hw, win, addr);
 
-	guard(spinlock_irqsave)(&hw->lock);
-	mem = m50_window_reach(hw, win, addr);
 	if (mem) {
 		writeq_relaxed(lo, mem);
 		writeq_relaxed(hi, mem + sizeof(lo));

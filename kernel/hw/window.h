@@ -37,6 +37,8 @@ void m50_window_choose(struct m50_hw *hw);
  * Return: the word, or all ones if the chip is gone or the window will not open.
  */
 u32 m50_window_read(struct m50_hw *hw, struct m50_window *win, u64 addr);
+/* The same, for a caller that holds m50_hw.lock over several accesses. */
+u32 m50_window_read_locked(struct m50_hw *hw, struct m50_window *win, u64 addr);
 
 /**
  * m50_window_peek() - Read a word, and put the window back for its regular user.
@@ -56,6 +58,8 @@ u32 m50_window_peek(struct m50_hw *hw, struct m50_window *win, u64 addr);
  * @value: What to write.
  */
 void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value);
+/* The same, with m50_hw.lock held. */
+void m50_window_write_locked(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 value);
 
 /**
  * m50_window_write64() - Write a register of 64 bits.
@@ -67,7 +71,7 @@ void m50_window_write(struct m50_hw *hw, struct m50_window *win, u64 addr, u32 v
 void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 value);
 
 /**
- * m50_window_write_pair() - Write 16 bytes of memory.
+ * m50_window_write_pair() - Write 16 bytes of memory, with m50_hw.lock held.
  * @hw: The chip.
  * @win: The window to use.
  * @addr: The chip address, a multiple of 16 so that one window shows all of them.

@@ -59,6 +59,55 @@ static void rings_hold_two_bounded_batches(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, f->doorbells, 4);
 }
 
+static struct fake_job *queue_unhurried(struct m50_stream *stream, bool awaited)
+{
+	struct fake_job *job = fake_job(to_fake(stream->sched), 1);
+
+	job->unhurried = true;
+	job->job.awaited = awaited;
+	return fake_submit(stream, job);
+}
+
+static void second_batch_waits_until_it_is_full(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct m50_stream *stream = fake_stream(f);
+	unsigned int i;
+
+	for (i = 0; i < M50_BATCH_JOBS; i++) {
+		queue_unhurried(stream, false);
+		KUNIT_EXPECT_EQ(test, fake_pending(f, 0, 0), 1);
+	}
+	queue_unhurried(stream, false);
+	KUNIT_EXPECT_EQ(test, fake_pending(f, 0, 0), 1 + M50_BATCH_JOBS);
+	KUNIT_EXPECT_EQ(test, f->doorbells, 2);
+}
+
+static void part_of_a_batch_starts_for_a_waiter_or_idle_rings(struct kunit *test)
+{
+	struct fake *f = test->priv;
+	struct m50_stream *stream = fake_stream(f);
+	struct fake_job *job;
+
+	queue_unhurried(stream, false);
+	job = queue_unhurried(stream, false);
+	KUNIT_EXPECT_EQ(test, job->runs, 0);
+	fake_finish(f, 0x1, 1);
+	KUNIT_EXPECT_EQ(test, job->runs, 1);
+
+	KUNIT_EXPECT_EQ(test, queue_unhurried(stream, true)->runs, 1);
+	fake_finish(f, 0x1, 1);
+
+	/* A waiter submits no more, whichever job it waits for. */
+	job = queue_unhurried(stream, false);
+	KUNIT_EXPECT_EQ(test, job->runs, 0);
+	fake_lock(f);
+	m50_sched_await(stream, job->job.seqno - 1);
+	m50_sched_run(&f->sched);
+	fake_unlock(f);
+	KUNIT_EXPECT_EQ(test, job->runs, 1);
+}
+
 static void only_last_and_awaited_jobs_interrupt(struct kunit *test)
 {
 	struct fake *f = test->priv;
@@ -217,6 +266,8 @@ static struct kunit_case m50_dispatch_cases[] = {
 	KUNIT_CASE(fused_off_core_gets_nothing),
 	KUNIT_CASE(job_ends_with_its_last_tile),
 	KUNIT_CASE(rings_hold_two_bounded_batches),
+	KUNIT_CASE(second_batch_waits_until_it_is_full),
+	KUNIT_CASE(part_of_a_batch_starts_for_a_waiter_or_idle_rings),
 	KUNIT_CASE(only_last_and_awaited_jobs_interrupt),
 	KUNIT_CASE(job_waits_for_room_in_the_ring),
 	KUNIT_CASE(kernel_count_wraps),

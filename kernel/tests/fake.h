@@ -50,6 +50,7 @@ struct fake_job {
 	struct dma_fence *dep;
 	struct dma_fence fence;
 	struct dma_fence_cb ended;
+	bool unhurried;		/* its owner does not go on to wait for the stream */
 
 	int status;		/* of its fence; -EINPROGRESS until that signals */
 	unsigned int runs;	/* times that it was put into the rings */

@@ -181,6 +181,8 @@ int fake_try_submit(struct m50_stream *stream, struct fake_job *job)
 	ret = m50_sched_accepts(stream);
 	if (!ret) {
 		m50_sched_submit(&job->job);
+		if (!job->unhurried)
+			m50_sched_await(stream, 0);
 		list_add_tail(&job->link, &f->jobs);
 		dma_fence_add_callback(&job->fence, &job->ended, fake_job_ended);
 		m50_phase_advance(stream);

@@ -52,6 +52,7 @@ static void walk_submit(struct walk *w, unsigned int n)
 	if (w->latest && one_in(w, 12))
 		fake_job_after(job, &w->latest->fence);
 	job->job.awaited = one_in(w, 4);
+	job->unhurried = job->job.nr_kernels % 2;
 
 	ret = fake_try_submit(stream, job);
 	if (!ret)

@@ -60,7 +60,8 @@ void m50_lazy_ref_put_locked(struct m50_base *base, struct m50_lazy_ref *ref)
 	m50_lock_assert_held(&base->lock);
 
 	if (refcount_dec_and_test(&ref->count)) {
+		if (list_empty(&base->to_reap))
+			base->ops->reap(base);
 		list_add_tail(&ref->link, &base->to_reap);
-		base->ops->reap(base);
 	}
 }

@@ -54,7 +54,7 @@ enum m50_mode {
  * @now: The time.
  * @arm: Call m50_sched_timer() no later than @when.
  * @defer: Call m50_sched_deferred() from a worker.
- * @reap: Call m50_base_reap() soon.
+ * @reap: Call m50_base_reap() soon. m50_base.to_reap has been empty until now.
  * @event: Pass on an event, which is about the work of @caller unless that is NULL.
  */
 struct m50_base_ops {

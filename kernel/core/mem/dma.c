@@ -162,8 +162,10 @@ void m50_dma_issue(struct m50_dma *dma)
 	if (!m50_base_live(dma->base))
 		return;
 
-	for (way = 0; way < M50_WAYS; way++)
-		m50_dma_issue_one_way(dma, way);
+	for (way = 0; way < M50_WAYS; way++) {
+		if (!list_empty(&dma->queued[way]))
+			m50_dma_issue_one_way(dma, way);
+	}
 
 	running = m50_dma_running(dma);
 	for_each_set_bit(chan, &running, M50_DMA_CHANNELS)

@@ -173,6 +173,20 @@ static bool m50_dispatch_serve_one(struct m50_sched *s)
 	return false;
 }
 
+/*
+ * Whether the jobs behind those in the rings are worth a doorbell and an interrupt yet.
+ * Until they fill a batch or somebody waits, more may come. If none do, they start when the
+ * rings have run empty, which costs them the time of one interrupt.
+ */
+static bool m50_dispatch_ripe(const struct m50_stream *stream)
+{
+	const struct m50_job *last = stream->last_in_rings;
+	u64 behind = stream->submitted - last->seqno;
+
+	return stream->urged > last->seqno || behind >= M50_BATCH_JOBS ||
+	       behind * last->expected_us >= M50_BATCH_US;
+}
+
 /* A stream that holds cores keeps their rings fed for as long as nobody else wants them. */
 static void m50_dispatch_feed(struct m50_stream *stream)
 {
@@ -182,7 +196,7 @@ static void m50_dispatch_feed(struct m50_stream *stream)
 		m50_dispatch_batch(stream, job);
 
 	if (!stream->last_in_rings || stream->stalled || (stream->cores & stream->sched->wanted) ||
-	    stream->batches == M50_BATCHES)
+	    stream->batches == M50_BATCHES || !m50_dispatch_ripe(stream))
 		return;
 	job = m50_dispatch_follower(stream, stream->last_in_rings, M50_BATCH_US);
 	if (!job)

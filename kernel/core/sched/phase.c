@@ -225,7 +225,9 @@ static void m50_phase_end(struct m50_job *job, int status)
 			dma_fence_set_error(job->fence, status);
 		dma_fence_signal_timestamp(job->fence, job->result.ended);
 	}
-	wake_up_all(&stream->wq);
+	/* A waiter joins the queue before it looks under the chip's lock. */
+	if (waitqueue_active(&stream->wq))
+		wake_up_all(&stream->wq);
 	m50_lazy_ref_put_locked(base, &job->ref);
 }
 

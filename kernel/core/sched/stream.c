@@ -65,6 +65,8 @@ void m50_sched_submit(struct m50_job *job)
 
 	refcount_inc(&job->ref.count);
 	job->seqno = ++stream->submitted;
+	if (job->awaited)
+		stream->urged = job->seqno;
 	job->result.submitted = m50_sched_now(stream->sched);
 	INIT_LIST_HEAD(&job->request.link);
 	list_add_tail(&job->link, &stream->jobs);
@@ -88,11 +90,15 @@ void m50_sched_cancel(struct m50_stream *stream)
 	m50_phase_advance(stream);
 }
 
-/* Has the job interrupt when it ends, unless it is in the rings already. */
+/*
+ * Has the job interrupt when it ends, unless it is in the rings already. The caller then
+ * calls m50_sched_run().
+ */
 void m50_sched_await(struct m50_stream *stream, u64 seqno)
 {
 	struct m50_job *job;
 
+	stream->urged = stream->submitted;
 	list_for_each_entry_reverse(job, &stream->jobs, link) {
 		if (job->seqno == seqno) {
 			job->awaited = true;

@@ -285,6 +285,7 @@ struct m50_account {
  * @closed: Its client has let go of it.
  * @submitted: Sequence number of the latest job.
  * @finished: That of the latest job to end.
+ * @urged: What @submitted was when somebody last began to wait for a job.
  * @error: Its first unacknowledged error.
  * @error_seqno: The job that had it.
  * @backoff: Its hangs.
@@ -331,6 +332,7 @@ struct m50_stream {
 
 	u64 submitted;
 	u64 finished;
+	u64 urged;
 	int error;
 	u64 error_seqno;
 	struct m50_backoff backoff;

@@ -124,6 +124,38 @@ TEST(stock_queued_jobs_share_interrupts)
 	WAIT_UNTIL(formed_two_batches(job, stream, other));
 }
 
+/* Says whether the second of two jobs got its four doorbells from the wait, and no sooner. */
+static bool rang_for_the_wait(struct job *job, struct stream stream)
+{
+	struct drm_m50_wait wait = { .stream = stream.id };
+	int64_t rung, before, after;
+
+	/* Holding a job makes the driver expect a long one. */
+	for (int i = 0; i < 100; i++)
+		CHECK_OK(job_run(job, stream));
+	rung = model_counter(0, "doorbells");
+	fault(0, "ipu-hold");
+	job_submit(job, stream);
+	wait.seqno = job_submit(job, stream);
+	before = model_counter(0, "doorbells") - rung;
+	wait.deadline_ns = now_ns();
+	CHECK_EQ(try_ioctl(stream.fd, DRM_IOCTL_M50_WAIT, &wait), -ETIME);
+	after = model_counter(0, "doorbells") - rung;
+	fault(0, "ipu-release");
+	CHECK_OK(stream_wait(stream, wait.seqno, 0).stream_error);
+	context("%ld doorbells, then %ld", before, after);
+	return before == 4 && after == 8;
+}
+
+TEST(stock_a_wait_sends_part_of_a_batch)
+{
+	struct stream stream = stream_create(chip_open(0), 60000, 0);
+	struct job *job = job_new(stream.fd);
+
+	job_nop(job);
+	WAIT_UNTIL(rang_for_the_wait(job, stream));
+}
+
 /* Both want core 0, whose rings hold two of the flood's jobs. */
 TEST(a_flood_does_not_starve_a_second_stream)
 {
