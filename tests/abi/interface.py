@@ -77,8 +77,7 @@ def python():
     return found
 
 
-def library(name):
-    more = ["--suppressions", HERE / "private.abignore"] if name == "libtcim" else []
+def library(name, *more):
     return run("abidw", *more, "--headers-dir", "lib/include", "--drop-private-types",
                "--exported-interfaces-only", "--no-corpus-path", "--no-comp-dir-path",
                "--no-show-locs", "--short-locs", "--no-elf-needed", f"build/lib/{name}.so")
@@ -88,4 +87,6 @@ if __name__ == "__main__":
     (HERE / "interface.json").write_text(
         json.dumps({"uapi": uapi(TARGETS[0]), "python": python()}, indent=0) + "\n")
     for name in LIBRARIES:
-        (HERE / f"{name}.abi.gz").write_bytes(gzip.compress(library(name).encode(), mtime=0))
+        text = library(name, *["--suppressions", HERE / "private.abignore"] * (name == "libtcim"))
+        assert name != "libtcim" or "name='tcim_buffer'" in text, "this needs Debian 12's abidw"
+        (HERE / f"{name}.abi.gz").write_bytes(gzip.compress(text.encode(), mtime=0))

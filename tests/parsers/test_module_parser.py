@@ -160,11 +160,17 @@ def test_checksum_covers_every_piece_of_large_weights(load):
     ("launches.0.args.0", ["output", 1, 0], "there is no output 1"),
     ("launches.0.args.0", ["input", 0], "unknown kind"),
     ("launches.0.args.0", [], "unknown kind"),
-    ("launches.0.args.0", 2**64, "a constant must be"),
+    ("launches.0.args.0", 2**64 - 1, "a constant must be"),
     ("launches.0.args.0", "7", "a constant must be"),
 ], ids=lambda value: value if isinstance(value, str) and value.isascii() else "")
 def test_bad_description(load, path, value, words):
     refused(load(described(path, value)), words)
+
+
+def test_a_number_past_64_bits(load):
+    """json-c clamps it, or since 0.17 refuses it."""
+    outcome = load(described("launches.0.args.0", 2**64))
+    refused(outcome, "not JSON" if "number expected" in outcome.message else "a constant must be")
 
 
 @pytest.mark.parametrize("path, value", [
