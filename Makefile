@@ -67,9 +67,11 @@ module:
 	@$(if $(filter $@,$(MAKECMDGOALS)),exit 1)
 endif
 
+OS_RELEASE := /etc/os-release
+
 vm-host:
-	@grep -Eqx 'VERSION_CODENAME=(bookworm|trixie)' /etc/os-release || { \
-		echo "The VM, the demo and the tests need Debian 12 or 13: run them in such a container." >&2; \
+	@grep -Eqsx 'VERSION_CODENAME=(bookworm|trixie)' $(OS_RELEASE) && [ "$$(uname -m)" = x86_64 ] || { \
+		echo "The VM, the demo and the tests need Debian 12 or 13 on x86-64: run them in such a container." >&2; \
 		echo "Plain 'make' builds here, with what Build-Depends in debian/control lists." >&2; \
 		exit 1; }
 
@@ -87,13 +89,16 @@ CHECK := ioctls/buffers ioctls/streams ioctls/jobs ioctls/bad_input ioctls/versi
 	ioctls/counts lib_calls lib_status lib_restore abi/ test_module_parser \
 	test_model_rings test_model_reset
 
-check:
+check: vm-host
 	@$(MAKE) lint ONLY="spdx flake8 clang-format"
 	@M50_KERNEL=6.12 $(MAKE) test ONLY="$(CHECK)"
 
 # Each step is a make of its own, so that they run in turn and a failure stops none.
-test-all:
-	@failed=; for step in lint "test M50_LONG=1" test-kernels arm64 test-packages soak fuzz; do \
+TEST_ALL := lint "test M50_LONG=1" test-kernels arm64 test-builds test-packages \
+	"test-packages DEB_ARCH=arm64" soak fuzz
+
+test-all: vm-host
+	@failed=; for step in $(TEST_ALL); do \
 		echo "make $$step"; \
 		$(MAKE) $$step ONLY= || failed="$$failed$${failed:+, }$$step"; \
 	done; \

@@ -150,3 +150,16 @@ def test_uninstall_keeps_the_rules_while_there_is_a_module(tmp_path):
     (tmp_path / packaged).unlink()
     make("uninstall", tmp_path)
     assert files(tmp_path) == [foreign]
+
+
+@pytest.mark.parametrize("target", ["demo", "test", "check", "test-all"])
+@pytest.mark.parametrize("codename, cpu", [("noble", "x86_64"), ("bookworm", "aarch64")])
+def test_another_system_is_told_what_to_do(tmp_path, target, codename, cpu):
+    (tmp_path / "os-release").write_text(f"VERSION_CODENAME={codename}\n")
+    (tmp_path / "uname").write_text(f"#!/bin/sh\necho {cpu}\n")
+    (tmp_path / "uname").chmod(0o755)
+    done = subprocess.run(["make", target, f"OS_RELEASE={tmp_path}/os-release"], cwd=ROOT,
+                          env={"PATH": f"{tmp_path}:/usr/bin"}, capture_output=True, text=True,
+                          timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("The VM, the demo and the tests need Debian 12 or 13 on x86-64")
