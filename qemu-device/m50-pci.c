@@ -50,8 +50,8 @@ static void m50_config_write(PCIDevice *dev, uint32_t addr, uint32_t value,
 
 static bool check_bar_size(const char *name, uint64_t size, Error **errp)
 {
-    if (!is_power_of_2(size) || size < 4 * KiB || size > 64 * GiB) {
-        error_setg(errp, "%s must be a power of two from 4K to 64G", name);
+    if (!is_power_of_2(size) || size < 4 * KiB || size > 1 * TiB) {
+        error_setg(errp, "%s must be a power of two from 4K to 1T", name);
         return false;
     }
     return true;

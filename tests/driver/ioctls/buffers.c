@@ -135,6 +135,8 @@ TEST(large_copy_from_huge_pages_around_small_ones)
 {
 	uint8_t *data = map_anonymous(24 * MIB);
 
+	if (access("/sys/kernel/mm/transparent_hugepage", F_OK))
+		skip("this kernel has no transparent huge pages");
 	CHECK_SYS(madvise(data, 24 * MIB, MADV_HUGEPAGE));
 	CHECK_SYS(madvise(data + 4 * MIB, 6 * MIB, MADV_NOHUGEPAGE));
 	round_trip(data + 13, 20 * MIB + 11);

@@ -39,9 +39,10 @@ SCENARIO(s17_bar_too_small)
 		      "BAR4 is unassigned or smaller than 16 KiB");
 }
 
+/* The arm64 machine has 512 GiB of addresses for BARs. */
 SCENARIO(s17_bar_unassigned)
 {
-	check_refused("bar0-size", 64 * KIB * MIB, "BAR0 is unassigned");
+	check_refused("bar0-size", 1024 * KIB * MIB, "BAR0 is unassigned");
 }
 
 /*
