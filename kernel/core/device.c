@@ -205,6 +205,7 @@ void m50_device_remove(struct m50_device *mdev)
 		dev_err(mdev->drm.dev, "a DMA channel does not stop: its memory is never freed\n");
 		drm_dev_get(&mdev->drm);
 		m50_engine_flush(mdev);
+		m50_base_reap(&mdev->base);
 	}
 }
 

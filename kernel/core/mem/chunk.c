@@ -11,7 +11,10 @@
 #include "chunk.h"
 #include "m50_events.h"
 
-/* A long copy repays the larger stages, which need fewer transfers and interrupts. */
+/*
+ * A long copy repays the larger stages, which need fewer transfers and interrupts. Where
+ * DMA is bounced, they would only use up the host's pool.
+ */
 #define M50_CHUNK_STAGE_SIZE	SZ_256K
 #define M50_CHUNK_LARGE_STAGE	SZ_1M
 #define M50_CHUNK_LONG_COPY	SZ_16M
@@ -142,7 +145,8 @@ int m50_chunk_alloc_stage(struct m50_chunk *chunk, u64 size)
 {
 	struct m50_maps *maps = &chunk->bo->memory->maps;
 	gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_COMP | __GFP_ZERO | m50_maps_zone(maps);
-	u64 most = size >= M50_CHUNK_LONG_COPY ? M50_CHUNK_LARGE_STAGE : M50_CHUNK_STAGE_SIZE;
+	bool large = size >= M50_CHUNK_LONG_COPY && m50_maps_fit(maps, M50_CHUNK_LARGE_STAGE);
+	u64 most = large ? M50_CHUNK_LARGE_STAGE : M50_CHUNK_STAGE_SIZE;
 	unsigned int order = get_order(min(size, most)) + 1, i;
 	struct page **pages;
 	int ret;

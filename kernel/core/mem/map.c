@@ -33,6 +33,13 @@ gfp_t m50_maps_zone(struct m50_maps *maps)
 	return !maps->closed && dma_addressing_limited(maps->dev) ? __GFP_DMA32 : 0;
 }
 
+/* Whether @size bytes can be mapped in one piece. Bounce buffers set a limit. */
+bool m50_maps_fit(struct m50_maps *maps, size_t size)
+{
+	guard(mutex)(&maps->lock);
+	return !maps->closed && size <= dma_max_mapping_size(maps->dev);
+}
+
 static u64 m50_maps_limit(struct m50_maps *maps)
 {
 	return min_not_zero(dma_get_mask(maps->dev), maps->dev->bus_dma_limit);

@@ -75,6 +75,7 @@ struct m50_map {
 void m50_maps_init(struct m50_maps *maps, struct device *dev);
 void m50_maps_close(struct m50_maps *maps, bool dma_stuck);
 gfp_t m50_maps_zone(struct m50_maps *maps);
+bool m50_maps_fit(struct m50_maps *maps, size_t size);
 bool m50_maps_reach(struct m50_maps *maps, struct page **pages, unsigned int count);
 
 int m50_map_pages(struct m50_maps *maps, struct m50_map *map, struct page **pages,
