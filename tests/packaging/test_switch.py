@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """m50-switch, between this driver and a stand-in that has the vendor's names."""
 
+import re
+
 import pytest
 
 import guest_shell
@@ -64,6 +66,15 @@ def test_there_and_back(sh):
 
     # Again, with no vendor's driver to ask and its service disabled already.
     assert OPTIONS in sh("m50-switch m50").out
+    wrong = sh("m50-switch m50 --memory-mib 1024", 1)
+    assert "the self-test failed; m50 has the cards again" in wrong.err
+    assert OPTIONS in sh("cat /etc/modprobe.d/m50-cards.conf").out
+    assert [chip["memory_total"] for chip in sh("m50-smi --json").json["devices"]] == [
+        chip["memory_total"] for chip in chips]
+
+    holder = sh("exec 5<$(ls /dev/accel/* /dev/dri/renderD* 2>/dev/null | head -n 1); "
+                "m50-switch vendor", 1)
+    assert re.search(r"m50 is in use; .*: \d+ \(", holder.err)
     holder = sh("exec 5</dev/xh2a_ipu1; m50-switch vendor", 1)
     assert "m50_xh2a is in use" in holder.err and host(sh)[:2] == ["m50"] * 2
     sh("m50-switch vendor")
@@ -92,6 +103,7 @@ def test_it_goes_back_if_the_self_test_fails(sh):
                 "exit $status", 1)
     assert result.err.endswith("the vendor's driver has the cards again\n")
     assert "Wrote m50-support-" in result.out and host(sh) == before
+    assert sh("ls /etc/modprobe.d").out == ""
 
 
 def test_a_service_that_was_disabled_stays_so(sh):
