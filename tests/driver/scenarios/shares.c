@@ -2,7 +2,9 @@
 /* Who waits for whom. The scheduler's arithmetic has its KUnit suites. */
 #include <sys/prctl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "scenario.h"
 
@@ -174,6 +176,39 @@ SCENARIO(time_out_is_learned_for_known_code_only)
 	CHECK_EQ(job->text.addr, address);
 	CHECK_OK(job_run(job, stream));
 	CHECK_EQ(timeout_ms(stream), PATIENT);
+}
+
+static void hog_a_cpu(void *until)
+{
+	CHECK_SYS(
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 98 }));
+	while (now_ns() < *(int64_t *)until)
+		;
+}
+
+/* No thread of the driver or of its client runs until the time-out is well past. */
+SCENARIO(starved_host_that_misses_an_interrupt_sees_no_hang)
+{
+	int64_t hangs = sysfs_number(0, "stats/hangs"), until;
+	struct stream stream = stream_create(chip_open(0), PATIENT,
+					     M50_STREAM_LEARNED_TIMEOUT);
+	struct job *job = delay_on(stream.fd, 3, 0);
+	uint64_t seqno;
+
+	set(0, "timeout_min_ms", 1000);
+	for (int i = 0; i <= LEARNING_RUNS; i++)
+		CHECK_OK(job_run(job, stream));
+	CHECK_LE(timeout_ms(stream), PATIENT / 2);
+
+	fault(0, "irq-drop always");
+	until = now_ns() + (timeout_ms(stream) + 500) * MS;
+	for (int i = 1; i < get_nprocs(); i++)
+		child_start(hog_a_cpu, &until);
+	seqno = job_submit(job, stream);
+	hog_a_cpu(&until);
+	CHECK_OK(stream_wait(stream, seqno, 0).status);
+	fault(0, "clear");
+	CHECK_EQ(sysfs_number(0, "stats/hangs"), hangs);
 }
 
 static void own_a_hang(void *cores)

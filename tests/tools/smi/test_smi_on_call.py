@@ -164,9 +164,17 @@ def test_a_penalty_is_told(sh):
     sh(f"echo 60000 >{CHIP}/backoff_limit_ms; rm -f /run/events; "
        "hm_smi events -d 0 >/run/events 2>&1 & echo $! >/run/events.pid")
     sh.until("[ -s /run/events ]")
-    sh(f"{HASTY} tcim-run odd.m50 --retries 4", 1)
+    # The longest time-out sets the penalty, which must outlast the queries below.
+    sh("HDPL_API_TIMEOUT=4000000 tcim-run odd.m50 --retries 0", 1)
+    sh(f"{HASTY} tcim-run odd.m50 --retries 3", 1)
     sh.until("grep -q 'warning (penalty)' /run/events")
-    sh(f"kill $(cat /run/events.pid); echo 0 >{CHIP}/backoff_limit_ms")
+    sh(f"m50-fault 0 ipu-hold; HDPL_API_TIMEOUT=60000000 {RUN} >/dev/null 2>&1 & "
+       "m50-fault 0 wait busy_tiles 1")
+    process, = chip(sh)["processes"]
+    assert 0 < process["penalty_ns"] <= 60e9
+    assert f"penalty: tcim-run[{process['pid']}] gives way to other work" in sh("hm_smi").out
+    sh(f"m50-fault 0 ipu-release; kill $(cat /run/events.pid); echo 0 >{CHIP}/backoff_limit_ms")
+    sh.until(f"[ ! -e /proc/{process['pid']}/fd/0 ]")
     assert re.search(rf"WARN +{BDFS[0]} +penalties", sh("hm_smi check", None).out)
 
 

@@ -79,6 +79,7 @@ def test_a_chip_that_no_reset_mends(sh):
 def test_too_little_memory_and_the_other_chips_turn(sh):
     done = sh("hm_smi selftest", 1)
     assert done.out.count("is the QEMU model") == 3 and done.out.count(" 0 failed") == 2
+    assert "RISC-V code, which is only an inference." in done.out
     assert "failed: beyond 64 MiB" in done.out and "memory_mib" in done.out
     assert "device 2 failed its self-test" in done.err
 
