@@ -5,6 +5,7 @@ Arguments select the cases whose names start with one of them.
 """
 
 import json
+import math
 import shlex
 import shutil
 import subprocess
@@ -43,7 +44,7 @@ TARGETS = {
     "stall_learned_ms": (None, "<=", 150),
     "learned_false_hangs": (None, "<=", 0),
     "wait_beside_hog_jobs": (None, "<=", 1.1),
-    "share_of_one_stream": (None, ">=", 0.45),
+    "share_of_one_stream": (None, "within", (0.45, 0.55)),
     "rate_beside_hangers": (None, ">=", 0.7),
     "stall_selftest_after_detection_ms": (None, "<=", 300),
     "cost_64_busy_streams_vs_4": (None, "<=", 1.15),
@@ -91,7 +92,8 @@ def row(key, figures):
         spread = f"p99 {number(figures[key + '_p99'])}"
     if key in TARGETS:
         theirs, sense, bound = TARGETS[key]
-        met = value <= bound if sense == "<=" else value >= bound
+        least, most = {"<=": (-math.inf, bound), ">=": (bound, math.inf), "within": bound}[sense]
+        met = least <= value <= most
         vendor, target = str(theirs or "-"), f"{sense} {bound}: {'met' if met else 'MISSED'}"
     return key, number(value), spread, vendor, target
 
