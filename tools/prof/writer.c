@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Slices, arrows and counters as Chrome trace events. */
+/*
+ * Slices, arrows and counters as Chrome trace events. A trace can outgrow memory,
+ * so each event is printed as it comes, and only its strings go through json-c.
+ */
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/stat.h>
