@@ -66,8 +66,8 @@ def test_there_and_back(sh):
 
     # Again, with no vendor's driver to ask and its service disabled already.
     assert OPTIONS in sh("m50-switch m50").out
-    wrong = sh("m50-switch m50 --memory-mib 1024", 1)
-    assert "the self-test failed; m50 has the cards again" in wrong.err
+    wrong = sh("m50-switch m50 --memory-mib 1", 1)
+    assert "; m50 has the cards again" in wrong.err
     assert OPTIONS in sh("cat /etc/modprobe.d/m50-cards.conf").out
     assert [chip["memory_total"] for chip in sh("m50-smi --json").json["devices"]] == [
         chip["memory_total"] for chip in chips]

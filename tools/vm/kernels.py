@@ -36,6 +36,7 @@ class Kernel:
     modules: Path  # the guest's /lib/modules/RELEASE
     wrapper: tuple[str, ...] = ()  # the command that kbuild must run under
     arch: Arch = AMD64
+    unpacked: Path | None = None  # the image as an ELF file, which boots sooner
 
     @property
     def make_options(self) -> list[str]:
@@ -110,12 +111,13 @@ def stock(name: str = SERIES, arch: Arch = AMD64) -> Kernel:
     image = modules / "vmlinuz"
     if not image.exists():
         image = entry / f"root/boot/vmlinuz-{release}"
+    unpacked = None
     if arch == AMD64:
-        image = cache.entry(f"vmlinux-{label}", [release], f"unpacking Debian's {label} kernel",
-                            lambda into: unpack_image(into, image)) / "vmlinux"
+        unpacked = cache.entry(f"vmlinux-{label}", [release], f"unpacking Debian's {label} kernel",
+                               lambda into: unpack_image(into, image)) / "vmlinux"
     return Kernel(label, release, image,
                   entry / f"root/usr/src/linux-headers-{release}", modules,
-                  toolchain(suite.removesuffix("-backports"), arch), arch)
+                  toolchain(suite.removesuffix("-backports"), arch), arch, unpacked)
 
 
 def fetch_source(entry: Path) -> None:
@@ -161,5 +163,5 @@ def debug() -> Kernel:
         "building the debug kernel (about 15 minutes on 2 cores)", build_debug)
     objects = entry / "objects"
     release = (objects / "include/config/kernel.release").read_text().strip()
-    return Kernel("debug", release, objects / "vmlinux",
-                  objects, entry / "root/lib/modules" / release)
+    return Kernel("debug", release, objects / "arch/x86/boot/bzImage",
+                  objects, entry / "root/lib/modules" / release, unpacked=objects / "vmlinux")

@@ -118,8 +118,10 @@ def boot(options: Namespace, scratch: Path) -> int:
     console = options.log or new_log()
     console.write_bytes(b"")
     qemu_log = scratch / "qemu.log"
+    # At a wake-up, QEMU would load an ELF file again, over the sleeping kernel.
+    linux = kernel.unpacked if kernel.unpacked and not options.suspend else kernel.image
     command = [
-        qemu, "-kernel", kernel.image, "-initrd", image, "-d", "guest_errors",
+        qemu, "-kernel", linux, "-initrd", image, "-d", "guest_errors",
         "-chardev", f"file,id=console,path={machine.escaped(console)}",
         "-serial", "chardev:console", *machine.arguments(options, cwd),
         *options.qemu_arg]
