@@ -6,18 +6,26 @@
 
 #define SIZE (64 * MIB)
 #define TURNS (3ULL * ROUNDS)
+/*
+ * TCG's TLB is direct-mapped, and spans this much at the least. A copy between pages
+ * that share an entry is four times slower, so the data lies half a span off the
+ * driver's stages, which are aligned.
+ */
+#define TLB_SPAN (256 * KIB)
 
 static uint8_t *memory_new(int flags)
 {
-	uint8_t *data = mmap(NULL, SIZE, PROT_READ | PROT_WRITE,
+	size_t skew = flags & MAP_HUGETLB ? 0 : TLB_SPAN;
+	uint8_t *data = mmap(NULL, SIZE + skew, PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 
 	CHECK(data != MAP_FAILED);
 	if (!(flags & MAP_HUGETLB)) {
 		size_t page = getpagesize(), pages = SIZE / page;
 
+		CHECK_SYS(madvise(data, SIZE + skew, MADV_NOHUGEPAGE));
+		data += (TLB_SPAN / 2 - (uintptr_t)data) % TLB_SPAN;
 		/* Touched out of order, small pages lie apart. */
-		CHECK_SYS(madvise(data, SIZE, MADV_NOHUGEPAGE));
 		for (size_t i = 0; i < pages; i++)
 			data[i * 257 % pages * page] = 1;
 	}
