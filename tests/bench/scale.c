@@ -59,6 +59,7 @@ TEST(scale_streams)
 {
 	struct load one = load_new(chip_open(1), 1, 0), many[MAX_LOADS];
 	struct load four[4];
+	double irqs_4, irqs_64;
 	int fd = chip_open(0);
 
 	for (int i = 0; i < MAX_LOADS; i++)
@@ -67,8 +68,13 @@ TEST(scale_streams)
 
 	for (int i = 0; i < 4; i++)
 		four[i] = load_new(one.stream.fd, 1, 0);
+	irqs_64 = -model_counter(0, "interrupts");
+	irqs_4 = -model_counter(1, "interrupts");
 	compare("cost_64_busy_streams_vs_4", together, four, 4, many,
 		MAX_LOADS);
+	irqs_64 += model_counter(0, "interrupts");
+	irqs_4 += model_counter(1, "interrupts");
+	figure("irqs_64_busy_streams_vs_4", irqs_64 / irqs_4);
 }
 
 /* Each has a job that waits for a fence of another chip's, which never ends. */
