@@ -178,7 +178,8 @@ static int m50_ring_poll_tile(struct m50_hw *hw, unsigned int core, unsigned int
 	bool cleared = false;
 
 	while (*pending) {
-		u32 ptr = m50_window_read_locked(hw, &hw->window, M50_QUEUE(core, tile) + M50_Q_PTR);
+		u32 ptr = m50_window_read_locked(hw, &hw->window,
+						 M50_QUEUE(core, tile) + M50_Q_PTR);
 		u32 left = (rings->rung - FIELD_GET(M50_Q_PTR_READ, ptr)) % M50_RING_DEPTH;
 
 		if (PCI_POSSIBLE_ERROR(ptr))
