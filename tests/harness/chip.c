@@ -142,6 +142,14 @@ const char *chip_node(int chip)
 	return node;
 }
 
+bool chip_opens(int chip)
+{
+	const char *node = chip_node(chip);
+	int fd = node ? open(node, O_RDWR | O_CLOEXEC) : -1;
+
+	return fd >= 0 && !close(fd);
+}
+
 int chip_open(int chip)
 {
 	const char *node = chip_node(chip);

@@ -152,6 +152,8 @@ void need_suspend(void);
 const char *chip_address(int chip);
 /* Its path in /dev, until the next call; NULL if the driver is not bound. */
 const char *chip_node(int chip);
+/* DRM shows a new node a moment before it can be opened. */
+bool chip_opens(int chip);
 int chip_open(int chip);
 
 /* Attributes of the PCI device, such as "state" and "stats/hangs". */

@@ -67,7 +67,7 @@ static void check_removal(int chip, void (*remove)(int), void (*undo)(int))
 		set_parameter("firmware_timeout_ms", 1000);
 		fault(chip, "clear");
 		undo(chip);
-		WAIT_UNTIL(chip_node(chip));
+		WAIT_UNTIL(chip_opens(chip));
 		CHECK_OK(child_wait(child_start(works, &chip)));
 	}
 	module_reload("");
@@ -137,7 +137,7 @@ SCENARIO(hotplug_port_gets_a_full_reset_only_by_hand)
 	ret = IOCTL(hang->fd, RESET, reset, .flags = M50_RESET_FULL);
 	CHECK(ret == 0 || ret == -ENODEV);
 	kmsg_wait(log, "MSI vectors");
-	WAIT_UNTIL(chip_node(chip));
+	WAIT_UNTIL(chip_opens(chip));
 	hotplug_end();
 	check_chip_works(chip_open(chip));
 	CHECK_EQ(job_try(hang->job, hang->stream, 0), -ENODEV);
