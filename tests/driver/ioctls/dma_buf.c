@@ -56,7 +56,7 @@ static void check_chip_reaches(const struct bo *shared)
 
 static void share_with(int chip)
 {
-	struct bo bo = bo_host(chip_open(0), 300 * KIB), imported;
+	struct bo bo = bo_host(chip_open(0), 320 * KIB), imported;
 	int dma_buf = export_buffer(&bo);
 
 	CHECK_GE(dma_buf, 0);
@@ -115,7 +115,7 @@ static void receive_buffer(void *socket)
 
 	become_user(5000);
 	bo = import_buffer(chip_open(0), pass_fd(*(int *)socket, -1),
-			   300 * KIB);
+			   320 * KIB);
 	check_chip_reaches(&bo);
 }
 
@@ -128,7 +128,7 @@ TEST(dma_buf_to_another_process)
 
 	CHECK_SYS(socketpair(AF_UNIX, SOCK_DGRAM, 0, sockets));
 	child = child_start(receive_buffer, &sockets[1]);
-	bo = bo_host(chip_open(0), 300 * KIB);
+	bo = bo_host(chip_open(0), 320 * KIB);
 	bo_fill(&bo, 1);
 	pass_fd(sockets[0], export_buffer(&bo));
 	CHECK_OK(child_wait(child));
@@ -168,8 +168,8 @@ static int64_t swiotlb_used(void)
 TEST(dma_buf_from_another_driver)
 {
 	uint8_t *pages;
-	int dma_buf = udmabuf_create(300 * KIB, &pages);
-	struct bo bo = import_buffer(chip_open(0), dma_buf, 300 * KIB);
+	int dma_buf = udmabuf_create(320 * KIB, &pages);
+	struct bo bo = import_buffer(chip_open(0), dma_buf, 320 * KIB);
 
 	pattern_fill(pages, bo.size, 1);
 	check_chip_reaches(&bo);
@@ -255,7 +255,7 @@ TEST(stock_heap_buffer_with_several_importers)
 
 TEST(cpu_access_keeps_what_another_chip_wrote)
 {
-	struct bo bo = bo_host(chip_open(0), 300 * KIB), imported;
+	struct bo bo = bo_host(chip_open(0), 320 * KIB), imported;
 	int dma_buf = export_buffer(&bo);
 
 	need_chips(2);

@@ -17,7 +17,8 @@ from tcim_lite import FatalError, Status, dev_ctrl
 from tcim_lite.runtime import Option, Stream, Tensor, get_device_num
 
 hal = dev_ctrl.HalDeviceFactory.create("Xh2HalBackend")
-IOCTL, FUTEX, CLOCK_NANOSLEEP = "16", "202", "230"
+IOCTL, FUTEX, CLOCK_NANOSLEEP = {"x86_64": ("16", "202", "230"),
+                                 "aarch64": ("29", "98", "115")}[os.uname().machine]
 
 
 def is_asleep(thread, *calls):
