@@ -30,6 +30,7 @@ X = np.arange(6, dtype="f4").reshape(2, 3)
 BIAS = np.float32([10, 20, 30])
 CARD = "/sys/bus/pci/devices/0000:01:00.0"
 ALIAS = "pci:v00001F6Bd00000C00sv0sd0bc05sc80i00"
+UDEV = "/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1"
 PYTHON_APP = """
 import numpy as np
 from tcim_lite import runtime
@@ -115,7 +116,7 @@ def debian(machine):
         return machine("chroot /run/root env -i PATH=/usr/sbin:/usr/bin SYSTEMD_IGNORE_CHROOT=1 "
                        f"DEBIAN_FRONTEND=noninteractive sh -ec {shlex.quote(command)}", status)
 
-    run("/lib/systemd/systemd-udevd --daemon >/dev/null 2>&1; useradd -m -G render member; "
+    run(f"{UDEV}; useradd -m -G render member; "
         "useradd outsider; cp /mnt/add.* /mnt/x.* /mnt/app.py /mnt/retry.c ~member; "
         "cp /mnt/m50-xh2a-client ~member; chmod a+rX ~member/*")
     return run
@@ -134,10 +135,11 @@ def owner(debian):
 
 
 def owner_after_boot(debian):
-    """Unload both drivers, and have udev find the card as it does at boot."""
+    """Unload both drivers, and have a new udev find the card, as at boot."""
     debian("for name in m50_xh2a m50 xh2a_drv; do "
            "[ ! -d /sys/module/$name ] || rmmod $name; done; "
-           f"udevadm control --reload; udevadm trigger --action=add {CARD}; udevadm settle")
+           f"udevadm control --exit; {UDEV}; udevadm trigger --settle --action=add {CARD}; "
+           "udevadm settle")
     return owner(debian)
 
 
