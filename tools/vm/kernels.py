@@ -4,6 +4,7 @@
 import re
 import shutil
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ STOCK = {
     "6.12-rt": {"bookworm": "6.12-rt-{arch}", "trixie": "rt-{arch}"},
     "newest": {"trixie-backports": "{arch}"},
 }
+DMEM = "dmem"
 ARM64_ONLY = ("6.12-16k",)
 
 
@@ -120,18 +122,18 @@ def stock(name: str = SERIES, arch: Arch = AMD64) -> Kernel:
                   toolchain(suite.removesuffix("-backports"), arch), arch, unpacked)
 
 
-def fetch_source(entry: Path) -> None:
-    with archive.opened(entry) as packages:
-        packages.unpack([f"linux-source-{SERIES}"], entry / "root")
-    tarball = entry / f"root/usr/src/linux-source-{SERIES}.tar.xz"
+def fetch_source(entry: Path, series: str, suites: Sequence[str]) -> None:
+    with archive.opened(entry, *suites) as packages:
+        packages.unpack([f"linux-source-{series}"], entry / "root")
+    tarball = entry / f"root/usr/src/linux-source-{series}.tar.xz"
     run(["tar", "-xf", tarball, "-C", entry], entry / cache.LOG)
     shutil.rmtree(entry / "root")
 
 
-def source() -> Path:
-    entry = cache.entry(f"linux-{SERIES}-source", [],
-                        "fetching the kernel's source", fetch_source)
-    return entry / f"linux-source-{SERIES}"
+def source(series: str = SERIES, suites: Sequence[str] = ()) -> Path:
+    entry = cache.entry(f"linux-{series}-source", [], "fetching the kernel's source",
+                        lambda entry: fetch_source(entry, series, suites))
+    return entry / f"linux-source-{series}"
 
 
 def dropped_options(wanted: list[str], config: str) -> list[str]:
@@ -141,27 +143,39 @@ def dropped_options(wanted: list[str], config: str) -> list[str]:
     return [f"{k}={v}" for k, v in pairs if values.get(k, "n") != v]
 
 
-def build_debug(entry: Path) -> None:
+def build(entry: Path, tree: Path, wanted: list[str]) -> None:
     log = entry / cache.LOG
     objects = entry / "objects"
     config = objects / ".config"
-    wanted = listed(HERE / "debug.config")
-    make = ["make", "-C", str(source()), f"O={objects}", f"-j{JOBS}"]
+    make = ["make", "-C", str(tree), f"O={objects}", f"-j{JOBS}"]
     run([*make, "tinyconfig"], log)
     config.write_text(config.read_text() + "\n".join(wanted) + "\n")
     run([*make, "olddefconfig"], log)
     if dropped := dropped_options(wanted, config.read_text()):
-        raise Error("Kconfig dropped these lines of debug.config: "
+        raise Error("Kconfig dropped these lines of the configuration: "
                     + " ".join(dropped))
     run([*make, "bzImage", "modules"], log)
     run([*make, f"INSTALL_MOD_PATH={entry}/root", "modules_install"], log)
 
 
-def debug() -> Kernel:
-    entry = cache.entry(
-        f"linux-{SERIES}-debug", listed(HERE / "debug.config"),
-        "building the debug kernel (about 15 minutes on 2 cores)", build_debug)
+def built(name: str, entry: Path) -> Kernel:
     objects = entry / "objects"
     release = (objects / "include/config/kernel.release").read_text().strip()
-    return Kernel("debug", release, objects / "arch/x86/boot/bzImage",
+    return Kernel(name, release, objects / "arch/x86/boot/bzImage",
                   objects, entry / "root/lib/modules" / release, unpacked=objects / "vmlinux")
+
+
+def debug() -> Kernel:
+    wanted = listed(HERE / "debug.config")
+    return built("debug", cache.entry(
+        f"linux-{SERIES}-debug", wanted, "building the debug kernel (about 15 minutes on 2 cores)",
+        lambda entry: build(entry, source(), wanted)))
+
+
+def with_dmem() -> Kernel:
+    """The newest series with the dmem cgroup, which Debian leaves out."""
+    series = ".".join(stock("newest").release.split(".")[:2])
+    wanted = listed(HERE / "dmem.config")
+    return built(DMEM, cache.entry(
+        f"linux-{series}-dmem", wanted, "building a kernel with dmem (about 5 minutes on 2 cores)",
+        lambda entry: build(entry, source(series, [*STOCK["newest"]]), wanted)))

@@ -100,7 +100,8 @@ def boot(options: Namespace, scratch: Path) -> int:
     arch = options.arch
     if arch.foreign:
         output([HERE / "install-packages", HERE / "cross-packages.txt"])
-    kernel = (kernels.stock(options.kernel, arch) if options.kernel
+    kernel = (kernels.with_dmem() if options.kernel == kernels.DMEM
+              else kernels.stock(options.kernel, arch) if options.kernel
               else kernels.debug())
     with locked(BUILD / "vm/lock", "building this checkout"):
         qemu = checkout.qemu(arch)

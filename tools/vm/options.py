@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .arches import AMD64, ARM64, Arch
 from .host import ROOT
-from .kernels import ARM64_ONLY, SERIES, STOCK
+from .kernels import ARM64_ONLY, DMEM, SERIES, STOCK
 
 MAX_CHIPS = 12
 ARCHES = {"amd64": AMD64, "arm64": ARM64}
@@ -128,11 +128,12 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("the guest").add_argument
     add("--debug-kernel", action="store_true",
         help="boot the kernel with KUnit, KASAN, lockdep and kmemleak")
-    add("--kernel", type=shaped("|".join(map(re.escape, STOCK)),
-                                "one of " + ", ".join(STOCK)),
+    add("--kernel", type=shaped("|".join(map(re.escape, [*STOCK, DMEM])),
+                                "one of " + ", ".join([*STOCK, DMEM])),
         default=os.environ.get("M50_KERNEL") or None, metavar="NAME",
         help=f"boot this kernel of Debian's, even with --debug-kernel: "
-        f"{', '.join(STOCK)} (default: $M50_KERNEL, or {SERIES})")
+        f"{', '.join(STOCK)}; or {DMEM}, which is built with that cgroup "
+        f"(default: $M50_KERNEL, or {SERIES})")
     add("--append", action="append", default=[], metavar="A",
         help="more for the kernel's command line")
     add("--module-opt", type=shaped(r"[\w-]+=.*", "KEY=VALUE"),
@@ -146,7 +147,8 @@ def unavailable(options: argparse.Namespace) -> str | None:
     """What the options ask for that their architecture does not have."""
     if options.arch == ARM64:
         wanted = {"--suspend": options.suspend,
-                  "--debug-kernel": options.debug_kernel and not options.kernel}
+                  "--debug-kernel": options.debug_kernel and not options.kernel,
+                  f"--kernel {DMEM}": options.kernel == DMEM}
     else:
         wanted = {"--non-coherent": options.non_coherent,
                   f"--kernel {options.kernel}": options.kernel in ARM64_ONLY}

@@ -73,7 +73,8 @@ TEST(stock_cgroups_are_no_way_round_the_limit_and_have_their_own)
 	CHECK_EQ(try_device(fd, 1, 0), -EDQUOT);
 
 	CHECK_OK(sysfs_write(0, "user_memory_mib", "0"));
-	if (strstr(file_read(CGROUPS "/cgroup.controllers"), "dmem"))
+	if (env_number("M50_DMEM", 0) ||
+	    strstr(file_read(CGROUPS "/cgroup.controllers"), "dmem"))
 		check_dmem(fd);
 	else
 		note("this kernel has no dmem cgroup");
