@@ -159,10 +159,11 @@ def build(entry: Path, tree: Path, wanted: list[str]) -> None:
 
 
 def built(name: str, entry: Path) -> Kernel:
+    """It boots packed, since Debian 13's build of the debug kernel does not start from ELF."""
     objects = entry / "objects"
     release = (objects / "include/config/kernel.release").read_text().strip()
     return Kernel(name, release, objects / "arch/x86/boot/bzImage",
-                  objects, entry / "root/lib/modules" / release, unpacked=objects / "vmlinux")
+                  objects, entry / "root/lib/modules" / release)
 
 
 def debug() -> Kernel:
