@@ -128,8 +128,8 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument_group("the guest").add_argument
     add("--debug-kernel", action="store_true",
         help="boot the kernel with KUnit, KASAN, lockdep and kmemleak")
-    add("--kernel", type=shaped("|".join(map(re.escape, [*STOCK, DMEM])),
-                                "one of " + ", ".join([*STOCK, DMEM])),
+    kernels = [*STOCK, DMEM]
+    add("--kernel", type=shaped("|".join(map(re.escape, kernels)), "one of " + ", ".join(kernels)),
         default=os.environ.get("M50_KERNEL") or None, metavar="NAME",
         help=f"boot this kernel of Debian's, even with --debug-kernel: "
         f"{', '.join(STOCK)}; or {DMEM}, which is built with that cgroup "
