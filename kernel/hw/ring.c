@@ -95,6 +95,7 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 		for (tile = 0; tile < M50_TILES; tile++) {
 			for (i = 0; i < count; i++) {
 				const struct m50_kernel *k = &kernels[i];
+				u64 slot = m50_ring_slot(core, tile, first + i);
 				u64 lo = FIELD_PREP(M50_DESC0_CODE, k->code) |
 					 FIELD_PREP(M50_DESC0_LENGTH, k->length) |
 					 FIELD_PREP(M50_DESC0_PARAM_LO, k->param & 0xff);
@@ -105,8 +106,7 @@ void m50_ring_write(struct m50_hw *hw, u32 cores, const struct m50_kernel *kerne
 					hi |= M50_DESC1_ICACHE;
 				if (irq && i == count - 1)
 					hi |= M50_DESC1_IRQ;
-				m50_window_write_pair(hw, hw->ring_window,
-						      m50_ring_slot(core, tile, first + i), lo, hi);
+				m50_window_write_pair_locked(hw, hw->ring_window, slot, lo, hi);
 				rings->last_word = lower_32_bits(hi);
 			}
 			irq = false;

@@ -146,7 +146,8 @@ void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64
 		writeq(value, reg);
 }
 
-void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi)
+void m50_window_write_pair_locked(struct m50_hw *hw, struct m50_window *win, u64 addr,
+				  u64 lo, u64 hi)
 {
 	void __iomem *mem = m50_window_reach(hw, win, addr);
 

@@ -71,14 +71,15 @@ void m50_window_write_locked(struct m50_hw *hw, struct m50_window *win, u64 addr
 void m50_window_write64(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 value);
 
 /**
- * m50_window_write_pair() - Write 16 bytes of memory, with m50_hw.lock held.
+ * m50_window_write_pair_locked() - Write 16 bytes of memory, with m50_hw.lock held.
  * @hw: The chip.
  * @win: The window to use.
  * @addr: The chip address, a multiple of 16 so that one window shows all of them.
  * @lo: The first 8 bytes.
  * @hi: The others.
  */
-void m50_window_write_pair(struct m50_hw *hw, struct m50_window *win, u64 addr, u64 lo, u64 hi);
+void m50_window_write_pair_locked(struct m50_hw *hw, struct m50_window *win, u64 addr,
+				  u64 lo, u64 hi);
 
 /**
  * m50_read() - Read a register through BAR0.
