@@ -108,8 +108,7 @@ static void name_stalled_job(json_object *event, json_object *chip)
 	json_object *core;
 
 	for_each(core, get(chip, "cores")) {
-		if (!text_is(event, "subject",
-			     format("stall-%s", get_text(core, "core")).text))
+		if (!text_is(event, "subject", health_stall_subject(core).text))
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 			add(event, keys[i],

@@ -67,6 +67,11 @@ static struct line describe_stall(json_object *core)
 		get_number(job, "timeout_us") / 1e6);
 }
 
+struct line health_stall_subject(json_object *core)
+{
+	return format("stall-%s", get_text(core, "core"));
+}
+
 json_object *health_warnings(json_object *chip)
 {
 	double celsius =
@@ -97,10 +102,8 @@ json_object *health_warnings(json_object *chip)
 		json_object *job = get(core, "job");
 
 		if (get_number(job, "still_us") >= STALL_US)
-			add_text(
-				warnings,
-				format("stall-%s", get_text(core, "core")).text,
-				describe_stall(core).text);
+			add_text(warnings, health_stall_subject(core).text,
+				 describe_stall(core).text);
 	}
 	return warnings;
 }

@@ -166,6 +166,8 @@ void job_print_names(FILE *out, json_object *job, const char *before,
 json_object *aer_total(const char *text, const char *key);
 json_object *health_aer(const char *bdf);
 json_object *health_links(const char *bdf);
+/* The subject of the warning that a described core has stalled. */
+struct line health_stall_subject(json_object *core);
 /* What is wrong with a described chip now, as text by its subject. */
 json_object *health_warnings(json_object *chip);
 /* A list of the "event", "subject" and "text" of each change since @before, which may be NULL. */

@@ -182,9 +182,7 @@ static void print_warnings(FILE *out, bool *first, json_object *chip)
 		     format("warning (%s): %s.", subject,
 			    json_object_get_string(text)));
 		for_each(core, get(chip, "cores"))
-			if (!strcmp(subject,
-				    format("stall-%s", get_text(core, "core"))
-					    .text))
+			if (!strcmp(subject, health_stall_subject(core).text))
 				job_print_names(out, get(core, "job"), "    ",
 						"\n");
 	}
