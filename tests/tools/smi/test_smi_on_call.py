@@ -210,6 +210,13 @@ def test_drain(sh):
     sh(RUN)
 
 
+def test_a_driver_that_cannot_drain_is_named_as_the_cause(sh):
+    hide = (f"mount -t tmpfs tmpfs $(dirname {CHIP}) && mkdir {CHIP} && "
+            f"ln -s /sys/bus/pci/devices/{BDFS[0]}/* {CHIP} && rm {CHIP}/drained {CHIP}/clients")
+    assert "the driver that is loaded cannot drain; stop the clients" in sh(
+        f"unshare -m sh -c '{hide} && hm_smi drain 0'", 1).err
+
+
 def test_the_manuals_upgrade(sh):
     """The VM has one build of the driver, and no packages: the step that installs is left out."""
     section = (ROOT / "Documentation/on-call.rst").read_text().partition("Upgrading the driver")[2]
