@@ -62,7 +62,7 @@ def folder(tmp_path_factory, clone):
     np.save(folder / "x.npy", X)
     X.tofile(folder / "x.bin")
     (folder / "app.py").write_text(PYTHON_APP)
-    standin.build_module(folder, ARCH)
+    standin.build_module(folder, kernels.stock(arch=ARCH))
     standin.write_tool(folder / "vendor-smi", [(CARD.rpartition("/")[2], 2, "0, 1")])
     (folder / SERVICE).write_text(standin.UNIT)
     return folder

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """m50-switch, between this driver and a stand-in that has the vendor's names."""
 
+import os
 import re
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import guest_shell
 import standin
 from standin import SERVICE
+from vm import kernels
 
 CHIPS = ["0000:01:00.0", "0000:02:00.0"]
 SWITCH = "m50-switch --vendor-tool ./tool"
@@ -19,7 +21,7 @@ OPTIONS = f"memory_mib={CHIPS[0]}=256,{CHIPS[1]}=384 core_mask={CHIPS[0]}=3,{CHI
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("switch")
-    standin.build_module(folder)
+    standin.build_module(folder, kernels.stock(os.environ.get("M50_KERNEL") or kernels.SERIES))
     standin.write_tool(folder / "tool", [(CHIPS[0], 2, "0, 1"), (CHIPS[1], 1, "[1]")])
     standin.write_tool(folder / "vague", [(CHIPS[0], 2, "0, 1"), (CHIPS[1], 1, "N/A")])
     (folder / SERVICE).write_text(standin.UNIT)

@@ -3,20 +3,18 @@
 
 import shutil
 
-from vm import kernels
-from vm.arches import AMD64
 from vm.host import ROOT, output
 
 SERVICE = "dkms_xh2a.service"
 UNIT = "[Service]\nExecStart=modprobe xh2a_drv\n[Install]\nWantedBy=multi-user.target\n"
 
 
-def build_module(folder, arch=AMD64):
-    """Make xh2a_drv.ko there, for Debian's kernel."""
+def build_module(folder, kernel):
+    """Make xh2a_drv.ko there, for that kernel of Debian's."""
     shutil.copy(ROOT / "kernel/tests/standin/xh2a_drv.c", folder)
     (folder / "Kbuild").write_text("obj-m += xh2a_drv.o\n")
-    kernel = kernels.stock(arch=arch)
-    output(["make", "-C", kernel.headers, f"M={folder}", *kernel.make_options, "modules"])
+    output([*kernel.wrapper, "make", "-C", kernel.headers, f"M={folder}", *kernel.make_options,
+            "modules"])
 
 
 def write_tool(path, chips):

@@ -13,7 +13,7 @@ KERNELS ?= 5.10 6.1-oldest 6.12 newest
 test-kernels:
 	@status=0; for kernel in $(KERNELS); do \
 		echo "Debian's $$kernel kernel"; \
-		M50_KERNEL=$$kernel $(MAKE) test ONLY="$(or $(ONLY),boot/)" || status=1; \
+		M50_KERNEL=$$kernel $(MAKE) test ONLY="$(or $(ONLY),boot/ test_switch)" || status=1; \
 	done; exit $$status
 
 test-dmem: vm-host setup

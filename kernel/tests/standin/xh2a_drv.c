@@ -12,7 +12,17 @@
 static unsigned int memory_mib[CHIPS] = { 24576, 18432, 24576, 24576 };
 module_param_array(memory_mib, uint, NULL, 0444);
 
-static struct class *ctl_class, *ipu_class, *pool_class;
+static char *devnode(const struct device *dev, umode_t *mode)
+{
+	if (mode)
+		*mode = 0666;
+	return NULL;
+}
+
+/* Before Linux 6.2, devnode() takes a device that is not const. */
+static struct class ctl_class = { .name = "xh2a_ctl", .devnode = (void *)devnode };
+static struct class ipu_class = { .name = "xh2a_ipu" };
+static struct class pool_class = { .name = "xh2a_memory_allocator_device" };
 static struct device *ipus[CHIPS], *pools[CHIPS];
 static long chips;
 static int major;
@@ -53,9 +63,9 @@ static int probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	long chip = chips++;
 
-	ipus[chip] = device_create_with_groups(ipu_class, &pdev->dev, 0, (void *)chip, ipu_groups,
+	ipus[chip] = device_create_with_groups(&ipu_class, &pdev->dev, 0, (void *)chip, ipu_groups,
 					       "xh2a_ipu%ld", chip);
-	pools[chip] = device_create_with_groups(pool_class, &pdev->dev, 0, (void *)chip,
+	pools[chip] = device_create_with_groups(&pool_class, &pdev->dev, 0, (void *)chip,
 						pool_groups, "xh2a_memory_allocator_device%ld_ddr",
 						chip);
 	pci_set_drvdata(pdev, (void *)chip);
@@ -79,21 +89,12 @@ static struct pci_driver driver = {
 
 static const struct file_operations fops = { .owner = THIS_MODULE };
 
-static char *devnode(const struct device *dev, umode_t *mode)
-{
-	if (mode)
-		*mode = 0666;
-	return NULL;
-}
-
 static int __init standin_init(void)
 {
 	major = register_chrdev(0, "xh2a", &fops);
-	ctl_class = class_create("xh2a_ctl");
-	ipu_class = class_create("xh2a_ipu");
-	pool_class = class_create("xh2a_memory_allocator_device");
-	ctl_class->devnode = devnode;
-	device_create(ctl_class, NULL, MKDEV(major, 0), NULL, "xh2a_ctl0");
+	if (class_register(&ctl_class) || class_register(&ipu_class) || class_register(&pool_class))
+		return -ENOMEM;
+	device_create(&ctl_class, NULL, MKDEV(major, 0), NULL, "xh2a_ctl0");
 	return pci_register_driver(&driver);
 }
 module_init(standin_init);
@@ -101,10 +102,10 @@ module_init(standin_init);
 static void __exit standin_exit(void)
 {
 	pci_unregister_driver(&driver);
-	device_destroy(ctl_class, MKDEV(major, 0));
-	class_destroy(pool_class);
-	class_destroy(ipu_class);
-	class_destroy(ctl_class);
+	device_destroy(&ctl_class, MKDEV(major, 0));
+	class_unregister(&pool_class);
+	class_unregister(&ipu_class);
+	class_unregister(&ctl_class);
 	unregister_chrdev(major, "xh2a");
 }
 module_exit(standin_exit);
