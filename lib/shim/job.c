@@ -124,26 +124,16 @@ static enum tcim_status add_use(struct job *job, const struct tcim_use *spec)
 
 /*
  * A job that reads bytes through one handle, and writes them through another, updates them.
- * The update is idempotent if every reader says so.
+ * An idempotent reader does not make that update so: the write may reach other tensors' bytes.
  */
 static void join_overlaps(struct job *job, struct job_buffer *entry)
 {
-	uint32_t joined = M50_ACCESS_READ | M50_ACCESS_IDEMPOTENT;
-	bool read = false;
-
 	if (!entry->buffer->whole->next || !(entry->access & M50_ACCESS_WRITE))
 		return;
-	for (uint32_t i = 0; i < job->submit.buffers.count; i++) {
-		const struct job_buffer *other = &job->buffers[i];
-
-		if ((other->access & M50_ACCESS_READ) &&
-		    buffers_overlap(entry->buffer, other->buffer)) {
-			joined &= other->access;
-			read = true;
-		}
-	}
-	if (read)
-		entry->access |= joined;
+	for (uint32_t i = 0; i < job->submit.buffers.count; i++)
+		if (buffers_overlap(entry->buffer, job->buffers[i].buffer))
+			entry->access |= job->buffers[i].access &
+					 M50_ACCESS_READ;
 }
 
 /*

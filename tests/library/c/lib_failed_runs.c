@@ -300,28 +300,22 @@ TEST(large_state_that_is_updated_idempotently_needs_no_setting)
 	       INVALID_ARGUMENT);
 }
 
-static void hang_with_idempotent_input(struct app *app, struct tcim_buffer *x,
-				       struct tcim_buffer *y)
-{
-	bind(app, x, y);
-	MUST(tcim_module_set_idempotent(app->module, "x", true));
-	fault(0, "hang");
-	EXPECT_SAYS(app_infer(app, 1), TIMEOUT, "run it again");
-	MUST(tcim_module_run(app->module, 0));
-	MUST(app_result(app, 1));
-}
-
 /* The tensors lie apart, as the model's operators need, but their buffers overlap. */
-TEST(an_idempotent_input_may_share_its_buffer_with_an_output)
+TEST(an_idempotent_input_does_not_vouch_for_an_output_in_its_buffer)
 {
-	struct app app = impatient((struct recipe){ 0 });
-	struct tcim_buffer *whole = large_buffer(&app), *both, *second;
+	struct app first = impatient((struct recipe){ 0 });
+	struct app second = beside(&first);
+	struct tcim_buffer *whole = large_buffer(&first), *part;
 
-	MUST(tcim_buffer_slice(whole, 0, 2 * TENSOR_SIZE, &both));
-	MUST(tcim_buffer_slice(whole, TENSOR_SIZE, TENSOR_SIZE, &second));
-	hang_with_idempotent_input(&app, whole, second);
-	hang_with_idempotent_input(&app, second, whole);
-	hang_with_idempotent_input(&app, both, second);
+	MUST(tcim_buffer_slice(whole, TENSOR_SIZE, TENSOR_SIZE, &part));
+	bind(&first, whole, part);
+	bind(&second, part, NULL);
+	MUST(tcim_module_set_idempotent(first.module, "x", true));
+	MUST(app_infer(&first, 1));
+
+	fault(0, "hang");
+	EXPECT_SAYS(app_infer(&first, 1), TIMEOUT, "'y' half updated");
+	EXPECT(tcim_module_run(second.module, 0), UNINITIALIZED);
 }
 
 TEST(session_expired_gives_the_address_of_a_raw_jobs_lost_buffer)
