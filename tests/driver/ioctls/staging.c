@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* What a long copy costs in transfers, pinned pages and bounce buffers. */
+#include <signal.h>
 #include <sys/mman.h>
 
 #include "harness.h"
 
 #define LONG_COPY (64 * MIB)
 #define SHORT_RUN (64 * KIB)
-#define SWIOTLB "/sys/kernel/debug/swiotlb/"
 #define SWIOTLB_SLOT (2 * KIB)
 
 static int64_t transfers_to_read(const struct bo *bo, uint64_t size)
@@ -76,17 +76,29 @@ TEST(no_iommu_scattered_pages_are_pinned_ever_more_rarely)
 	CHECK(pattern_matches(last, SHORT_RUN, 1));
 }
 
+static void read_for_ever(void *bo)
+{
+	for (;;)
+		transfers_to_read(bo, LONG_COPY);
+}
+
+static int64_t bounced_bytes(void)
+{
+	return file_number("/sys/kernel/debug/swiotlb/io_tlb_used") *
+	       SWIOTLB_SLOT;
+}
+
 /* It has four stages. */
 TEST(bounced_long_read_leaves_the_swiotlb_free)
 {
 	struct bo bo = bo_device(chip_open(0), LONG_COPY);
-	int64_t before = file_number(SWIOTLB "io_tlb_used"), most;
+	int64_t before = bounced_bytes(), stage = 256 * KIB, used;
+	pid_t reader = child_start(read_for_ever, &bo);
 
-	if (linux_is_before(6, 4))
-		skip("this kernel keeps no peak of the swiotlb's use");
-	CHECK_OK(file_write(SWIOTLB "io_tlb_used_hiwater", "0"));
-	transfers_to_read(&bo, LONG_COPY);
-	most = file_number(SWIOTLB "io_tlb_used_hiwater");
-	CHECK_GE(most - before, 256 * KIB / SWIOTLB_SLOT);
-	CHECK_LE(most - before, 2 * MIB / SWIOTLB_SLOT);
+	for (int i = 0; i < 200; i++) {
+		WAIT_UNTIL((used = bounced_bytes() - before) >= stage);
+		CHECK_LE(used, 8 * stage);
+	}
+	CHECK_SYS(kill(reader, SIGKILL));
+	CHECK_EQ(child_wait(reader), -SIGKILL);
 }
