@@ -90,7 +90,9 @@ class Case(unittest.TestCase):
     """Fails if device memory stays in use once its objects are gone."""
 
     def setUp(self):
-        (CHIPS[0] / "backoff_limit_ms").write_text("0")
+        limit = CHIPS[0] / "backoff_limit_ms"
+        self.addCleanup(limit.write_text, limit.read_text())
+        limit.write_text("0")
         self.used = sysfs("memory_used")
 
     def tearDown(self):
