@@ -10,7 +10,7 @@
 
 #include "fuzz.h"
 
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 
 static void sync_for_cpu(int dma_buf, uint64_t flags)
 {

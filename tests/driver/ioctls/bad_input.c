@@ -4,7 +4,7 @@
 
 #include "pipeline.h"
 
-#define PAGE 4096
+#define PAGE ((size_t)getpagesize())
 #define UNKNOWN 0x7654321
 #define UNMAPPED 0x10
 #define KERNEL_ADDRESS 0xffffffff81000000
@@ -193,7 +193,7 @@ TEST(copy_ranges)
 
 TEST(copy_pointers)
 {
-	static const size_t sizes[] = { 2, 2 * PAGE, 5 * MIB };
+	const size_t sizes[] = { 2, 2 * PAGE, 5 * MIB };
 	struct bo bo = bo_device(chip_open(0), 5 * MIB);
 	uint8_t *data = shared_alloc(bo.size + PAGE), *end = data + bo.size;
 

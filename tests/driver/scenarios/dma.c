@@ -85,15 +85,15 @@ SCENARIO(dma_that_sticks_three_times_fails_its_job)
 static int pages_above_4gib(const void *data, size_t size)
 {
 	int map = CHECK_SYS(open("/proc/self/pagemap", O_RDONLY));
-	uintptr_t first = (uintptr_t)data / (4 * KIB);
+	size_t page = getpagesize(), first = (uintptr_t)data / page;
 	int count = 0;
 
-	for (size_t i = 0; i < size / (4 * KIB); i++) {
+	for (size_t i = 0; i < size / page; i++) {
 		uint64_t entry = 0;
 
 		CHECK_SYS(pread(map, &entry, sizeof(entry),
 				(first + i) * sizeof(entry)));
-		count += (entry & ((1ULL << 55) - 1)) >= MIB;
+		count += (entry & ((1ULL << 55) - 1)) * page >= 4096 * MIB;
 	}
 	close(map);
 	return count;
