@@ -94,8 +94,8 @@ check: vm-host
 	@M50_KERNEL=6.12 $(MAKE) test ONLY="$(CHECK)"
 
 # Each step is a make of its own, so that they run in turn and a failure stops none.
-TEST_ALL := lint "test M50_LONG=1" test-kernels test-dmem arm64 test-builds test-packages \
-	"test-packages DEB_ARCH=arm64" soak fuzz
+TEST_ALL := lint "test M50_LONG=1" test-kernels test-dmem arm64-kernels test-builds \
+	test-packages "test-packages DEB_ARCH=arm64" soak fuzz
 
 test-all: vm-host
 	@failed=; for step in $(TEST_ALL); do \

@@ -31,7 +31,9 @@ class Boot:
 
     def arguments(self) -> list[str]:
         more = self.long_vm if os.environ.get("M50_LONG") else ""
-        return shlex.split(f"{self.vm} {more}")
+        # It goes last, to override a boot's own.
+        kernel = os.environ.get("M50_KERNEL")
+        return shlex.split(f"{self.vm} {more}") + (["--kernel", kernel] if kernel else [])
 
 
 def load(path: Path = TABLE) -> list[Boot]:
