@@ -205,7 +205,7 @@ static void map(void)
 
 	data = mmap(NULL, size, PROT_READ | PROT_WRITE,
 		    one_in(8) ? MAP_PRIVATE : MAP_SHARED, xh2a_fds[node],
-		    below(2) * below(1024) * 4096);
+		    below(2) * below(1024) * getpagesize());
 	if (data == MAP_FAILED) {
 		CHECK(errno == (node == NODE_FAST ? EINVAL : ENODEV));
 		return;
