@@ -18,6 +18,8 @@ static void check_refused(const char *property, long long value,
 	int log = kmsg_open();
 	glob_t nodes;
 
+	if (strstr(file_read("/proc/version"), "PREEMPT_RT"))
+		skip("with PREEMPT_RT, pciehp never answers a write to a slot's power");
 	hotplug_begin();
 	qmp("device_add",
 	    "{\"driver\": \"m50\", \"bus\": \"spare\", \"%s\": %lld}", property,
