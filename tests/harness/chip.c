@@ -112,6 +112,11 @@ bool linux_is_before(long major, long minor)
 	       (found == major && strtol(rest + 1, NULL, 10) < minor);
 }
 
+int64_t swiotlb_used(void)
+{
+	return file_number("/sys/kernel/debug/swiotlb/io_tlb_used");
+}
+
 void need_suspend(void)
 {
 	if (linux_is_before(6, 9))

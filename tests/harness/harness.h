@@ -146,6 +146,8 @@ void need_chips(int count);
 bool have_fault_injection(void);
 void need_fault_injection(void);
 bool linux_is_before(long major, long minor);
+/* The slots of the host's bounce buffers that are in use. */
+int64_t swiotlb_used(void);
 /* Skips the case if the machine could not go on after a suspend. */
 void need_suspend(void);
 /* Such as "0000:01:00.0". Fixed at start-up, so it outlasts a removal. */

@@ -160,11 +160,6 @@ static struct bo import_pages(uint64_t size)
 	return import_buffer(chip_open(0), udmabuf_create(size, &pages), size);
 }
 
-static int64_t swiotlb_used(void)
-{
-	return file_number("/sys/kernel/debug/swiotlb/io_tlb_used");
-}
-
 TEST(dma_buf_from_another_driver)
 {
 	uint8_t *pages;

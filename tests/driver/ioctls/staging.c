@@ -84,8 +84,7 @@ static void read_for_ever(void *bo)
 
 static int64_t bounced_bytes(void)
 {
-	return file_number("/sys/kernel/debug/swiotlb/io_tlb_used") *
-	       SWIOTLB_SLOT;
+	return swiotlb_used() * SWIOTLB_SLOT;
 }
 
 /* It has four stages. */
