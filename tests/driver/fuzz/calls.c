@@ -445,7 +445,7 @@ static void catch_signals(void)
 	CHECK_SYS(sigaction(SIGALRM, &action, NULL));
 }
 
-void fuzz_one_file(int chip)
+void fuzz_one_file(int chip, bool alone)
 {
 	pthread_t threads[THREADS];
 	uint64_t seeds[THREADS];
@@ -467,7 +467,12 @@ void fuzz_one_file(int chip)
 		new_syncobj_in(slot);
 		file.dma_bufs[slot] = CHECK_SYS(open("/dev/null", O_RDONLY));
 	}
-	file.vendor = one_in(2);
+	/* Once the vendor's nodes have memory, the chip can no longer be held. */
+	if (alone)
+		WAIT_UNTIL(!IOCTL(file.fd, EXCLUSIVE, exclusive, .enable = 1));
+	else if (one_in(3))
+		CALL(EXCLUSIVE, exclusive, .enable = 1);
+	file.vendor = alone || one_in(2);
 	if (file.vendor)
 		xh2a_open_nodes();
 

@@ -103,6 +103,14 @@ int unlucky_ioctl(int fd, unsigned long request, void *args)
 					try_ioctl(fd, request, args);
 }
 
+/* Only that chip can fail its self-test, or have DMA that keeps failing. */
+static bool on_faulty_chip(unsigned int nr, int ret)
+{
+	if (nr == DRM_M50_BO_CREATE || nr == DRM_M50_BO_COPY)
+		return ret == -ETIMEDOUT;
+	return nr == DRM_M50_RESET && ret == -EIO;
+}
+
 int checked_ioctl(int fd, unsigned long request, void *args)
 {
 	unsigned int nr = _IOC_NR(request) - DRM_COMMAND_BASE;
@@ -114,7 +122,8 @@ int checked_ioctl(int fd, unsigned long request, void *args)
 	totals->successes[nr] += !ret;
 	if (!ret || ret == -EINVAL || ret == -EFAULT || ret == -ENOMEM)
 		return ret;
-	if (nr == DRM_M50_RESET && ret == -EIO && file.chip == FAULTY_CHIP)
+	if ((fd == file.fd ? file.chip : !file.chip) == FAULTY_CHIP &&
+	    on_faulty_chip(nr, ret))
 		return ret;
 	for (const int *error = documented[nr]; *error; error++)
 		if (ret == -*error)

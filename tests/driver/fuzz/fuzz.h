@@ -93,8 +93,11 @@ int call(unsigned long request, void *args);
 void confine(__u64 *address);
 uint64_t some_size(void);
 void submit(void);
-/* Opens a chip, makes random calls on it and waits for their jobs. */
-void fuzz_one_file(int chip);
+/*
+ * Opens a chip, makes random calls on it and waits for their jobs. A file that is
+ * @alone begins by holding the chip against the vendor's nodes.
+ */
+void fuzz_one_file(int chip, bool alone);
 
 /* events.c */
 void take_events(void);

@@ -34,7 +34,12 @@ static int take_role(const struct role *role)
 
 static void one_file(void *role)
 {
-	fuzz_one_file(take_role(role));
+	fuzz_one_file(take_role(role), false);
+}
+
+static void lone_file(void *role)
+{
+	fuzz_one_file(take_role(role), true);
 }
 
 /* Fails if the file's calls stand still, however slow the machine is. */
@@ -256,6 +261,10 @@ TEST_WITHIN(fuzz, 7 * 24 * 3600)
 	for (int chip = 0; chip < CHIPS; chip++) {
 		CHECK_OK(sysfs_write(chip, "timeout_max_ms", "1000"));
 		CHECK_OK(sysfs_write(chip, "backoff_limit_ms", "20"));
+	}
+	/* Later files seldom find the chip unused. */
+	CHECK_OK(wait_for_file(FAULTY_CHIP, start(lone_file, FAULTY_CHIP)));
+	for (int chip = 0; chip < CHIPS; chip++) {
 		children[2 * chip] = start(fuzzer, chip);
 		children[2 * chip + 1] = start(resetter, chip);
 	}

@@ -5,7 +5,7 @@
 #define ARGS_ROOM 64
 #define MAX_WAIT_MS 20
 
-/* Documentation/xh2a.rst. Those of any_call[] are left out. */
+/* Documentation/xh2a.rst. Those of any_call[] and on_faulty_chip() are left out. */
 static const struct request {
 	unsigned long value;
 	enum node node;
@@ -16,13 +16,13 @@ static const struct request {
 	{ XH2A_IPU_LAUNCH_KERNEL, NODE_IPU, { EACCES, ENOSPC, EBADF } },
 	{ XH2A_IPU_EXECUTE_GROUP,
 	  NODE_IPU,
-	  { EACCES, ETIMEDOUT, ECANCELED, EBADF, EBUSY } },
+	  { EACCES, ETIMEDOUT, ECANCELED, EBADF } },
 	{ XH2A_IPU_DEVICE_RESET, NODE_IPU, { 0 } },
 	{ XH2A_IPU_GET_LOADAVG, NODE_IPU, { 0 } },
 	{ XH2A_IPU_GET_GROUP_INFO, NODE_IPU, { 0 } },
 	{ XH2A_IPU_SET_GROUP_ATTRIBUTE, NODE_IPU, { 0 } },
 	{ XH2A_IPU_DEVICE_RESET_REQ, NODE_IPU, { EOPNOTSUPP } },
-	{ XH2A_ALLOCATOR_ALLOC, NODE_DDR, { ENOSPC, EBUSY } },
+	{ XH2A_ALLOCATOR_ALLOC, NODE_DDR, { ENOSPC } },
 	{ XH2A_ALLOCATOR_FREE, NODE_DDR, { 0 } },
 	{ XH2A_ALLOCATOR_GET_MEM_INFO, NODE_DDR, { 0 } },
 	{ XH2A_TRANSFER_COPY_BUFFER,
@@ -54,7 +54,6 @@ static const struct request {
 _Static_assert(ARRAY_SIZE(requests) == XH2A_REQUESTS, "one count for each");
 
 static const int any_call[] = { EINVAL, EFAULT, ENOMEM, 0 };
-static const int on_faulty_chip[] = { EIO, ENODEV, 0 };
 
 static const int unknown_request[XH2A_SLOTS] = {
 	[NODE_CTL] = -ENOTTY,	 [NODE_TRANSFER] = -EINVAL,
@@ -125,6 +124,26 @@ static bool among(int ret, const int *errors)
 	return *errors;
 }
 
+/* Only that chip can be failed, lost or held, or have DMA that keeps failing. */
+static bool on_faulty_chip(unsigned long request, int ret)
+{
+	if (ret == -EIO || ret == -ENODEV)
+		return true;
+
+	switch (request) {
+	case XH2A_IPU_EXECUTE_GROUP:
+	case XH2A_ALLOCATOR_ALLOC:
+	case XH2A_TRANSFER_COPY_BUFFER:
+	case XH2A_TRANSFER_MEMSET:
+	case XH2A_FAST_COPY_BUFFER:
+	case XH2A_SYS_RW:
+	case XH2A_SYS_DUMPLOAD:
+		return ret == -EBUSY || ret == -ETIMEDOUT;
+	default:
+		return false;
+	}
+}
+
 static void check(enum node node, unsigned long request, int ret)
 {
 	enum node kind = node == NODE_SPM0 || node == NODE_SPM1 ? NODE_DDR :
@@ -144,7 +163,7 @@ static void check(enum node node, unsigned long request, int ret)
 			  among(ret, requests[i].errors);
 	}
 	if (!allowed &&
-	    !(file.chip == FAULTY_CHIP && among(ret, on_faulty_chip)))
+	    !(file.chip == FAULTY_CHIP && on_faulty_chip(request, ret)))
 		FAIL("request %#lx on slot %d gave %d, %s", request, node, ret,
 		     strerror(-ret));
 }
