@@ -63,23 +63,32 @@ SCENARIO(dma_that_sticks_three_times_fails_its_job)
 	fault(0, "reset-hold ipu");
 	fault(0, "dma-stuck");
 	seqno = client_submit(client);
-	for (int i = 0; i < 3; i++) {
-		int64_t resets = model_counter(0, "ipu_resets");
-
-		/* The next fault is armed after the self-test's own transfers. */
-		model_wait(0, "resets_held", 1);
-		fault(0, "ipu-hold");
-		fault(0, "reset-release");
-		model_wait(0, "ipu_resets", resets + 1);
-		model_wait(0, "busy_tiles", 8);
-		if (i < 2) {
-			fault(0, "dma-stuck");
-			fault(0, "reset-hold ipu");
-		}
-		fault(0, "ipu-release");
-	}
+	repeat_dma_fault("dma-stuck");
 	CHECK_EQ(client_wait(client, seqno), -ETIMEDOUT);
 	CHECK_OK(client_run(client));
+}
+
+static void create_in_vain(void *bo)
+{
+	CHECK_EQ(IOCTL(((struct bo *)bo)->fd, BO_CREATE, bo_create, .size = 1),
+		 -ETIMEDOUT);
+}
+
+static void write_in_vain(void *bo)
+{
+	CHECK_EQ(bo_write(bo, 0, "abc", 3), -ETIMEDOUT);
+}
+
+SCENARIO(dma_that_aborts_three_times_fails_its_call)
+{
+	struct bo bo = bo_device(chip_open(0), 100);
+	int64_t used = sysfs_number(0, "memory_used");
+
+	be_patient();
+	check_with_three_aborts(create_in_vain, &bo);
+	WAIT_UNTIL(sysfs_number(0, "memory_used") == used);
+	check_with_three_aborts(write_in_vain, &bo);
+	check_chip_works(bo.fd);
 }
 
 static int pages_above_4gib(const void *data, size_t size)

@@ -68,6 +68,36 @@ void be_impatient(void)
 	set_parameter("reset_timeout_ms", 1000);
 }
 
+void repeat_dma_fault(const char *command)
+{
+	for (int i = 0; i < 3; i++) {
+		int64_t resets = model_counter(0, "ipu_resets");
+
+		/* The next fault is armed after the self-test's own transfers. */
+		model_wait(0, "resets_held", 1);
+		fault(0, "ipu-hold");
+		fault(0, "reset-release");
+		model_wait(0, "ipu_resets", resets + 1);
+		model_wait(0, "busy_tiles", 8);
+		if (i < 2) {
+			fault(0, "%s", command);
+			fault(0, "reset-hold ipu");
+		}
+		fault(0, "ipu-release");
+	}
+}
+
+void check_with_three_aborts(void (*check)(void *), void *arg)
+{
+	pid_t pid;
+
+	fault(0, "reset-hold ipu");
+	fault(0, "dma-abort");
+	pid = child_start(check, arg);
+	repeat_dma_fault("dma-abort");
+	CHECK_OK(child_wait(pid));
+}
+
 int64_t model_resets(int chip)
 {
 	return model_counter(chip, "reset_requests") +

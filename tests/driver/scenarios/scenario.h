@@ -48,6 +48,10 @@ void set_parameter(const char *name, int64_t value);
 void be_patient(void);
 /* Makes a rung that gets no answer fail soon. */
 void be_impatient(void);
+/* Gives a transfer twice more the fault that has led, or will lead, to a held IPU reset. */
+void repeat_dma_fault(const char *command);
+/* Runs @check in a child, whose first transfer aborts every time. */
+void check_with_three_aborts(void (*check)(void *), void *arg);
 /* Model counters, added up over all kinds of reset. */
 int64_t model_resets(int chip);
 void qmp(const char *command, const char *fmt, ...) PRINTF(2);

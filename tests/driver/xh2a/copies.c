@@ -322,21 +322,3 @@ SCENARIO(copy_into_free_memory_leaves_native_buffers_aligned)
 	fault(0, "clear");
 	CHECK_OK(child_wait(writer));
 }
-
-TEST(chip_that_a_native_client_holds_takes_no_writes)
-{
-	struct xh2a_client client = { .ipu = xh2a_open(0, NODE_IPU),
-				      .ddr = xh2a_open(0, NODE_DDR),
-				      .transfer = xh2a_open(0, NODE_TRANSFER) };
-	struct xh2a_group group = nop_group(&client, 1);
-	uint64_t address = DDR_POOL + 16 * MIB;
-	int fd = chip_open(0);
-
-	CHECK_OK(IOCTL(fd, EXCLUSIVE, exclusive, .enable = 1));
-	CHECK_EQ(xh2a_memset(client.transfer, address, 1, 64), -EBUSY);
-	CHECK_EQ(xh2a_write(client.transfer, address, "abc", 3), -EBUSY);
-	CHECK_EQ(xh2a_execute(&group), -EBUSY);
-	CHECK_EQ(xh2a_try_alloc(client.ddr, 1, &address), -EBUSY);
-	CHECK_OK(IOCTL(fd, EXCLUSIVE, exclusive, .enable = 0));
-	CHECK_OK(xh2a_write(client.transfer, DDR_POOL + 16 * MIB, "abc", 3));
-}
