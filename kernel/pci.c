@@ -66,7 +66,7 @@ static pci_ers_result_t m50_pci_error_detected(struct pci_dev *pdev, pci_channel
 
 	/* The PCI core resets the link of a frozen function by itself. */
 	if (state == pci_channel_io_frozen)
-		m50_device_park(mdev, M50_CAUSE_AER);
+		m50_device_park(mdev, M50_CAUSE_BUS);
 	else
 		m50_device_recover(mdev, M50_CAUSE_AER);
 	return PCI_ERS_RESULT_CAN_RECOVER;
@@ -79,10 +79,13 @@ static void m50_pci_error_resume(struct pci_dev *pdev)
 
 static void m50_pci_reset_prepare(struct pci_dev *pdev)
 {
-	m50_device_park(pci_get_drvdata(pdev), 0);
+	m50_device_park(pci_get_drvdata(pdev), M50_CAUSE_PCI_RESET);
 }
 
-/* Whoever wrote to the reset file finds the chip ready when the write returns. */
+/*
+ * Whoever wrote to the reset file finds the chip ready when the write returns, unless an
+ * AER recovery has it too. That needs the device lock to end, and so is not waited for.
+ */
 static void m50_pci_reset_done(struct pci_dev *pdev)
 {
 	struct m50_device *mdev = pci_get_drvdata(pdev);
@@ -100,7 +103,7 @@ static const struct pci_error_handlers m50_pci_error_handlers = {
 
 static int m50_pci_suspend(struct device *dev)
 {
-	m50_device_park(dev_get_drvdata(dev), 0);
+	m50_device_park(dev_get_drvdata(dev), M50_CAUSE_RESUME);
 	pci_clear_master(to_pci_dev(dev));
 	return 0;
 }

@@ -272,21 +272,22 @@ EXPORT_SYMBOL_GPL(m50_device_reset);
 /**
  * m50_device_park() - Hand a chip to the PCI core. Work waits until m50_device_unpark().
  * @mdev: The chip. When this returns, the driver keeps off it.
- * @causes: M50_CAUSE_* bits of the recovery that is to follow, or 0.
+ * @wipe: What will be done to it, as one of %M50_CAUSES_WIPED. %M50_CAUSE_BUS is the link
+ *        reset after a fatal error.
  */
-void m50_device_park(struct m50_device *mdev, u32 causes)
+void m50_device_park(struct m50_device *mdev, u32 wipe)
 {
-	m50_reset_park(&mdev->reset, causes);
+	m50_reset_park(&mdev->reset, wipe);
 }
 
 /**
  * m50_device_unpark() - Take a chip back that is parked, or was given up as lost.
- * @mdev: The chip. It recovers in the background.
- * @causes: What was done to it, as one of %M50_CAUSES_WIPED.
+ * @mdev: The chip. It recovers in the background, once it is parked for nothing else.
+ * @wipe: What was done to it, as for m50_device_park().
  */
-void m50_device_unpark(struct m50_device *mdev, u32 causes)
+void m50_device_unpark(struct m50_device *mdev, u32 wipe)
 {
-	m50_reset_unpark(&mdev->reset, causes);
+	m50_reset_unpark(&mdev->reset, wipe);
 }
 
 /**

@@ -44,8 +44,8 @@ void m50_device_recover(struct m50_device *mdev, u32 causes);
 void m50_device_flush(struct m50_device *mdev);
 int m50_device_wait_ready(struct m50_device *mdev);
 int m50_device_reset(struct m50_device *mdev, bool full, struct m50_outcome *outcome);
-void m50_device_park(struct m50_device *mdev, u32 causes);
-void m50_device_unpark(struct m50_device *mdev, u32 causes);
+void m50_device_park(struct m50_device *mdev, u32 wipe);
+void m50_device_unpark(struct m50_device *mdev, u32 wipe);
 
 int m50_device_set_limits(struct m50_device *mdev, const struct m50_limits *limits);
 void m50_device_set_auto_reset(struct m50_device *mdev, enum m50_auto_reset choice);

@@ -44,7 +44,7 @@ static bool deliver(struct chip *c, u32 event)
 	guard(m50_lock)(&c->lock);
 	if (event != PARK)
 		return m50_recover_request(&c->r, event);
-	m50_recover_park(&c->r);
+	m50_recover_park(&c->r, M50_CAUSE_RESUME);
 	return true;
 }
 
@@ -298,6 +298,32 @@ static void unpark_recovers_all_but_a_removed_chip(struct kunit *test)
 	}
 }
 
+static void overlapping_parks_end_in_one_recovery(struct kunit *test)
+{
+	unsigned long wipes = M50_CAUSES_WIPED & ~M50_CAUSE_RESUME;
+	struct chip *c = test->priv;
+	unsigned int bit;
+
+	for_each_set_bit(bit, &wipes, 32) {
+		start_at(c, PARKED);
+		scoped_guard(m50_lock, &c->lock) {
+			m50_recover_park(&c->r, BIT(bit));
+			m50_recover_unpark(&c->r, BIT(bit));
+		}
+		KUNIT_EXPECT_STREQ(test, work(c), "");
+		KUNIT_EXPECT_STREQ(test, unpark(c), "r1tR!");
+		KUNIT_EXPECT_EQ(test, c->r.last.causes, BIT(bit) | M50_CAUSE_RESUME);
+
+		start_at(c, PARKED);
+		scoped_guard(m50_lock, &c->lock)
+			m50_recover_park(&c->r, BIT(bit));
+		KUNIT_EXPECT_STREQ(test, unpark(c), "");
+		scoped_guard(m50_lock, &c->lock)
+			m50_recover_unpark(&c->r, BIT(bit));
+		KUNIT_EXPECT_STREQ(test, work(c), "r1tR!");
+	}
+}
+
 static void request_says_whether_to_wait(struct kunit *test)
 {
 	struct chip *c = test->priv;
@@ -462,6 +488,7 @@ static struct kunit_case m50_recover_cases[] = {
 	KUNIT_CASE(every_event_in_every_state),
 	KUNIT_CASE(every_event_in_every_step),
 	KUNIT_CASE(unpark_recovers_all_but_a_removed_chip),
+	KUNIT_CASE(overlapping_parks_end_in_one_recovery),
 	KUNIT_CASE(request_says_whether_to_wait),
 	KUNIT_CASE(ladder_stops_at_the_first_cure),
 	KUNIT_CASE(chip_that_leaves_the_bus_is_lost),

@@ -41,21 +41,21 @@ bool m50_recover_request(struct m50_recovery *r, u32 causes)
 }
 
 /* Under the lock. Once the worker has next run, the driver keeps off the chip. */
-void m50_recover_park(struct m50_recovery *r)
+void m50_recover_park(struct m50_recovery *r, u32 wipe)
 {
 	m50_lock_assert_held(r->lock);
 
 	r->parking |= !r->parked;
-	r->parked = true;
+	r->parked |= wipe;
 	wake_up_all(&r->wq);
 	r->ops->schedule(r);
 }
 
-/* Under the lock. @causes has one of M50_CAUSES_WIPED. */
-void m50_recover_unpark(struct m50_recovery *r, u32 causes)
+/* Under the lock. @wipe, one of M50_CAUSES_WIPED, is over. The recovery waits for any others. */
+void m50_recover_unpark(struct m50_recovery *r, u32 wipe)
 {
-	r->parked = false;
-	m50_recover_request(r, causes);
+	r->parked &= ~wipe;
+	m50_recover_request(r, wipe);
 }
 
 static bool m50_recover_interrupted(struct m50_recovery *r)

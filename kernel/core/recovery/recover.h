@@ -55,7 +55,8 @@ struct m50_recover_ops {
  * @state: What users see.
  * @causes: Requests since the last recovery ended. They merge into one.
  * @began: When the first of them came.
- * @parked: The PCI core has the chip. It is kept quiet, and requests wait.
+ * @parked: Those of %M50_CAUSES_WIPED for which the PCI core has the chip; they can
+ *          overlap. While there is any, the chip is kept quiet, and requests wait.
  * @parking: That is news to the worker, which may still touch the chip once.
  * @quiet: @ops.quiesce has been called, and work not resumed since.
  * @memory_lost: That has happened in the recovery under way.
@@ -72,7 +73,7 @@ struct m50_recovery {
 	enum drm_m50_state state;
 	u32 causes;
 	ktime_t began;
-	bool parked;
+	u32 parked;
 	bool parking;
 	bool quiet;
 	bool memory_lost;
@@ -87,8 +88,8 @@ struct m50_recovery {
 void m50_recover_init(struct m50_recovery *r, const struct m50_recover_ops *ops,
 		      struct m50_lock *lock);
 bool m50_recover_request(struct m50_recovery *r, u32 causes);
-void m50_recover_park(struct m50_recovery *r);
-void m50_recover_unpark(struct m50_recovery *r, u32 causes);
+void m50_recover_park(struct m50_recovery *r, u32 wipe);
+void m50_recover_unpark(struct m50_recovery *r, u32 wipe);
 void m50_recover_run(struct m50_recovery *r);
 
 #endif

@@ -96,17 +96,21 @@ int m50_reset_manual(struct m50_reset *reset, bool full, struct m50_outcome *out
 }
 
 /* Hands the chip to the PCI core. When this returns, the driver keeps off it. */
-void m50_reset_park(struct m50_reset *reset, u32 causes)
+void m50_reset_park(struct m50_reset *reset, u32 wipe)
 {
-	cancel_delayed_work_sync(&reset->thaw_work);
+	bool frozen = wipe == M50_CAUSE_BUS;
+
+	if (frozen)
+		cancel_delayed_work_sync(&reset->thaw_work);
 	scoped_guard(m50_lock, reset->recovery.lock) {
 		WRITE_ONCE(reset->hw->abort, true);
-		m50_recover_park(&reset->recovery);
-		m50_recover_request(&reset->recovery, causes);
+		m50_recover_park(&reset->recovery, wipe);
+		if (frozen)
+			m50_recover_request(&reset->recovery, M50_CAUSE_AER);
 		m50_reset_hold_work(reset);
 	}
 	m50_reset_flush(reset);
-	if (causes & M50_CAUSE_AER) {
+	if (frozen) {
 		/* Only before this reset does the PCI core not save the function itself. */
 		m50_config_save(reset->hw);
 		queue_delayed_work(reset->wq, &reset->thaw_work,
@@ -114,14 +118,17 @@ void m50_reset_park(struct m50_reset *reset, u32 causes)
 	}
 }
 
-/* Takes the chip back, if it is parked or was given up. */
-void m50_reset_unpark(struct m50_reset *reset, u32 causes)
+/* Takes the chip back, if it was given up or is parked for nothing but @wipe. */
+void m50_reset_unpark(struct m50_reset *reset, u32 wipe)
 {
-	guard(m50_lock)(reset->recovery.lock);
-	cancel_delayed_work(&reset->thaw_work);
-	if (reset->recovery.parked || reset->recovery.state == M50_STATE_LOST) {
-		WRITE_ONCE(reset->hw->abort, false);
-		m50_recover_unpark(&reset->recovery, causes);
+	struct m50_recovery *r = &reset->recovery;
+
+	guard(m50_lock)(r->lock);
+	if (wipe == M50_CAUSE_BUS)
+		cancel_delayed_work(&reset->thaw_work);
+	if ((r->parked & wipe) || r->state == M50_STATE_LOST) {
+		WRITE_ONCE(reset->hw->abort, !!(r->parked & ~wipe));
+		m50_recover_unpark(r, wipe);
 	}
 }
 

@@ -256,6 +256,73 @@ SCENARIO(s14_aer_during_a_reset)
 	}
 }
 
+static void fatal_error_at_the_switch(void)
+{
+	qmp("human-monitor-command",
+	    "{\"command-line\": \"pcie_aer_inject_error m50-uplink MALF_TLP\"}");
+}
+
+static void reset_chip_1(void *unused)
+{
+	(void)unused;
+	set(1, "reset", 1);
+}
+
+/* An AER recovery of the switch will freeze chip 0, and then wait for chip 1's lock. */
+static pid_t block_aer_recovery(void)
+{
+	pid_t blocker;
+
+	be_patient();
+	fault(1, "reset-hold ipu");
+	blocker = child_start(reset_chip_1, NULL);
+	model_wait(1, "resets_held", 1);
+	return blocker;
+}
+
+static void finish_aer_recovery(pid_t blocker)
+{
+	int log = kmsg_open();
+
+	fault(1, "clear");
+	CHECK_OK(child_wait(blocker));
+	kmsg_wait(log, "device recovery successful");
+	wait_state(0, "ready");
+	check_chip_works(chip_open(1));
+}
+
+SCENARIO(no_iommu_s14_sysfs_reset_during_an_aer_recovery)
+{
+	struct client *client = client_new(0);
+	pid_t blocker = block_aer_recovery(), resetter;
+
+	fatal_error_at_the_switch();
+	wait_state(0, "resetting");
+	resetter = reset_start(0, 0);
+	set(0, "reset", 1);
+	CHECK_SYSFS(0, "state", "resetting");
+
+	finish_aer_recovery(blocker);
+	CHECK_OK(child_wait(resetter));
+	CHECK_SYSFS(0, "last_reset_cause", "aer bus manual pci-reset");
+	client_restore(client);
+}
+
+SCENARIO(no_iommu_s14_sysfs_reset_leaves_an_aer_recovery_its_deadline)
+{
+	pid_t blocker = block_aer_recovery();
+
+	set_parameter("reset_timeout_ms", 1000);
+	fatal_error_at_the_switch();
+	WAIT_UNTIL(!sysfs_is(0, "state", "ready"));
+	set(0, "reset", 1);
+	wait_state(0, "lost");
+
+	be_patient();
+	finish_aer_recovery(blocker);
+	check_chip_works(chip_open(0));
+}
+
 /*
  * The PCI core gives up on a switch with an unbound function, and tells no driver.
  * The emulated IOMMU does not survive the rescan of a switch.
@@ -271,8 +338,7 @@ SCENARIO(no_iommu_s14_aer_recovery_that_fails_loses_the_chip)
 	driver_unbind(1);
 	hang_submit(hang);
 	model_wait(0, "hangs", hangs + 1);
-	qmp("human-monitor-command",
-	    "{\"command-line\": \"pcie_aer_inject_error m50-uplink MALF_TLP\"}");
+	fatal_error_at_the_switch();
 	kmsg_wait(log, "device recovery failed");
 	CHECK_EQ(hang_wait(hang), -ENODEV);
 	CHECK_SYSFS(0, "state", "lost");
