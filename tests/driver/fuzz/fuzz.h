@@ -28,7 +28,6 @@ struct totals {
 	atomic_long xh2a_calls[XH2A_REQUESTS];
 	atomic_long xh2a_successes[XH2A_REQUESTS];
 	atomic_long xh2a_mappings;
-	atomic_long xh2a_chip_resets;
 	atomic_long injected;
 	atomic_long faults;
 	atomic_long files;
@@ -115,6 +114,7 @@ void access_shared(void);
 extern int xh2a_fds[XH2A_SLOTS];
 /* Makes a call on a node, as call() does. */
 int xh2a_call(enum node node, unsigned long request, void *args);
+bool xh2a_has_succeeded(unsigned long request);
 bool xh2a_reached_everything(void);
 void xh2a_report(void);
 

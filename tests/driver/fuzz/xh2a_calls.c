@@ -86,6 +86,9 @@ static uint64_t some_address(void)
 		0x7037f000,	      0x700003e0
 	};
 
+	/* Free memory, which is all that can be named on a chip that is held. */
+	if (one_in(10))
+		return DDR_POOL + 128 * MIB + below(32 * KIB);
 	if (one_in(5))
 		return others[below(ARRAY_SIZE(others))] +
 		       below(one_in(2) ? 16 : 32 * KIB);
@@ -191,10 +194,9 @@ static void reset_ipu(void)
 /* It costs everybody's memory, so it is rare once it has worked. */
 static void reset_chip(void)
 {
-	if (!totals->xh2a_chip_resets || one_in(8))
-		totals->xh2a_chip_resets +=
-			!xh2a_call(NODE_SYSTEM, XH2A_SYS_FULLCHIP_RESET,
-				   &(uint64_t){ XH2A_SYS_RESET_KEY });
+	if (!xh2a_has_succeeded(XH2A_SYS_FULLCHIP_RESET) || one_in(8))
+		xh2a_call(NODE_SYSTEM, XH2A_SYS_FULLCHIP_RESET,
+			  &(uint64_t){ XH2A_SYS_RESET_KEY });
 }
 
 static void map(void)

@@ -207,6 +207,14 @@ int xh2a_call(enum node node, unsigned long request, void *args)
 	return ret;
 }
 
+bool xh2a_has_succeeded(unsigned long request)
+{
+	for (size_t i = 0; i < XH2A_REQUESTS; i++)
+		if (requests[i].value == request && totals->xh2a_successes[i])
+			return true;
+	return false;
+}
+
 bool xh2a_reached_everything(void)
 {
 	for (size_t i = 0; i < XH2A_REQUESTS; i++) {
