@@ -64,11 +64,16 @@ static pci_ers_result_t m50_pci_error_detected(struct pci_dev *pdev, pci_channel
 		return PCI_ERS_RESULT_DISCONNECT;
 	}
 
-	/* The PCI core resets the link of a frozen function by itself. */
-	if (state == pci_channel_io_frozen)
+	/*
+	 * The PCI core resets the link of a frozen function by itself. In Linux 5.10 it
+	 * sets up a switch that this has blanked only if a driver says that it needs the reset.
+	 */
+	if (state == pci_channel_io_frozen) {
 		m50_device_park(mdev, M50_CAUSE_BUS);
-	else
-		m50_device_recover(mdev, M50_CAUSE_AER);
+		return PCI_ERS_RESULT_NEED_RESET;
+	}
+
+	m50_device_recover(mdev, M50_CAUSE_AER);
 	return PCI_ERS_RESULT_CAN_RECOVER;
 }
 
