@@ -114,7 +114,7 @@ void access_shared(void);
 extern int xh2a_fds[XH2A_SLOTS];
 /* Makes a call on a node, as call() does. */
 int xh2a_call(enum node node, unsigned long request, void *args);
-bool xh2a_has_succeeded(unsigned long request);
+bool xh2a_has_succeeded(enum node node, unsigned long request);
 bool xh2a_reached_everything(void);
 void xh2a_report(void);
 

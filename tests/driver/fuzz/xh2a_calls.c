@@ -194,7 +194,8 @@ static void reset_ipu(void)
 /* It costs everybody's memory, so it is rare once it has worked. */
 static void reset_chip(void)
 {
-	if (!xh2a_has_succeeded(XH2A_SYS_FULLCHIP_RESET) || one_in(8))
+	if (!xh2a_has_succeeded(NODE_SYSTEM, XH2A_SYS_FULLCHIP_RESET) ||
+	    one_in(8))
 		xh2a_call(NODE_SYSTEM, XH2A_SYS_FULLCHIP_RESET,
 			  &(uint64_t){ XH2A_SYS_RESET_KEY });
 }

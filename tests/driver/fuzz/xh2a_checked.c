@@ -5,7 +5,7 @@
 #define ARGS_ROOM 64
 #define MAX_WAIT_MS 20
 
-/* Documentation/xh2a.rst. Those of any_call[] and on_faulty_chip() are left out. */
+/* Documentation/xh2a.rst. Those of any_call[] and of the faulty chip are left out. */
 static const struct request {
 	unsigned long value;
 	enum node node;
@@ -54,6 +54,7 @@ static const struct request {
 _Static_assert(ARRAY_SIZE(requests) == XH2A_REQUESTS, "one count for each");
 
 static const int any_call[] = { EINVAL, EFAULT, ENOMEM, 0 };
+static const int on_faulty_chip[] = { EIO, ENODEV, 0 };
 
 static const int unknown_request[XH2A_SLOTS] = {
 	[NODE_CTL] = -ENOTTY,	 [NODE_TRANSFER] = -EINVAL,
@@ -124,12 +125,9 @@ static bool among(int ret, const int *errors)
 	return *errors;
 }
 
-/* Only that chip can be failed, lost or held, or have DMA that keeps failing. */
-static bool on_faulty_chip(unsigned long request, int ret)
+/* Whether @ret is what the request gives if the chip is held, or its DMA keeps failing. */
+static bool held_or_stuck(unsigned long request, int ret)
 {
-	if (ret == -EIO || ret == -ENODEV)
-		return true;
-
 	switch (request) {
 	case XH2A_IPU_EXECUTE_GROUP:
 	case XH2A_ALLOCATOR_ALLOC:
@@ -144,26 +142,34 @@ static bool on_faulty_chip(unsigned long request, int ret)
 	}
 }
 
-static void check(enum node node, unsigned long request, int ret)
+/* The index in requests[], or XH2A_REQUESTS if the node has no such request. */
+static size_t find(enum node node, unsigned long request)
 {
 	enum node kind = node == NODE_SPM0 || node == NODE_SPM1 ? NODE_DDR :
 								  node;
 	size_t i = 0;
-	bool allowed;
 
 	while (i < XH2A_REQUESTS &&
 	       (requests[i].value != request || requests[i].node != kind))
 		i++;
+	return i;
+}
+
+static void check(enum node node, unsigned long request, int ret)
+{
+	bool faulty = file.chip == FAULTY_CHIP, allowed;
+	size_t i = find(node, request);
+
 	if (i == XH2A_REQUESTS) {
 		allowed = ret == unknown_request[node];
 	} else {
 		totals->xh2a_calls[i]++;
 		totals->xh2a_successes[i] += !ret;
 		allowed = !ret || among(ret, any_call) ||
-			  among(ret, requests[i].errors);
+			  among(ret, requests[i].errors) ||
+			  (faulty && held_or_stuck(request, ret));
 	}
-	if (!allowed &&
-	    !(file.chip == FAULTY_CHIP && on_faulty_chip(request, ret)))
+	if (!allowed && !(faulty && among(ret, on_faulty_chip)))
 		FAIL("request %#lx on slot %d gave %d, %s", request, node, ret,
 		     strerror(-ret));
 }
@@ -207,12 +213,11 @@ int xh2a_call(enum node node, unsigned long request, void *args)
 	return ret;
 }
 
-bool xh2a_has_succeeded(unsigned long request)
+bool xh2a_has_succeeded(enum node node, unsigned long request)
 {
-	for (size_t i = 0; i < XH2A_REQUESTS; i++)
-		if (requests[i].value == request && totals->xh2a_successes[i])
-			return true;
-	return false;
+	size_t i = find(node, request);
+
+	return i < XH2A_REQUESTS && totals->xh2a_successes[i];
 }
 
 bool xh2a_reached_everything(void)
